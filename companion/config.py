@@ -1,0 +1,77 @@
+"""Settings, declared once. They live in `config.toml` in the home; docs/settings.md is generated from here."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tomlkit
+from pydantic import BeforeValidator, Field
+
+from companion.documents import Form, fold_key, read_table, read_text, validate
+from companion.errors import InputError
+from companion.paths import write_atomically
+
+FILE = "config.toml"
+_Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class ModelSettings(Form):
+    name: str = Field("", description="A catalogue name or the path of a GGUF. Empty picks by hardware.")
+    threads: int = Field(0, ge=0, le=512, description="CPU threads. 0 is one per physical core.")
+    gpu_layers: int = Field(-1, ge=-1, description="Layers to put on the GPU. -1 is as many as fit, 0 is none.")
+    context_tokens: int = Field(
+        4096, ge=1024, le=262144, description="The longest prompt. Chat history is trimmed at 40% of it."
+    )
+    cache_megabytes: int = Field(
+        1024, ge=16, description="Cap on all cached prefixes together. One full prompt always fits."
+    )
+    cache_type: Annotated[Literal["f16", "q8_0"], _Lower] = Field(
+        "f16", description="`f16`, or `q8_0` for half the memory (needs flash attention)."
+    )
+    flash_attention: bool = Field(True, description="Use flash attention where the back end has it.")
+    unload_after_minutes: float = Field(30, ge=0, description="Free the models' memory after this long. 0 is never.")
+
+
+class ChatSettings(Form):
+    user_name: str = Field("", max_length=60, description="What it calls you.")
+    temperature: float = Field(0.5, ge=0, le=2, description="0 always picks the likeliest word.")
+    reply_tokens: int = Field(320, ge=16, le=4096, description="The longest reply; at most a quarter of the context.")
+
+
+class MemorySettings(Form):
+    embedder: Annotated[Literal["english", "multilingual"], _Lower] = Field(
+        "english", description="`english` or `multilingual`. A change re-embeds in the background."
+    )
+    device: Annotated[Literal["cpu", "cuda", "mps"], _Lower] = Field(
+        "cpu", description="Where the embedder and reranker run: `cpu`, `cuda` or `mps`."
+    )
+    reflection_threshold: int = Field(150, ge=1, description="It reflects once new importance sums to this.")
+
+
+class Settings(Form):
+    model: ModelSettings = ModelSettings()
+    chat: ChatSettings = ChatSettings()
+    memory: MemorySettings = MemorySettings()
+
+
+def load_settings(home: Path) -> Settings:
+    path = home / FILE
+    return validate(Settings, read_table(path), path) if path.exists() else Settings()
+
+
+def change_setting(home: Path, key: str, value: Any) -> Settings:
+    """Set `section.name`, keeping the rest of the file as its owner wrote it."""
+    path = home / FILE
+    section, _, name = (fold_key(part) for part in key.partition("."))
+    if not name:
+        raise InputError(f"{key}: a setting is named like model.threads.")
+    checked = validate(Settings, {section: {name: value}}, key)
+    load_settings(home)
+    document = tomlkit.parse(read_text(path)) if path.exists() else tomlkit.document()
+    table = document.setdefault(_as_spelled(document, section), tomlkit.table())
+    table[_as_spelled(table, name)] = getattr(getattr(checked, section), name)
+    write_atomically(path, tomlkit.dumps(document))
+    return load_settings(home)
+
+
+def _as_spelled(table: Any, key: str) -> str:
+    return next((spelled for spelled in table if fold_key(spelled) == key), key)

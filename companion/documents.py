@@ -1,0 +1,143 @@
+"""Reading files as people save them. Every outside file is decoded and validated here, once."""
+
+import codecs
+import difflib
+import json
+import re
+import tomllib
+import unicodedata
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from companion.errors import InputError
+
+MAX_FORM_BYTES = 1 << 20
+_BOMS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def decode(data: bytes, name: str | Path) -> str:
+    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    encoding = next((encoding for bom, encoding in _BOMS if data.startswith(bom)), None)
+    if encoding is None and len(data) > 1 and 0 in data[:2] and any(data[:2]):
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        text = data.decode(encoding) if encoding else _decode_bytes(data)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name}: cannot be read as text at byte {error.start}. Save it as UTF-8.") from None
+    text = text.lstrip("\ufeff").rstrip("\x00\x1a")
+    if "\x00" in text:
+        raise InputError(f"{name}: is not a text file.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode_bytes(data: bytes) -> str:
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        if not data.decode("utf-8", errors="ignore").isascii():
+            raise  # damaged UTF-8: reading it as Windows-1252 would garble the rest
+        return data.decode("cp1252")
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            if path.stat().st_size > limit:
+                raise InputError(f"{path}: is larger than the limit of {limit >> 20} MB.")
+            return file.read(limit)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def read_text(path: Path, limit: int = MAX_FORM_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)
+
+
+def clean(text: str) -> str:
+    """Text fit to store: composed, with plain newlines, and no control characters or lone surrogates."""
+    text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff]", "", re.sub(r"\r\n?", "\n", text))
+    return unicodedata.normalize("NFC", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")).strip()
+
+
+def parse_json(text: str, name: str | Path) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}: is not valid JSON: {error.msg} (line {error.lineno}, column {error.colno})."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{name}: is nested too deeply.") from None
+    except ValueError as error:
+        raise InputError(f"{name}: is not valid JSON: {error}.") from None
+
+
+def read_table(path: Path) -> Any:
+    """The contents of a TOML or JSON file."""
+    text = read_text(path)
+    if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
+        return parse_json(text, path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise InputError(f"{path}: is nested too deeply.") from None
+
+
+def fold_key(key: str) -> str:
+    """`Lifelong Goal`, `lifelong-goal` and `lifelongGoal` are all `lifelong_goal`."""
+    return re.sub(r"[\s_-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key.strip())).lower()
+
+
+def fold_keys(table: dict[str, Any]) -> dict[str, Any]:
+    folded: dict[str, Any] = {}
+    for key, value in table.items():
+        if fold_key(key) in folded:
+            raise ValueError(f"the key {fold_key(key)!r} is given twice")
+        folded[fold_key(key)] = value
+    return folded
+
+
+class Form(BaseModel):
+    """A table that people write by hand: keys in any letter case, and no key that would be ignored."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        table = cls.respell(fold_keys(data))
+        for key in table.keys() - cls.model_fields.keys():
+            near = difflib.get_close_matches(key, cls.model_fields, n=1)
+            hint = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(cls.model_fields)}"
+            raise ValueError(f"unknown key {key!r}; {hint}")
+        return table
+
+    @classmethod
+    def respell(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """Override to accept other spellings of the keys."""
+        return table
+
+
+F = TypeVar("F", bound=BaseModel)
+
+
+def validate(form: type[F], data: Any, name: str | Path) -> F:
+    try:
+        return form.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+        cause = {"missing": "is missing", "model_type": "must be a table of keys"}.get(fault["type"], fault["msg"])
+        message = f"{name}: {field + ': ' if field else ''}{cause.removeprefix('Value error, ')}"
+        raise InputError(message if message.endswith("?") else message + ".") from None

@@ -1,0 +1,21 @@
+"""Errors whose message is written for the user and is shown as it stands."""
+
+
+class CompanionError(Exception):
+    """Something could not be done; the message names the cause."""
+
+
+class InputError(CompanionError):
+    """A file, setting or argument is wrong."""
+
+
+class ModelError(CompanionError):
+    """A model could not be fetched, loaded or run."""
+
+
+class StoreError(CompanionError):
+    """The database could not be read or written."""
+
+
+class CancelledError(CompanionError):
+    """Long work was stopped on request."""

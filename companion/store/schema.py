@@ -1,0 +1,108 @@
+"""Migrations. One that has been released is never edited. docs/formats.md describes the tables."""
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("companion")
+
+
+def _run(db: Database, script: str) -> None:
+    """Statements are separated by blank lines. `executescript` would commit the migration halfway."""
+    for statement in script.strip().split("\n\n"):
+        db.execute(statement)
+
+
+@migrations()
+def m001_first(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE birth (
+            id INTEGER PRIMARY KEY CHECK (id = 1), at TEXT NOT NULL, creed TEXT NOT NULL,
+            original_self TEXT NOT NULL, hash TEXT NOT NULL, card TEXT NOT NULL)
+
+        CREATE TRIGGER birth_once BEFORE INSERT ON birth WHEN EXISTS (SELECT 1 FROM birth)
+        BEGIN SELECT RAISE(ABORT, 'the creed and the original self are immutable'); END
+
+        CREATE TRIGGER birth_no_update BEFORE UPDATE ON birth
+        BEGIN SELECT RAISE(ABORT, 'the creed and the original self are immutable'); END
+
+        CREATE TRIGGER birth_no_delete BEFORE DELETE ON birth
+        BEGIN SELECT RAISE(ABORT, 'the creed and the original self are immutable'); END
+
+        CREATE TABLE selves (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, self TEXT NOT NULL, cause TEXT NOT NULL)
+
+        CREATE TRIGGER selves_no_replace BEFORE INSERT ON selves WHEN EXISTS (SELECT 1 FROM selves WHERE id = NEW.id)
+        BEGIN SELECT RAISE(ABORT, 'the history of the self is append-only'); END
+
+        CREATE TRIGGER selves_no_update BEFORE UPDATE ON selves
+        BEGIN SELECT RAISE(ABORT, 'the history of the self is append-only'); END
+
+        CREATE TRIGGER selves_no_delete BEFORE DELETE ON selves
+        BEGIN SELECT RAISE(ABORT, 'the history of the self is append-only'); END
+
+        CREATE TABLE episodes (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            kind TEXT NOT NULL, source TEXT NOT NULL, voice TEXT NOT NULL, speaker TEXT NOT NULL, text TEXT NOT NULL,
+            at TEXT NOT NULL, epoch REAL NOT NULL, day TEXT NOT NULL, thread TEXT NOT NULL,
+            importance INTEGER NOT NULL CHECK (importance BETWEEN 1 AND 10),
+            status TEXT NOT NULL DEFAULT 'current', ending TEXT NOT NULL DEFAULT 'complete',
+            pinned INTEGER NOT NULL DEFAULT 0, rating INTEGER NOT NULL DEFAULT 0, fiction INTEGER NOT NULL DEFAULT 0,
+            origin TEXT NOT NULL DEFAULT '', import_key TEXT UNIQUE)
+
+        CREATE INDEX episodes_by_day ON episodes (day)
+
+        CREATE INDEX episodes_by_thread ON episodes (thread, id)
+
+        CREATE INDEX episodes_by_kind ON episodes (kind, id)
+
+        CREATE TABLE links (
+            episode_id INTEGER NOT NULL REFERENCES episodes, relation TEXT NOT NULL,
+            source_id INTEGER NOT NULL REFERENCES episodes,
+            PRIMARY KEY (episode_id, relation, source_id))
+
+        CREATE INDEX links_by_source ON links (source_id)
+
+        CREATE TABLE passages (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, episode_id INTEGER NOT NULL REFERENCES episodes,
+            start INTEGER NOT NULL, length INTEGER NOT NULL, words INTEGER NOT NULL, first_person INTEGER NOT NULL,
+            asks INTEGER NOT NULL, dated INTEGER NOT NULL, first_day INTEGER NOT NULL, last_day INTEGER NOT NULL)
+
+        CREATE INDEX passages_by_episode ON passages (episode_id)
+
+        CREATE VIRTUAL TABLE passage_words USING fts5 (
+            text, content='', tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* M*'")
+
+        CREATE TABLE vectors (
+            passage_id INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
+            embedder TEXT NOT NULL, vector BLOB NOT NULL)
+
+        CREATE TABLE beliefs (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, episode_id INTEGER NOT NULL REFERENCES episodes,
+            holder TEXT NOT NULL, kind TEXT NOT NULL, topic TEXT NOT NULL, relation TEXT NOT NULL, name TEXT NOT NULL,
+            quote TEXT NOT NULL, line INTEGER)
+
+        CREATE INDEX beliefs_by_topic ON beliefs (holder, topic)
+
+        CREATE INDEX beliefs_by_episode ON beliefs (episode_id)
+
+        CREATE INDEX beliefs_by_line ON beliefs (line)
+
+        CREATE INDEX beliefs_by_kind ON beliefs (kind)
+
+        CREATE TABLE tombstones (id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, episode_ids TEXT NOT NULL)
+
+        CREATE TABLE chat_context (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, role TEXT NOT NULL, text TEXT NOT NULL,
+            episode_id INTEGER REFERENCES episodes, noted TEXT NOT NULL, stamp TEXT NOT NULL)
+
+        CREATE TABLE model_calls (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, model TEXT NOT NULL, prompt TEXT NOT NULL,
+            operation TEXT NOT NULL, outcome TEXT NOT NULL, seconds REAL NOT NULL, prompt_tokens INTEGER NOT NULL,
+            evaluated_tokens INTEGER NOT NULL, output_tokens INTEGER NOT NULL)
+
+        CREATE TABLE journal_pages (day TEXT PRIMARY KEY, line_hashes TEXT NOT NULL)
+
+        CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER NOT NULL)
+        """,
+    )
