@@ -1,0 +1,61 @@
+"""The real embedder and reranker: the parent's handle on their process."""
+
+import base64
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from companion.config import MemorySettings
+from companion.events import OnProgress
+from companion.model.catalogue import EMBEDDERS, RERANKER, Source, usable_cores
+from companion.model.files import fetch_encoder
+from companion.model.process import Child
+
+
+def encoder_sources(settings: MemorySettings) -> list[Source]:
+    """The embedder, then the reranker, which reads English only."""
+    return [EMBEDDERS[settings.embedder].source, *([RERANKER] if settings.embedder == "english" else [])]
+
+
+class SentenceEncoder:
+    def __init__(self, settings: MemorySettings, threads: int, on_progress: OnProgress) -> None:
+        self._settings, self._threads, self._on_progress = settings, threads or usable_cores(), on_progress
+        self._embedder = EMBEDDERS[settings.embedder]
+        self.name = self._embedder.source.repo
+        self._loading = threading.Lock()
+        self._child: Child | None = None
+
+    @property
+    def loaded(self) -> bool:
+        return bool(self._child and self._child.alive and not self._loading.locked())
+
+    def load(self) -> None:
+        self._running()
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
+        prefix = self._embedder.query_prefix if query else self._embedder.passage_prefix
+        data = self._running().call({"do": "embed", "texts": [prefix + text for text in texts]})
+        return np.frombuffer(base64.b64decode(data), np.float32).reshape(len(texts), -1)
+
+    def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+        if RERANKER not in encoder_sources(self._settings):
+            return [0.0] * len(texts)
+        return list(self._running().call({"do": "rerank", "query": query, "texts": texts}))
+
+    def closeness(self, cosine: float) -> float:
+        return self._embedder.cosine_weight * (cosine - self._embedder.neutral_cosine)
+
+    def unload(self) -> None:
+        if self._child:
+            self._child.close()
+
+    def _running(self) -> Child:
+        with self._loading:
+            if not (self._child and self._child.alive):
+                folders = [str(fetch_encoder(source, self._on_progress)) for source in encoder_sources(self._settings)]
+                load = {"embedder": folders[0], "reranker": "".join(folders[1:])}
+                self._child = Child("companion.model.encoder_process", "embedder")
+                self._child.call({"load": load | {"device": self._settings.device, "threads": self._threads}})
+            return self._child

@@ -1,0 +1,74 @@
+"""From messages to tokens, through the model's own chat template, with what people wrote kept as plain text."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from llama_cpp.llama_chat_format import Jinja2ChatFormatter
+
+from companion.errors import ModelError
+from companion.model.engine.native import Vocabulary
+from companion.model.engine.reasoning import close_open_block
+from companion.model.protocol import Message
+
+_BREAK = "\0"
+
+
+class Template:
+    """A control token spelled inside a message gets a break after its first character, and the rendered prompt is
+    tokenized between breaks. So the spelling can never become the token, and all other text tokenizes as it did in
+    training. llama.cpp's `parse_special=False` is not enough: it still matches tokens such as `<think>`.
+    """
+
+    def __init__(self, source: str, vocabulary: Vocabulary) -> None:
+        if not source:
+            raise ModelError("it has no chat template, so it is not a chat model")
+        self._vocabulary = vocabulary
+        spellings = [text for text in vocabulary.special_texts if len(text) > 1 and text.strip(" \t\n▁")]
+        self._special = re.compile(f"(?={'|'.join(map(re.escape, spellings)) or '(?!)'})(.)", re.DOTALL)
+        self._unbreakable = dict.fromkeys([0, *(ord(text) for text in vocabulary.control_texts if len(text) == 1)])
+        probe = [Message("system", "Probe-1"), Message("assistant", "a"), Message("user", "b")]
+        try:
+            self._formatter = Jinja2ChatFormatter(
+                source, vocabulary.spelling(vocabulary.eos), vocabulary.spelling(vocabulary.bos)
+            )
+            self._render([Message("user", "a")])
+        except Exception as error:  # a template is a program from the model's author, and can raise anything
+            raise ModelError(f"its chat template does not work: {error}") from None
+        self._takes_system = self._accepts([probe[0], probe[2]])
+        self._takes_greeting = self._accepts(probe)
+
+    def tokens(self, messages: Sequence[Sequence[Any]], opening: str = "") -> list[int]:
+        """The prompt up to where the model's answer goes on."""
+        turns = self._fit([Message(role, self._defuse(text)) for role, text in messages])
+        tokens = self._split(close_open_block(self._render(turns)) + self._defuse(opening))
+        vocabulary = self._vocabulary
+        return [vocabulary.bos, *tokens] if vocabulary.starts_with_bos and tokens[:1] != [vocabulary.bos] else tokens
+
+    def _split(self, text: str) -> list[int]:
+        return [token for part in text.split(_BREAK) for token in self._vocabulary.tokenize(part)]
+
+    def _defuse(self, text: str) -> str:
+        return self._special.sub(lambda match: match[1] + _BREAK, text.translate(self._unbreakable))
+
+    def _fit(self, messages: list[Message]) -> list[Message]:
+        """Many templates insist on strict turn-taking that starts with the user, and some have no system role."""
+        turns: list[Message] = []
+        for role, text in messages:
+            if role == "system" and not self._takes_system:
+                role = "user"
+            if turns and turns[-1].role == role:
+                turns[-1] = Message(role, f"{turns[-1].text}\n\n{text}")
+            elif role != "assistant" or self._takes_greeting or any(turn.role == "user" for turn in turns):
+                turns.append(Message(role, text))
+        return turns
+
+    def _accepts(self, messages: list[Message]) -> bool:
+        try:
+            return messages[0].text in self._render(messages)
+        except Exception:
+            return False
+
+    def _render(self, messages: list[Message]) -> str:
+        turns = [{"role": role, "content": text} for role, text in messages]
+        return str(self._formatter(messages=turns, enable_thinking=False).prompt)

@@ -1,0 +1,122 @@
+"""From a model's name to its file on disk, fetching it the first time."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from companion.errors import InputError, ModelError
+from companion.events import OnProgress, Progress
+from companion.model.catalogue import CHAT_MODELS, ChatModel, Source
+from companion.model.download import download
+from companion.paths import models_folder
+
+
+def resolve(name_or_path: str) -> str:
+    """A catalogue name, or the absolute path of a file that starts like a GGUF."""
+    if name_or_path.lower() in CHAT_MODELS:
+        return name_or_path.lower()
+    path = Path(name_or_path).expanduser().absolute()
+    try:
+        with path.open("rb") as file:
+            magic = file.read(4)
+    except OSError as error:
+        names = ", ".join(CHAT_MODELS)
+        raise InputError(f"{name_or_path}: {error.strerror}. A model is a GGUF file or one of {names}.") from None
+    if magic != b"GGUF":
+        raise InputError(f"{path}: is not a GGUF model file.")
+    return str(path)
+
+
+def gguf_path(model: str) -> Path:
+    """Where the model is, or will be once fetched."""
+    return models_folder() / f"{model}.gguf" if model in CHAT_MODELS else Path(model).expanduser().absolute()
+
+
+def fingerprint(path: Path) -> str:
+    """Changes whenever the file does. Hashing gigabytes at each start would cost seconds."""
+    status = path.stat()
+    return hashlib.sha256(f"{path}:{status.st_size}:{status.st_mtime_ns}".encode()).hexdigest()
+
+
+def fetch_gguf(model: str, on_progress: OnProgress) -> Path:
+    model = resolve(model)
+    target = gguf_path(model)
+    if not target.exists():
+        with _turn_to_fetch(model, on_progress):
+            if not target.exists():
+                work = models_folder() / f"{model}.download"
+                _obtain(CHAT_MODELS[model], work, on_progress).replace(target)
+                shutil.rmtree(work)
+    return target
+
+
+def encoder_folder(source: Source) -> Path:
+    return models_folder() / source.repo.replace("/", "--")
+
+
+def has_encoder(source: Source) -> bool:
+    return all((encoder_folder(source) / name).exists() for name in source.files)
+
+
+def fetch_encoder(source: Source, on_progress: OnProgress) -> Path:
+    folder = encoder_folder(source)
+    if not has_encoder(source):
+        with _turn_to_fetch(folder.name, on_progress):
+            download(source, folder, on_progress)
+    return folder
+
+
+@contextmanager
+def _turn_to_fetch(name: str, on_progress: OnProgress) -> Iterator[None]:
+    lock = FileLock(models_folder() / f"{name}.lock")
+    while not lock.is_locked:
+        try:
+            models_folder().mkdir(parents=True, exist_ok=True)
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            on_progress(Progress(f"Waiting for another download of {name}"))
+        except OSError as error:
+            raise ModelError(f"{models_folder()}: {error.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _obtain(model: ChatModel, work: Path, on_progress: OnProgress) -> Path:
+    if model.gguf:
+        try:
+            download(model.gguf, work, on_progress)
+            return work / model.gguf.files[0]
+        except ModelError:
+            # Half a GGUF is worth resuming, rather than starting on weights three times its size.
+            if not model.weights or any(part.stat().st_size for part in work.glob("*.gguf.*.part")):
+                raise
+    assert model.weights
+    download(model.weights, work, on_progress)
+    return _convert(model, work, on_progress)
+
+
+def _convert(model: ChatModel, work: Path, on_progress: OnProgress) -> Path:
+    converted = work / "converted.gguf"
+    command = [sys.executable, "-P", "-m", "companion.model.convert", str(work), str(converted), model.quantization]
+    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as child:
+        try:
+            while child.returncode is None:
+                on_progress(Progress(f"Converting {model.title} for this computer (once, a few minutes)"))
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(0.3)
+        finally:
+            child.kill()
+        if child.returncode:
+            log.seek(0)
+            cause = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise ModelError(f"{model.title} could not be converted: {cause}")
+    return converted

@@ -1,0 +1,93 @@
+"""What the rest of the program may ask of a language model."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+Role = Literal["system", "user", "assistant"]
+Ending = Literal["complete", "length", "stopped"]
+
+
+class Message(NamedTuple):
+    role: Role
+    text: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    name: str
+    """The kind of question. The model keeps one cached prefix per name."""
+    messages: Sequence[Message]
+    opening: str = ""
+    """Words that the answer must start with. They are not repeated in the result."""
+    background: bool = False
+    """Yield to the user between small chunks."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    max_tokens: int
+    temperature: float = 0.0
+    grammar: str = ""
+    """GBNF that the text must follow."""
+    not_first: Sequence[str] = ()
+    """Words that the text may not start with."""
+    vary: bool = False
+    """Lean away from opening as its last few answers did. A small model otherwise copies itself for ever."""
+
+
+@dataclass(frozen=True)
+class Written:
+    text: str
+    ending: Ending
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request, for the log. It holds no text, so there is nothing in it to forget."""
+
+    prompt: str
+    operation: str
+    outcome: str
+    seconds: float
+    prompt_tokens: int = 0
+    evaluated_tokens: int = 0
+    """Prompt tokens that were not already cached."""
+    output_tokens: int = 0
+
+
+class LanguageModel(Protocol):
+    """Safe to call from several threads. Loads on first need, and again after a crash or `unload`."""
+
+    @property
+    def loaded(self) -> bool: ...
+
+    def window(self) -> int:
+        """The most tokens that a prompt and its answer can have together."""
+
+    def count(self, messages: Sequence[Message]) -> int: ...
+
+    def write(
+        self,
+        prompt: Prompt,
+        sampling: Sampling,
+        on_text: Callable[[str], object] | None = None,
+        stop: Callable[[], bool] | None = None,
+    ) -> Written: ...
+
+    def score(self, prompt: Prompt, answers: Sequence[str]) -> list[float]:
+        """The log-likelihood of each answer's text. The prompt is evaluated once."""
+
+    def read_ahead(self, prompt: Prompt, *, logged: bool = True) -> Future[bool]:
+        """Cache a prompt in the background. The result is False if a newer one of that name replaced it."""
+
+    def foreground(self) -> AbstractContextManager[None]:
+        """Hold background requests back, leaving every core to the user."""
+
+    def save(self, messages: Sequence[Message], folder: Path) -> None:
+        """Write what is cached of these messages, and of nothing else, for the next load to start from."""
+
+    def unload(self) -> None: ...
