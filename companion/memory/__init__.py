@@ -1,0 +1,1 @@
+"""What it remembers, how that is found again, and how it is corrected and erased."""

@@ -1,0 +1,105 @@
+"""What it believes about the user, each belief in their own words.
+
+Statements about one matter form a line. The latest in a line is current and the rest are history, so correcting or
+forgetting one needs no repair of the others.
+"""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime
+
+from companion.memory.episodes import Memory
+from companion.memory.statements import BeliefKind, Statement, retracted_words, statements
+from companion.memory.text import content_words
+from companion.store.database import Store
+
+_MOST_INSTRUCTIONS = 8
+_SELECT = """
+    SELECT b.*, e.at, (
+        SELECT later.id FROM beliefs AS later JOIN episodes AS le ON le.id = later.episode_id
+        WHERE later.line = b.line AND le.status = 'current' AND (le.epoch, later.id) > (e.epoch, b.id)
+        ORDER BY le.epoch, later.id LIMIT 1) AS superseded_by
+    FROM beliefs AS b JOIN episodes AS e ON e.id = b.episode_id WHERE e.status = 'current' AND """
+
+
+@dataclass(frozen=True)
+class Belief:
+    id: int
+    kind: BeliefKind
+    topic: str
+    quote: str
+    at: datetime
+    memory_id: int
+    superseded_by: int | None
+    """The id of the belief that replaced this one. None while it is current."""
+
+
+class Beliefs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def notice(self, memory: Memory) -> None:
+        """Only what the user gave it directly counts: never its own words, a page or an import."""
+        if memory.source == "user":
+            for statement in statements(memory.text):
+                if statement.kind != "instruction" or memory.voice == "user":
+                    self.add(memory, statement)
+
+    def add(self, memory: Memory, statement: Statement) -> None:
+        holder = "" if memory.voice == "user" else memory.speaker
+        relation, name = statement.relation, statement.name
+        with self._store.transaction():
+            if name and not relation:
+                sql = "SELECT relation FROM beliefs WHERE holder = ? AND name = ? ORDER BY id DESC LIMIT 1"
+                relation = self._store.value(sql, [holder, name]) or ""
+            line = self._line(holder, statement, relation)
+            about = {"kind": statement.kind, "topic": statement.topic, "relation": relation, "name": name}
+            number = self._store.insert("beliefs", episode_id=memory.id, holder=holder, quote=statement.quote, **about)
+            self._store.execute("UPDATE beliefs SET line = ? WHERE id = ?", [line or number, number])
+
+    def about_user(self) -> list[Belief]:
+        """Newest first. Saying the same thing again is not a change, so only the latest saying is listed."""
+        beliefs = self._where("b.holder = '' ORDER BY e.epoch DESC, b.id DESC")
+        return list({(belief.topic, belief.quote.lower()): belief for belief in reversed(beliefs)}.values())[::-1]
+
+    def instructions(self) -> list[Belief]:
+        """The standing instructions that hold, oldest first."""
+        held = self._where("b.kind = 'instruction' AND b.holder = '' ORDER BY e.epoch, b.id")
+        latest = {belief.quote.lower(): belief for belief in held if not belief.superseded_by}
+        return list(latest.values())[-_MOST_INSTRUCTIONS:]
+
+    def replacing(self, memory_id: int) -> list[Belief]:
+        """What is now believed in place of anything that this memory said."""
+        outdated = [belief for belief in self._where("b.episode_id = ?", memory_id) if belief.superseded_by]
+        latest = "b.line = (SELECT line FROM beliefs WHERE id = ?) ORDER BY e.epoch DESC, b.id DESC LIMIT 1"
+        pairs = [(old, self._where(latest, old.id)[0]) for old in outdated if old.kind != "mood"]
+        return [new for old, new in pairs if new.memory_id != memory_id and new.quote.lower() != old.quote.lower()]
+
+    def knows_person(self, name: str) -> bool:
+        return bool(self._store.value("SELECT 1 FROM beliefs WHERE kind = 'person' AND name = ? LIMIT 1", [name]))
+
+    def _line(self, holder: str, statement: Statement, relation: str) -> int | None:
+        if statement.topic:
+            # Two people are the same if their names agree, or, where one has no name, their relations do.
+            line = self._store.value(
+                """SELECT line FROM beliefs WHERE holder = ?1 AND topic = ?2
+                   AND iif(name != '' AND ?3 != '', name = ?3, relation = ?4 AND (relation != '' OR name = ?3))
+                   ORDER BY id DESC LIMIT 1""",
+                [holder, statement.topic, statement.name, relation],
+            )
+            if line:
+                return int(line)
+        if statement.retracts and (ended := retracted_words(statement.quote)):
+            sql = "SELECT line, quote FROM beliefs WHERE holder = ? AND kind NOT IN ('person', 'instruction', 'mood')"
+            for line, quote in self._store.tuples(f"{sql} ORDER BY id DESC LIMIT 2000", [holder]):
+                if 2 * len(ended & set(content_words(quote))) > len(ended):
+                    return int(line)
+        return None
+
+    def _where(self, condition: str, *values: object) -> list[Belief]:
+        return [_belief(row) for row in self._store.rows(_SELECT + condition, values)]
+
+
+def _belief(row: sqlite3.Row) -> Belief:
+    at = datetime.fromisoformat(row["at"])
+    return Belief(row["id"], row["kind"], row["topic"], row["quote"], at, row["episode_id"], row["superseded_by"])

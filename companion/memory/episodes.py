@@ -1,0 +1,166 @@
+"""The stream of episodes: everything said, noted, imported or concluded, and what each was derived from."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal
+
+from companion.documents import clean
+from companion.errors import InputError
+from companion.memory.dates import named_periods, relative_periods
+from companion.memory.importance import estimate_importance
+from companion.memory.text import content_words, index_text, is_question, only_asks, passage_spans, sentences
+from companion.store.database import Store
+
+Kind = Literal["message", "note", "feedback", "summary", "insight"]
+Source = Literal["user", "self", "web", "import"]
+Voice = Literal["user", "self", "other"]
+Relation = Literal["answers", "recalled", "cites", "corrects", "rates"]
+
+CHAT_THREAD = "chat"
+SITTING_GAP_SECONDS = 3600
+ENDS_ASKING, ONLY_ASKS = 1, 2
+_LISTS = {
+    "recent": "source != 'self'",
+    "pinned": "pinned",
+    "insights": "kind = 'insight'",
+    "summaries": "kind = 'summary'",
+}
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: int
+    text: str
+    """From `recall`, a long text is cut to the passage that matched."""
+    speaker: str
+    at: datetime
+    source: Source
+    kind: Kind
+    voice: Voice
+    """Whose words these are: the user's, the companion's or someone else's."""
+    importance: int
+    status: Literal["current", "replaced", "forgotten"]
+    ending: Literal["complete", "length", "stopped"]
+    pinned: bool
+    rating: int
+    fiction: bool
+    origin: str
+    """For an import, the file or conversation that it came from."""
+
+
+def _memory(row: sqlite3.Row) -> Memory:
+    fields = {name: row[name] for name in Memory.__dataclass_fields__}
+    fields.update(at=datetime.fromisoformat(row["at"]), pinned=bool(row["pinned"]), fiction=bool(row["fiction"]))
+    return Memory(**fields)
+
+
+class Episodes:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def add(
+        self,
+        text: str,
+        at: datetime,
+        *,
+        kind: Kind,
+        source: Source,
+        voice: Voice,
+        speaker: str,
+        thread: str,
+        links: Mapping[Relation, Iterable[int]] | None = None,
+        **more: Any,
+    ) -> Memory:
+        """`at` is in the user's zone, which fixes the day that the episode belongs to."""
+        text = clean(text)
+        if not text:
+            raise InputError("The text is empty.")
+        columns = {"kind": kind, "source": source, "voice": voice, "speaker": clean(speaker), "thread": thread}
+        times = {"at": at.isoformat(), "epoch": at.timestamp(), "day": at.date().isoformat()}
+        more["importance"] = more.get("importance") or estimate_importance(text)
+        with self.store.transaction():
+            number = self.store.insert("episodes", text=text, **columns, **times, **more)
+            for relation, sources in (links or {}).items():
+                for source_id in dict.fromkeys(sources):
+                    self.store.insert("links", episode_id=number, relation=relation, source_id=source_id)
+            self.index(number, text, at.date())
+        return self.get(number)
+
+    def index(self, number: int, text: str, written: date) -> None:
+        """Split an episode into passages, noting once what ranking will want to know about each."""
+        for start, end in passage_spans(text):
+            passage = text[start:end]
+            periods = [period for _, _, period in relative_periods(passage, written)]
+            row = self.store.insert(
+                "passages",
+                episode_id=number,
+                start=start,
+                length=end - start,
+                words=len(content_words(passage)),
+                first_person=len(_FIRST_PERSON.findall(passage)),
+                asks=ONLY_ASKS if only_asks(passage) else int(any(map(is_question, sentences(passage)[-1:]))),
+                dated=bool(named_periods(passage, written)),
+                first_day=periods[0].first.toordinal() if periods else 0,
+                last_day=periods[0].last.toordinal() if periods else 0,
+            )
+            self.store.insert("passage_words", rowid=row, text=index_text(passage))
+
+    def get(self, number: int) -> Memory:
+        if not (found := self.where("id = ?", number)):
+            raise InputError(f"There is no memory {number}.")
+        return found[0]
+
+    def where(self, condition: str, *values: Any) -> list[Memory]:
+        return [_memory(row) for row in self.store.rows(f"SELECT * FROM episodes WHERE {condition}", values)]
+
+    def among(self, numbers: Iterable[int]) -> list[Memory]:
+        return self.where("id IN (SELECT value FROM json_each(?)) ORDER BY id", json.dumps(list(numbers)))
+
+    def history(self, limit: int, before: int | None = None) -> list[Memory]:
+        """The latest messages of the conversation, oldest first."""
+        condition = "thread = ? AND status != 'replaced' AND id < ? ORDER BY id DESC LIMIT ?"
+        return self.where(condition, CHAT_THREAD, before or 1 << 62, limit)[::-1]
+
+    def listed(self, which: str, limit: int) -> list[Memory]:
+        if which not in _LISTS:
+            raise InputError(f"Unknown list {which!r}; use one of {', '.join(_LISTS)}.")
+        return self.where(f"status = 'current' AND {_LISTS[which]} ORDER BY id DESC LIMIT ?", limit)
+
+    def sources(self, number: int, relation: Relation | None = None) -> list[Memory]:
+        condition = "id IN (SELECT source_id FROM links WHERE episode_id = ?1 AND relation = coalesce(?2, relation))"
+        return self.where(condition, number, relation)
+
+    def derived(self, numbers: Iterable[int], relations: Iterable[Relation]) -> set[int]:
+        """Everything that was made from these episodes, at any remove."""
+        rows = self.store.tuples(
+            """WITH RECURSIVE made(id) AS (
+                   SELECT episode_id FROM links WHERE source_id IN (SELECT value FROM json_each(?1))
+                       AND relation IN (SELECT value FROM json_each(?2))
+                   UNION SELECT episode_id FROM links JOIN made ON source_id = made.id
+                       WHERE relation IN (SELECT value FROM json_each(?2)))
+               SELECT id FROM made""",
+            [json.dumps(list(numbers)), json.dumps(list(relations))],
+        )
+        return {number for (number,) in rows}
+
+    def prompted_by(self, number: int) -> str:
+        """The question that someone else had just asked, without which "Lisbon" means little."""
+        rows = self.store.rows(
+            """SELECT before.text, before.speaker != this.speaker AND abs(this.epoch - before.epoch) < ? AS near
+               FROM episodes AS this JOIN episodes AS before ON before.thread = this.thread AND before.id < this.id
+               WHERE this.id = ? AND before.status != 'replaced' ORDER BY before.id DESC LIMIT 1""",
+            [SITTING_GAP_SECONDS, number],
+        )
+        asked = [part for part in sentences(rows[0]["text"][-400:]) if is_question(part)] if rows and rows[0][1] else []
+        return " ".join(asked[-2:])
+
+    def change(self, number: int, **columns: Any) -> None:
+        with self.store.transaction():
+            assignments = ", ".join(f"{name} = ?" for name in columns)
+            self.store.execute(f"UPDATE episodes SET {assignments} WHERE id = ?", [*columns.values(), number])
+            self.store.set_mark("edits", self.store.mark("edits") + 1)  # tells every index to read its rows again

@@ -1,0 +1,51 @@
+"""A summary for each past day: its most important sentences, in the user's words, citing where each was said."""
+
+from datetime import date
+
+from companion.memory.importance import estimate_importance
+from companion.memory.stream import MemoryStream
+from companion.memory.text import is_question, sentences, shorten
+
+_MOST_SENTENCES = 5
+_LEAST_IMPORTANCE = 3
+_TOLD = "source = 'user' AND voice = 'user' AND kind IN ('message', 'note') AND status = 'current'"
+
+
+def summarize_days(memory: MemoryStream, today: date) -> None:
+    store = memory.store
+    days = store.tuples(
+        f"SELECT day, max(id) FROM episodes WHERE id > ? AND {_TOLD} GROUP BY day", [store.mark("summarized")]
+    )
+    if past := [(day, last) for day, last in days if day < today.isoformat()]:
+        with store.transaction():
+            for day, _ in past:
+                summarize_day(memory, day)
+            unfinished = store.value("SELECT min(id) FROM episodes WHERE day = ? AND " + _TOLD, [today.isoformat()])
+            store.set_mark("summarized", min(max(last for _, last in past), (unfinished or 1 << 62) - 1))
+
+
+def summarize_day(memory: MemoryStream, day: str) -> None:
+    episodes = memory.episodes
+    said = {
+        shorten(sentence, 200): episode
+        for episode in episodes.where(f"day = ? AND {_TOLD} ORDER BY epoch, id", day)
+        for sentence in sentences(episode.text[:2000])
+        if not is_question(sentence) and estimate_importance(sentence) >= _LEAST_IMPORTANCE
+    }
+    best = set(sorted(said, key=estimate_importance, reverse=True)[:_MOST_SENTENCES])
+    chosen = {sentence: episode for sentence, episode in said.items() if sentence in best}
+    earlier = episodes.where("day = ? AND kind = 'summary' AND status = 'current'", day)
+    if len({episode.id for episode in chosen.values()}) < 2 or [old.text for old in earlier] == ["\n".join(chosen)]:
+        return
+    for old in earlier:
+        episodes.change(old.id, status="replaced")
+    episodes.add(
+        "\n".join(chosen),
+        max(episode.at for episode in chosen.values()),
+        kind="summary",
+        source="self",
+        voice="user",
+        speaker=memory.user_name,
+        thread="summaries",
+        links={"cites": [episode.id for episode in chosen.values()]},
+    )
