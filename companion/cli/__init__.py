@@ -1,0 +1,1 @@
+"""The `companion` command: parsing and printing only."""

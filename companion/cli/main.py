@@ -1,0 +1,49 @@
+"""Exit 0 is success, 1 means that it ran and the answer is no, and 2 is bad input or a fault, with one message."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from companion.cli import remember, setup, talk
+from companion.cli.terminal import aside
+from companion.errors import CompanionError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for group in (talk, remember, setup):
+    app.add_typer(group.app)
+
+
+@app.callback()
+def companion(
+    context: typer.Context,
+    home: Annotated[Path | None, typer.Option(help="The companion's folder. Also COMPANION_HOME.")] = None,
+) -> None:
+    """A companion that lives on your own computer."""
+    context.obj = home
+
+
+def _home_first(arguments: list[str]) -> list[str]:
+    """`--home` may stand before or after the command."""
+    for index, argument in enumerate(arguments):
+        if argument == "--":
+            break
+        if argument == "--home" or argument.startswith("--home="):
+            end = index + (2 if argument == "--home" else 1)
+            return (
+                [*arguments[index:end], *arguments[:index], *arguments[end:]] if end <= len(arguments) else ["--home"]
+            )
+    return arguments
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app(_home_first(sys.argv[1:]), prog_name="companion")
+    except (CompanionError, OSError) as error:
+        aside(str(error))
+        sys.exit(2)

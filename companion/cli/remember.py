@@ -1,0 +1,121 @@
+"""Commands for memory."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from companion.cli.terminal import AsJson, Yes, aside, brief, confirm, home_of, one_line, opened, show, show_json
+from companion.documents import read_text
+from companion.errors import InputError
+from companion.executive.birth import has_companion
+from companion.journal.pages import LARGEST_PAGE
+from companion.memory.importers.run import check_importable
+from companion.memory.recall import Scoring
+
+app = typer.Typer()
+_MOST_SHOWN = 40
+
+
+@app.command()
+def recall(
+    context: typer.Context,
+    query: str,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many.")] = 10,
+    scoring: Annotated[Scoring, typer.Option(help="How to rank.")] = "hybrid",
+    as_json: AsJson = False,
+) -> None:
+    """Search its memory."""
+    with opened(context) as companion:
+        memories = companion.recall(query, k, scoring=scoring)
+    if as_json:
+        show_json([brief(memory) for memory in memories])
+    else:
+        show("\n".join(map(one_line, memories)) or "Nothing is remembered yet.")
+
+
+@app.command()
+def beliefs(context: typer.Context, as_json: AsJson = False) -> None:
+    """List what it believes about you, in your words."""
+    with opened(context) as companion:
+        held = companion.beliefs()
+    lines = [
+        f"#{belief.memory_id}  {belief.at:%Y-%m-%d}  {belief.kind:11} {belief.quote}"
+        + (" (no longer current)" if belief.superseded_by else "")
+        for belief in held
+    ]
+    show_json(held) if as_json else show("\n".join(lines) or "It believes nothing about you yet.")
+
+
+@app.command()
+def correct(context: typer.Context, memory_id: int, text: str) -> None:
+    """Replace a memory with what is true."""
+    with opened(context) as companion:
+        show(one_line(companion.memory(companion.correct(memory_id, text))))
+
+
+@app.command()
+def forget(
+    context: typer.Context,
+    text: Annotated[str | None, typer.Argument(help="A word or phrase.")] = None,
+    memory_id: Annotated[int | None, typer.Option("--id", help="Forget this one memory instead.")] = None,
+    keep: Annotated[list[int] | None, typer.Option(help="Spare this memory. May be repeated.")] = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase every mention of something, and all that was derived from it. Shows what will go first."""
+    what = text if text is not None else memory_id
+    if what is None or (text is not None and memory_id is not None):
+        raise InputError("Give either a text or --id.")
+    tell = aside if as_json else show
+    with opened(context) as companion:
+        preview = companion.preview_forget(what, keep=keep or ())
+        for erasure in preview.erasures[:_MOST_SHOWN]:
+            tell(f"{erasure.extent:8} {one_line(erasure.memory)}")
+        if len(preview.erasures) > _MOST_SHOWN:
+            tell(f"… and {len(preview.erasures) - _MOST_SHOWN:,} more.")
+        for line in preview.remarks():
+            tell(line)
+        if not preview.empty:
+            confirm("Forget this for good?", yes)
+        receipt = companion.forget(what, keep=keep or ())
+    show_json(receipt) if as_json else show("\n".join(receipt.lines()))
+    raise typer.Exit(int(preview.empty))
+
+
+@app.command("import")
+def import_(context: typer.Context, path: Path, yes: Yes = False, as_json: AsJson = False) -> None:
+    """Import a ChatGPT export, SillyTavern chats, an OpenClaw or Hermes folder, or notes. Shows a preview first."""
+    tell = aside if as_json else show
+    if not has_companion(home_of(context)):
+        check_importable(path)  # a card or a wrong path must not leave the default companion behind
+    with opened(context, create=True) as companion:
+        preview = companion.preview_import(path)
+        tell("\n".join(preview.lines()))
+        if preview.new:
+            confirm("Import this?", yes)
+        report = companion.import_from(path)
+    show_json(vars(report)) if as_json else show(f"Imported {report.new:,}.")
+
+
+@app.command()
+def tick(context: typer.Context) -> None:
+    """Run whatever is due: indexing, day summaries, reflection and the journal."""
+    with opened(context) as companion:
+        companion.tick()
+
+
+@app.command()
+def journal(
+    context: typer.Context,
+    day: Annotated[str | None, typer.Argument(help="As 2027-01-04. The latest page if left out.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a page of the journal."""
+    with opened(context) as companion:
+        pages = {page.stem: page for page in sorted((companion.home / "journal").glob("????-??-??.md"))}
+    if not (page := pages.get(day or max(pages, default=""))):
+        aside(f"There is no journal page for {day or 'any day'}.")
+        raise typer.Exit(1)
+    text = read_text(page, LARGEST_PAGE)
+    show_json({"day": page.stem, "path": page, "text": text}) if as_json else show(text, end="")

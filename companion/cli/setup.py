@@ -1,0 +1,109 @@
+"""Commands for creating a companion, choosing its model and checking on it."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from companion.cli.terminal import AsJson, aside, home_of, opened, show, show_json
+from companion.config import change_setting, load_settings
+from companion.documents import fold_key
+from companion.errors import InputError
+from companion.executive.birth import has_companion
+from companion.executive.doctor import examine
+from companion.executive.models import chosen_model
+from companion.identity.card import read_card
+from companion.model.catalogue import CHAT_MODELS, Hardware, default_model
+from companion.model.files import gguf_path, resolve
+
+app = typer.Typer()
+
+
+def announce_model(home: Path, name: str = "") -> None:
+    """Before a download, say what it is."""
+    name = name or chosen_model(load_settings(home))
+    if (model := CHAT_MODELS.get(name)) and not gguf_path(name).exists():
+        aside(f"{model.title} ({model.licence}) is fetched once: {model.size}. `companion model` lists the others.")
+
+
+@app.command()
+def init(
+    context: typer.Context,
+    creed: Annotated[str | None, typer.Option(help="sprite, heron, tinker, or a creed file.")] = None,
+    card: Annotated[Path | None, typer.Option(help="A character card to be its original self.")] = None,
+    model: Annotated[str | None, typer.Option(help="A name from `companion model`, or a GGUF file.")] = None,
+    name: Annotated[str | None, typer.Option(help="What to call it.")] = None,
+    user: Annotated[str | None, typer.Option(help="What it calls you.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a companion. Its model is fetched on first need."""
+    home = home_of(context)
+    if has_companion(home):
+        raise InputError(f"{home}: a companion already lives here. Choose another folder with --home.")
+    with opened(context, create=True, creed=creed, card=card, model=model, name=name, user=user) as companion:
+        identity = companion.identity
+    for notice in read_card(card).notices if card else ():
+        aside(notice)
+    announce_model(home)
+    if as_json:
+        show_json({"home": home, "creed": identity.creed.model_dump(), "self": identity.original.model_dump()})
+    else:
+        show(f"{identity.current.name} was born in {home}.")
+
+
+@app.command()
+def model(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(help="A name or a GGUF file to switch to.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the models, or fetch one, check it and switch to it."""
+    home = home_of(context)
+    if name:
+        name = resolve(name)
+        announce_model(home, name)
+        with opened(context, create=True, model=name) as companion:
+            companion.wake()
+        change_setting(home, "model.name", name)
+    in_use, suggested = chosen_model(load_settings(home)), default_model(Hardware.detect())
+    rows: list[dict[str, Any]] = [
+        {key: getattr(entry, key) for key in ("name", "size", "licence", "about")}
+        | {"fetched": gguf_path(entry.name).exists(), "suggested": entry.name == suggested}
+        for entry in CHAT_MODELS.values()
+    ]
+    if as_json:
+        show_json({"in_use": in_use, "catalogue": rows})
+        return
+    for row in [] if name else rows:
+        tags = "".join(f", {tag}" for tag in ("fetched", "suggested") if row[tag])
+        show(f"{row['name']:13} {row['size']}, {row['licence']}{tags}\n{'':13} {row['about']}")
+    show(f"In use: {in_use}")
+
+
+@app.command()
+def config(
+    context: typer.Context,
+    key: Annotated[str | None, typer.Argument(help="Such as model.threads.")] = None,
+    value: Annotated[str | None, typer.Argument(help="Its new value, used from the next start.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the settings, or change one."""
+    home = home_of(context)
+    settings = change_setting(home, key, value) if key and value is not None else load_settings(home)
+    values = {f"{section}.{name}": v for section, table in settings.model_dump().items() for name, v in table.items()}
+    if not (values := {name: v for name, v in values.items() if not key or name == fold_key(key)}):
+        raise InputError(f"{key}: there is no such setting. `companion config` lists them.")
+    show_json(values) if as_json else show("\n".join(f"{name} = {v}" for name, v in values.items()))
+
+
+@app.command()
+def doctor(context: typer.Context, as_json: AsJson = False) -> None:
+    """Check the home, the settings and the models. Changes nothing."""
+    report = examine(home_of(context))
+    if as_json:
+        show_json(report)
+    else:
+        for section in ("home", "model", "encoders", "hardware"):
+            show(f"{section}: " + ", ".join(f"{key} {value}" for key, value in report[section].items()))
+        show("\n".join(report["problems"]) or "No problems found.")
+    raise typer.Exit(int(bool(report["problems"])))

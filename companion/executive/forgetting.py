@@ -1,0 +1,110 @@
+"""Forgetting across the whole home: database, chat context, saved model state and journal."""
+
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from companion.clock import Clock
+from companion.executive.models import SAVED_STATE
+from companion.journal.pages import Journal
+from companion.memory.erase import Mention, Preview, erase, plan_erasure
+from companion.memory.stream import MemoryStream
+from companion.memory.summaries import summarize_day
+from companion.mind.converse import Conversation
+
+_UNFINISHED = "forgetting"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    erased: tuple[int, ...]
+    """Memories that are gone whole."""
+    shortened: tuple[int, ...]
+    """Memories that lost only the sentences that mentioned it."""
+    journal_pages: tuple[str, ...]
+    """Pages on which the user's own writing mentioned it."""
+    unreachable: tuple[str, ...]
+    """Copies that remain, and why."""
+    tombstone: int
+
+    def lines(self) -> list[str]:
+        return [
+            f"Memories erased: {len(self.erased):,}. Shortened: {len(self.shortened):,}. Receipt {self.tombstone}.",
+            *(f"Also erased from your lines in {page}" for page in self.journal_pages),
+            *(f"Not reached: {copy}" for copy in self.unreachable),
+            "Copies of the home that you or a backup program made are out of reach.",
+        ]
+
+
+class Forgetting:
+    def __init__(self, memory: MemoryStream, conversation: Conversation, journal: Journal, clock: Clock) -> None:
+        self._memory, self._conversation, self._journal, self._clock = memory, conversation, journal, clock
+        self._store = memory.store
+        self._home = memory.store.path.parent
+
+    def preview(self, what: str | int, keep: Collection[int] = ()) -> Preview:
+        if isinstance(what, int):
+            return plan_erasure(self._memory.episodes, what, keep)
+        preview = plan_erasure(self._memory.episodes, Mention(what), keep)
+        pages = self._journal.erase_from_edits(Mention(what), dry_run=True)
+        return Preview(preview.erasures, preview.lookalikes, tuple(map(str, pages)))
+
+    def forget(self, what: str | int, keep: Collection[int] = ()) -> Receipt:
+        self._store.require_writer()
+        mention = Mention(what) if isinstance(what, str) else None
+        with self._conversation.lock:
+            # First, since afterwards the word is nowhere to be had if this is cut short.
+            pages = self._journal.erase_from_edits(mention) if mention else []
+            with self._store.transaction():
+                preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
+                gone = [erasure.memory for erasure in preview.erasures]
+                tombstone = erase(self._memory.episodes, preview, mention, self._clock.now())
+                self._conversation.withdraw({memory.id for memory in gone}, mention)
+                for day in {memory.at.date() for memory in gone if memory.kind == "summary"}:
+                    summarize_day(self._memory, str(day))
+                self._store.set_mark(_UNFINISHED, 1)
+            scrubbed = self.finish()
+        unreachable = [
+            f"{origin}: the original of an import" for origin in {memory.origin: 0 for memory in gone} if origin
+        ]
+        if not scrubbed:
+            unreachable.append(f"{self._store.path}-wal: another program is reading it. Close that, then restart.")
+        return Receipt(
+            erased=tuple(erasure.memory.id for erasure in preview.erasures if not erasure.left),
+            shortened=tuple(erasure.memory.id for erasure in preview.erasures if erasure.left),
+            journal_pages=tuple(map(str, pages)),
+            unreachable=(*unreachable, *(self._other_copies(mention) if mention else ())),
+            tombstone=tombstone,
+        )
+
+    def finish(self) -> bool:
+        """The part that is no transaction. It is run again at start-up until it has been seen through."""
+        if self._store.mark(_UNFINISHED):
+            shutil.rmtree(self._home / SAVED_STATE, ignore_errors=True)
+            self._journal.write(self._journal.days())
+            if not self._store.scrub():
+                return False
+            self._store.set_mark(_UNFINISHED, 0)
+        return True
+
+    def _other_copies(self, mention: Mention) -> list[str]:
+        copies = []
+        birth = self._store.tuples("SELECT creed, original_self, card FROM birth")[0]
+        if any(map(mention.found_in, birth)):
+            copies.append("the creed or original self, which cannot be changed")
+        database = (Path(f"{self._store.path}{suffix}") for suffix in ("", "-wal", "-shm"))
+        ours = {*database, *map(self._journal.path, self._journal.days())}
+        for path in sorted(self._home.rglob("*")):
+            # Opening the database as a plain file would cancel SQLite's locks on it.
+            if path.is_file() and path not in ours and _holds(path, mention):
+                copies.append(f"{path}: your own file, which was left alone")
+        return copies
+
+
+def _holds(path: Path, mention: Mention) -> bool:
+    try:
+        with path.open(encoding="utf-8", errors="ignore") as file:
+            return any(mention.found_in(line.replace("\0", "")) for line in file)
+    except OSError:
+        return False

@@ -1,0 +1,1 @@
+"""Everything that prompts the model. Each question is one file in `prompts/`."""

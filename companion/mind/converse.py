@@ -1,0 +1,254 @@
+"""One turn of conversation: store the message, recall, reply, store the reply, get ready for the next."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from companion.clock import Clock
+from companion.config import ChatSettings
+from companion.documents import clean
+from companion.errors import InputError, ModelError
+from companion.events import Activity, Events
+from companion.identity.record import load_identity
+from companion.memory.episodes import Memory
+from companion.memory.erase import Mention
+from companion.memory.stream import MemoryStream
+from companion.mind.context import ChatContext, Turn
+from companion.mind.manner import Manner, choose_manner, without_restating
+from companion.mind.notes import Notes, NoteTaker, time_line
+from companion.mind.prompting import render
+from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sampling, Written
+
+OnText = Callable[[str], object]
+_LONGEST_MESSAGE = 0.45  # of the model's window
+_PROMISE = re.compile(
+    r"\bI(?:['’]ll| will|['’]ve| have) (?:\w+ ){0,3}(?:remind you|set (?:a|an|the|your) (?:reminder|alarm))",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    recalled: tuple[Memory, ...]
+    """The memories that were put before the model for this reply."""
+    ending: Ending
+    notices: tuple[str, ...]
+    """What code has to tell the user about this turn, such as that a message was cut."""
+    id: int | None
+    """Its id as a memory. None if it was off the record, or stopped before its first word."""
+
+
+@dataclass(frozen=True)
+class _Ask:
+    turn: Turn
+    manner: Manner
+    recalled: tuple[Memory, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+class Conversation:
+    def __init__(
+        self, model: LanguageModel, memory: MemoryStream, settings: ChatSettings, clock: Clock, events: Events
+    ) -> None:
+        self._model, self._memory, self._settings, self._clock, self._events = model, memory, settings, clock, events
+        self.context = ChatContext(memory.store, model)
+        self._note_taker = NoteTaker(memory.episodes, memory.recall, memory.beliefs)
+        self.lock = threading.RLock()
+        """Held for a whole turn, and by whatever must not overlap one."""
+        self.off_the_record = False
+        self._unrecorded = ""
+        self._drafted: tuple[object, Notes] | None = None
+
+    def say(self, text: str, before: Callable[[], None], on_text: OnText | None, stop: threading.Event | None) -> Reply:
+        """`before` gets the models ready. It runs once the message is safe."""
+        if not (text := clean(text)):
+            raise InputError("The message is empty.")
+        with self.lock:
+            self._unrecorded = text if self.off_the_record else ""
+            message = None if self.off_the_record else self._memory.hear(text)
+            before()
+            return self._answer(text, message, on_text, stop)
+
+    def retry(self, on_text: OnText | None, stop: threading.Event | None) -> Reply:
+        """Answer the last message again. An earlier reply to it is kept as an attempt, and never recalled."""
+        with self.lock:
+            message = None if self.off_the_record else self._memory.last_heard()
+            if not (text := message.text if message else self._unrecorded):
+                raise InputError("There is no message to answer again.")
+            last = self.context.turns[-2:]
+            if last and (last[0].episode_id == message.id if message else not last[0].row and text in last[0].text):
+                self.context.remove(last)
+            return self._answer(text, message, on_text, stop)
+
+    def greet(self, on_text: OnText | None, stop: threading.Event | None) -> Reply:
+        with self.lock, self._attending():
+            ask = _Ask(Turn("user", render("greeting", user_name=self._settings.user_name)), self._manner(""))
+            return self._reply(ask, None, on_text, stop)
+
+    def wake(self) -> None:
+        """Load the context, and prove that the model can write."""
+        with self.lock:
+            self._start()
+            messages = self.context.messages(Turn("user", ""))
+        if self._model.count(messages) < self._model.window():
+            self._model.write(Prompt("next_turn", messages, background=True), Sampling(max_tokens=1))
+
+    def read_draft(self, text: str) -> None:
+        """Do now what Enter would have to do. Nothing here is stored or logged."""
+        if not (text := clean(text)) or not self.lock.acquire(blocking=False):
+            return
+        try:
+            with self._model.foreground():
+                self._start()
+                ask = self._compose(text, None)
+                if self.context.fits(ask.turn, self._reply_tokens()):
+                    prompt = Prompt("next_turn", self.context.messages(ask.turn), ask.manner.opening, background=True)
+                    self._model.read_ahead(prompt, logged=False)
+        finally:
+            self.lock.release()
+
+    def set_off_the_record(self, off: bool) -> None:
+        with self.lock:
+            self.off_the_record = off
+            if not off:
+                self._unrecorded, self._drafted = "", None
+                self.context.remove([turn for turn in self.context.turns if not turn.row])
+
+    def withdraw(self, episodes: set[int], mention: Mention | None = None) -> None:
+        """Take every exchange that shows one of these episodes out of the context, at once."""
+        turns = self.context.turns
+        gone: list[Turn] = []
+        for pair in zip(turns[::2], turns[1::2], strict=True):
+            if any(
+                episodes & {turn.episode_id, *turn.noted} or (mention and mention.found_in(turn.text)) for turn in pair
+            ):
+                gone += pair
+        self.context.remove(gone)
+        self.context.switch(self.system_prompt())
+        self._drafted = None
+        if mention and mention.found_in(self._unrecorded):
+            self._unrecorded = ""
+
+    def system_prompt(self) -> str:
+        identity = load_identity(self._memory.store)
+        instructions = [belief.quote for belief in self._memory.beliefs.instructions()]
+        values = {"user_name": self._settings.user_name, "instructions": instructions}
+        return render("chat", self_=identity.current, creed=identity.creed, **values)
+
+    def _start(self) -> None:
+        if not self.context.system or not self.context.turns:
+            self.context.switch(self.system_prompt())
+        self.context.switch_if_ready()
+
+    @contextmanager
+    def _attending(self) -> Iterator[None]:
+        try:
+            with self._model.foreground():
+                self._start()
+                yield
+        finally:
+            self._events.emit(Activity("idle" if self._model.loaded else "asleep"))
+
+    def _answer(self, text: str, message: Memory | None, on_text: OnText | None, stop: threading.Event | None) -> Reply:
+        with self._attending():
+            self._events.emit(Activity("recalling"))
+            ask = self._compose(text, message)
+            while self.context.must_trim(ask.turn, self._reply_tokens()):
+                self.context.trim_now(self.system_prompt())
+                ask = self._compose(text, message)  # what was in view may now need a note
+            return self._reply(ask, message, on_text, stop)
+
+    def _compose(self, text: str, message: Memory | None) -> _Ask:
+        now, in_view = self._clock.now(), self.context.in_view()
+        own = [message.id] if message else []
+        key = (text, in_view, now.date(), self._memory.version(without=own))
+        if not self._drafted or self._drafted[0] != key:
+            self._memory.catch_up(skip=own)
+            self._drafted = key, self._note_taker.notes_for(text, in_view, own, now.date())
+        notes = self._drafted[1]
+        if notes.known is False and any(not turn.row for turn in self.context.turns):
+            notes = replace(notes, known=None)  # the answer may be in view, where memory cannot see it
+        lessons = [
+            belief
+            for belief in self._memory.beliefs.instructions()
+            if belief.quote not in self.context.system and belief.memory_id not in {*in_view, *own}
+        ]
+        stamp = time_line(text, now, self.context.last_stamp())
+        shown, notices = self._cut(text)
+        lines = [stamp, *(f"From now on: {belief.quote}" for belief in lessons), *notes.lines, shown]
+        noted = (*(memory.id for memory in notes.recalled), *(belief.memory_id for belief in lessons))
+        turn = Turn(
+            "user", "\n".join(filter(None, lines)), message.id if message else None, noted, now if stamp else None
+        )
+        return _Ask(turn, self._manner(text, notes.known), notes.recalled, notices)
+
+    def _cut(self, text: str) -> tuple[str, tuple[str, ...]]:
+        """A message too long for the window keeps its start and its end."""
+        limit = int(_LONGEST_MESSAGE * self._model.window())
+        keep, shown = min(len(text), 8 * limit), text
+        while 4 * keep > limit:  # a character is at most four tokens
+            if keep < len(text):
+                shown = f"{text[: keep * 2 // 3]}\n[… the middle is left out …]\n{text[-(keep // 3) :]}"
+            if (tokens := self._model.count([Message("user", shown)])) <= limit:
+                break
+            keep = min(keep * limit // tokens, keep * 19 // 20)
+        if shown == text:
+            return text, ()
+        stored = "" if self.off_the_record else " All of it is stored and can be recalled."
+        read = f"{keep:,} of its {len(text):,} characters were read, from the start and the end"
+        return shown, (f"That was too long to read at once: {read}.{stored}",)
+
+    def _manner(self, text: str, known: bool | None = None) -> Manner:
+        instructions = self._memory.beliefs.instructions()
+        return choose_manner(text, known, instructions, self._reply_tokens(), self._settings.temperature)
+
+    def _reply_tokens(self) -> int:
+        return min(self._settings.reply_tokens, self._model.window() // 4)
+
+    def _reply(self, ask: _Ask, message: Memory | None, on_text: OnText | None, stop: threading.Event | None) -> Reply:
+        written = self._write(ask, on_text, stop)
+        text, stored = clean(written.text), None
+        if not text and written.ending != "stopped":
+            raise ModelError("The model ended its turn without saying anything. Try again.")
+        if text:
+            with self._memory.store.transaction():
+                if not self.off_the_record:
+                    stored = self._memory.speak(text, message, ask.recalled, written.ending)
+                answer = Turn("assistant", written.text, stored.id if stored else None)
+                self.context.append([ask.turn, answer], on_record=bool(stored))
+        promised = ("No reminder is set: this version cannot set them.",) if _PROMISE.search(text) else ()
+        return Reply(text, ask.recalled, written.ending, ask.notices + promised, stored.id if stored else None)
+
+    def _write(self, ask: _Ask, on_text: OnText | None, stop: threading.Event | None) -> Written:
+        self._events.emit(Activity("thinking"))
+        manner, text, overrun = ask.manner, "", False
+
+        def relay(piece: str) -> None:
+            nonlocal text, overrun
+            piece = piece if text else (manner.opening + piece).lstrip()
+            overrun = overrun or manner.has_overrun(text + piece)
+            if piece and not overrun:
+                if not text:
+                    self._events.emit(Activity("speaking"))
+                text += piece
+                if on_text and not manner.terse_answer_to:
+                    on_text(piece)
+
+        prompt = Prompt("chat", self.context.messages(ask.turn), manner.opening)
+        written = self._model.write(prompt, manner.sampling, relay, lambda: overrun or bool(stop and stop.is_set()))
+        if manner.terse_answer_to and (text := without_restating(text, manner.terse_answer_to)) and on_text:
+            on_text(text)
+        return Written(text, "complete" if overrun else written.ending)
+
+    def settle(self) -> None:
+        """Between turns: read the start of the next prompt, and rebuild the context if it is due."""
+        with self.lock:
+            if self._model.loaded:
+                self.context.prepare(self.system_prompt())
+                if self.context.fits(blank := Turn("user", ""), room=1):
+                    self._model.read_ahead(
+                        Prompt("next_turn", self.context.messages(blank), background=True), logged=False
+                    )

@@ -1,0 +1,79 @@
+"""How a reply is steered where a small model will not do as it is told. The words are still the model's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from companion.memory.beliefs import Belief
+from companion.memory.text import content_words, sentences
+from companion.model.protocol import Sampling
+
+# Told that it has no such memory, it invents one or repeats the question. Starting its sentence for it works.
+ADMISSION = "I don't know, because you haven't told me"
+# With the answer in plain view, it still says "I'm sorry, but as an AI…", or takes "My sister…" for its own.
+_EVASIONS = ("I", "My", "As", "Sorry", "Unfortunately", "Based", "From", "According")
+_FACT_TEMPERATURE = 0.2
+_SHORT_REPLY_WORDS = 8
+_BRIEFLY = re.compile(r"(?i)\b(?:brief(?:ly)?|concise(?:ly)?|short(?:er|ly)?|(?:few|one|single) words?|too long)\b")
+_NOT_BRIEFLY = re.compile(r"(?i)\b(?:too (?:short|brief)|(?:not|n't|never|less)(?: \w+){0,4} (?:short|brief|concise))")
+_OPEN_QUESTION = re.compile(r"(?i)\b(?:what|when|where|who|which|why|how)\b")
+_NEGATION = re.compile(r"(?i)\b(?:not|no|never)\b|n['’]t\b")
+_LEAD_INS = frozenset(("is", "are", "was", "were", "has", "have", "had", "on", "in", "at", "of", "for", "that"))
+_NEEDS_ROOM = re.compile(r"(?i)\b(?:write|list|steps|recipe|story|poem|code|detail\w*|more|translate|summari[sz]e)\b")
+
+
+@dataclass(frozen=True)
+class Manner:
+    sampling: Sampling
+    opening: str = ""
+    enough_words: int | None = None
+    """End the reply with the sentence in which it reaches this many."""
+    terse_answer_to: str = ""
+    """A question that the reply should not repeat. Such a reply is shown only once it is whole."""
+
+    def has_overrun(self, text: str) -> bool:
+        """Whether `text` has started a sentence too many."""
+        if self.enough_words is None:
+            return False
+        finished = " ".join(sentences(text)[:-1])
+        return len(finished.split()) >= self.enough_words and ":" not in finished
+
+
+def choose_manner(
+    message: str, known: bool | None, instructions: Sequence[Belief], max_tokens: int, temperature: float
+) -> Manner:
+    """`known` is whether memory has the answer, for a question that only memory could answer."""
+    short = any(_wants_short(belief.quote) for belief in instructions if belief.topic == "reply length")
+    enough = _SHORT_REPLY_WORDS if short and not _NEEDS_ROOM.search(message) else None
+    if known is None:
+        return Manner(Sampling(max_tokens, temperature, vary=True), enough_words=enough)
+    if not known:
+        return Manner(Sampling(max_tokens, temperature), ADMISSION, enough_words=1)
+    sampling = Sampling(max_tokens, min(temperature, _FACT_TEMPERATURE), not_first=_EVASIONS)
+    if _wants_short(message):
+        return Manner(sampling, enough_words=1, terse_answer_to=message)
+    return Manner(sampling, enough_words=enough)
+
+
+def without_restating(answer: str, question: str) -> str:
+    """ "Your sister lives in Porto." becomes "Porto." Forbidding it to restate the question makes it less accurate."""
+    if not _OPEN_QUESTION.search(question) or " or " in question:
+        return answer
+    asked = {word[:4] for word in content_words(question)}
+    parts, cut, strays = answer.split(), 0, 0
+    for position, part in enumerate(parts):
+        stems = {word[:4] for word in content_words(part)}
+        strays += bool(stems - asked)
+        # One new verb may stand among the question's words, as "went" does for "go". A name or number is the answer.
+        if _NEGATION.search(part) or strays > 1 or (stems - asked and not (cut and part.isalpha() and part.islower())):
+            break
+        if stems and stems <= asked:
+            cut = position + 1
+    while cut and cut < len(parts) and parts[cut].lower() in _LEAD_INS:
+        cut += 1
+    rest = " ".join(parts[cut:])
+    return rest[0].upper() + rest[1:] if cut and content_words(rest) else answer
+
+
+def _wants_short(text: str) -> bool:
+    return bool(_BRIEFLY.search(text) and not _NOT_BRIEFLY.search(text.replace("’", "'")))

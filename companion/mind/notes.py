@@ -1,0 +1,169 @@
+"""What to tell the model beside a message: the time, and the few memories that bear on it.
+
+A hundred tokens cost seconds on a laptop, so a note is short, and is added only if it helps and is not in view.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from companion.memory.beliefs import Beliefs
+from companion.memory.dates import spoken, spoken_with_weekday, with_dates
+from companion.memory.episodes import Episodes, Memory
+from companion.memory.ranking import Query
+from companion.memory.recall import Found, Recall
+from companion.memory.text import content_words, is_question, sentences, shorten, words
+
+MOST_NOTES = 3
+_CANDIDATES = 5
+_NOTE_CHARACTERS = 320
+_QUERY_CHARACTERS = 400
+# On the scale of `Encoder.rerank`.
+_RELEVANT_AT = -3.0
+_MARGIN = 6.0
+_STAMP_EVERY = timedelta(hours=2)
+
+_ASKS_TIME = re.compile(
+    r"(?i)\b(?:what time is|the time\b|what day (?:is|was) (?:it|today|yesterday)|(?:the|today.s) date)"
+)
+_ASKS_FACT = re.compile(
+    r"(?i)\b(?:what|when|where|who|whose|which|why did|how (?:many|much|long|old|often|tall|far|did)|^did|^have|^do I"
+    r"|do you (?:know|remember|recall))\b"
+)
+_PERSONAL = re.compile(r"(?i)\b(?:my|our|(?:did|do|have|had|was|were|am|are|will) (?:I|we)|you (?:remember|recall))\b")
+_ASKS_ADVICE = re.compile(
+    r"(?i)\b(?:(?:should|could|can|would|might) (?:I|we|you(?! (?:tell|remind))|be)|how to|you think|what if"
+    r"|do I (?:do|need|have to|say|get)|(?:best|good|nice) (?:way|idea|gift|present|name|thing)|wrong|options?"
+    r"|ideas?|tips?|this(?! (?:morning|week|year|month))|these|above|I just|mean|you (?:recommend|suggest)"
+    r"|do you (?:like|want))\b"
+)
+_ASKS_WHAT_HAPPENED = re.compile(r"(?i)\b(?:talk|say|said|tell|told|discuss|chat|happen|do\b|up to)")
+_ASKS_PAST = re.compile(r"(?i)\b(?:before|used to|use to|previous\w*|former\w*|old|did|was|were)\b")
+
+
+@dataclass(frozen=True)
+class Notes:
+    recalled: tuple[Memory, ...] = ()
+    lines: tuple[str, ...] = ()
+    known: bool | None = None
+    """For a question that only memory could answer: whether memory, or the context, has the answer."""
+
+
+def time_line(text: str, now: datetime, last: datetime | None) -> str:
+    """Empty while the last one in view still holds."""
+    asked = _ASKS_TIME.search(text)
+    if last and last.date() == now.date() and abs(now - last) < _STAMP_EVERY and not asked:
+        return ""
+    today, yesterday = now.date(), now.date() - timedelta(1)
+    line = f"From your clock: it is {now:%H:%M} on {spoken_with_weekday(today)}."
+    if last and last.date() < today:
+        line += f" We last talked {'yesterday, ' * (last.date() == yesterday)}on {spoken_with_weekday(last.date())}."
+    if asked and "yesterday" in text.lower():
+        line += f" Yesterday was {spoken_with_weekday(yesterday)}."
+    return line
+
+
+class NoteTaker:
+    def __init__(self, episodes: Episodes, recall: Recall, beliefs: Beliefs) -> None:
+        self._episodes, self._recall, self._beliefs = episodes, recall, beliefs
+
+    def notes_for(self, text: str, in_view: Collection[int], skip: Collection[int], today: date) -> Notes:
+        asked = " ".join(sentence for sentence in sentences(text) if is_question(sentence))
+        # A question that leans on the sentence before it ("Where does she live?") needs that sentence too.
+        leans = not content_words(asked) or {"he", "she", "it", "they", "that", "there"} & set(words(asked))
+        sought = (text if leans else asked)[-_QUERY_CHARACTERS:]
+        if (not asked and len(content_words(sought)) < 2) or _ASKS_TIME.search(asked):
+            return Notes()
+        found = self._recall.search(sought, _CANDIDATES, told_only=True, skip=skip)
+        wants_fact = self._wants_fact(asked, found.query)
+        if not wants_fact and all(hit.memory.id in in_view for hit in found.hits):
+            return Notes()
+        if asked and (of_period := _of_period(asked, found)):
+            relevant, in_view = of_period, ()  # the model cannot tell which turns in view were on which day
+        else:
+            relevant = self._relevant(sought, found)[: MOST_NOTES if asked else 1]
+        if wants_fact and not relevant and self._answers_itself(text, asked):
+            return Notes()
+        relevant = self._up_to_date(relevant, with_history=bool(_ASKS_PAST.search(asked)))
+        fresh = [memory for memory in relevant if memory.id not in in_view]
+        dated = found.query.asks_when or bool(found.query.periods)
+        lines = [self._line(memory, sought, today, dated) for memory in reversed(fresh)]  # the best one last
+        return Notes(tuple(fresh), tuple(lines), bool(relevant) if wants_fact else None)
+
+    def _wants_fact(self, asked: str, query: Query) -> bool:
+        """Whether only memory could answer it, unlike advice or general knowledge."""
+        if not _ASKS_FACT.search(asked) or _ASKS_ADVICE.search(asked):
+            return False
+        names = re.findall(r"\b[A-ZÀ-Þ][a-zà-ÿ]+", asked)
+        return bool(_PERSONAL.search(asked) or query.speakers or any(map(self._beliefs.knows_person, names)))
+
+    def _answers_itself(self, text: str, asked: str) -> bool:
+        """As in "I have 3 apples and eat one. How many apples do I have?"."""
+        told = " ".join(sentence for sentence in sentences(text) if not is_question(sentence))
+        return bool(set(content_words(told)) & set(content_words(asked))) or len(content_words(told)) > 15
+
+    def _relevant(self, sought: str, found: Found) -> list[Memory]:
+        query, hits = found.query, found.hits
+        if len(query.matches) <= 2 and re.search(r"(?i)\b(?:know|remember) about me\b", sought):
+            held = [belief.memory_id for belief in self._beliefs.about_user() if not belief.superseded_by]
+            return sorted(self._episodes.among(held[:200]), key=lambda memory: -memory.importance)
+        if not (hits := [hit for hit in hits if hit.score > hits[0].score - _MARGIN]):
+            return []
+        encoder = self._recall.encoder
+        marked = list(zip(encoder.rerank(sought, [self._as_passage(hit.memory) for hit in hits]), hits, strict=True))
+        best = max(mark + encoder.closeness(hit.cosine) + 4 * hit.keywords for mark, hit in marked)
+        if best - 7 * query.unheard_of < _RELEVANT_AT:
+            return []
+        ranked = sorted(((mark + hit.score, hit.memory) for mark, hit in marked), key=lambda pair: -pair[0])
+        return [memory for mark, memory in ranked if mark > ranked[0][0] - _MARGIN]
+
+    def _up_to_date(self, memories: list[Memory], with_history: bool) -> list[Memory]:
+        """A small model shown both the old fact and the new one calls it a mix-up, so the old one is left out."""
+        chosen: dict[int, Memory] = {}
+        for memory in memories:
+            newer = self._episodes.among(belief.memory_id for belief in self._beliefs.replacing(memory.id))
+            only_that = len(sentences(memory.text)) == 1
+            chosen |= {one.id: one for one in (newer if newer and only_that and not with_history else [*newer, memory])}
+        return list(chosen.values())
+
+    def _as_passage(self, memory: Memory) -> str:
+        speaker = "" if memory.voice == "user" else f"{memory.speaker}: "
+        return f"{self._episodes.prompted_by(memory.id)} {speaker}{memory.text}".strip()
+
+    def _line(self, memory: Memory, sought: str, today: date, dated: bool) -> str:
+        """Plain prose in the user's turn. Brackets get copied into the reply, and system messages get ignored."""
+        written = memory.at.date()
+        quote = _excerpt(memory.text, sought)
+        quote = quote if written == today else with_dates(quote, written)
+        whose = {"user": "my words", "self": "your words", "other": f"{memory.speaker}'s words"}[memory.voice]
+        if memory.kind == "insight":
+            whose = "your insight about me"
+        elif len(content_words(quote)) < 4 and (question := self._episodes.prompted_by(memory.id)):
+            whose += f' when asked "{shorten(question, 100)}"'
+        if self._beliefs.replacing(memory.id):
+            whose += f" on {spoken(written)}, before things changed"
+        elif dated:
+            whose += f" on {spoken(written)}"
+        return f'From your memory, {whose}: "{quote}"'
+
+
+def _of_period(asked: str, found: Found) -> list[Memory]:
+    """For "What did we talk about on Tuesday?", where the date is all there is to go on."""
+    if len(found.query.matches) > 1 or not _ASKS_WHAT_HAPPENED.search(asked):
+        return []
+    return [hit.memory for hit in found.hits if hit.in_period][:MOST_NOTES]
+
+
+def _excerpt(text: str, query: str) -> str:
+    """The sentences that tell most about the query, in their order, on one line."""
+    parts = sentences(text)
+    wanted = {word[:5] for word in content_words(query)}
+    stems = [{word[:5] for word in content_words(part)} for part in parts]
+    told = [i for i, part in enumerate(parts) if not is_question(part) and (len(stems[i]) > 2 or stems[i] & wanted)]
+    ranked = sorted(told or range(len(parts)), key=lambda i: -len(stems[i] & wanted))
+    kept = ranked[:1]
+    for i in ranked[1:]:
+        if sum(len(parts[j]) for j in (*kept, i)) <= _NOTE_CHARACTERS:
+            kept.append(i)
+    return shorten(" ".join(parts[i] for i in sorted(kept)), _NOTE_CHARACTERS + 80)

@@ -1,0 +1,40 @@
+"""Prompt files, and closed questions asked by example."""
+
+import math
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from companion.model.protocol import LanguageModel, Message, Prompt
+
+_FOLDER = Path(__file__).parent / "prompts"
+_templates = Environment(
+    loader=FileSystemLoader(_FOLDER), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+
+
+def render(name: str, /, **values: Any) -> str:
+    return _templates.get_template(f"{name}.j2").render(values).strip()
+
+
+@cache
+def prompt_file(name: str) -> dict[str, Any]:
+    return tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def by_example(name: str, /, **values: Any) -> Prompt:
+    """A background question after worked examples. They are the same every time, so they are evaluated once."""
+    file = prompt_file(name)
+    ask = _templates.from_string(file["ask"])
+    messages = [Message("system", file["system"])]
+    for example in file["examples"]:
+        messages += [Message("user", ask.render(example).strip()), Message("assistant", example["answer"])]
+    return Prompt(name, [*messages, Message("user", ask.render(values).strip())], background=True)
+
+
+def chance_of_yes(model: LanguageModel, prompt: Prompt) -> float:
+    yes, no = model.score(prompt, ["Yes", "No"])
+    return 1 / (1 + math.exp(min(no - yes, 50)))
