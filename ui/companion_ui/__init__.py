@@ -1,0 +1,1 @@
+"""The window. It reaches the core only through `bridge`."""

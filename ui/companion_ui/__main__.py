@@ -1,0 +1,3 @@
+from companion_ui.app import main
+
+main()

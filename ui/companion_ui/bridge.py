@@ -1,0 +1,103 @@
+"""The one bridge between Qt's thread and the core. Qt's thread waits for nothing, not even a database read."""
+
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from companion import Companion, CompanionError
+from companion.errors import CancelledError
+from companion.events import Activity, Event, MemoryChanged, Notice, Progress
+
+T = TypeVar("T")
+
+
+class Bridge(QObject):
+    activity = Signal(str)
+    progress = Signal(object)
+    notice = Signal(str)
+    memory_changed = Signal()
+    _call = Signal(object)
+
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.home = home
+        self._companion: Companion | None = None
+        self._closing: threading.Thread | None = None
+        self._call.connect(self._invoke, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def companion(self) -> Companion:
+        if not self._companion:
+            raise CancelledError("The companion is not open.")
+        return self._companion
+
+    def open(self, **birth: Any) -> Companion:
+        """Blocks, so it belongs inside `run`. Closes the one that is open, which is how a model is changed."""
+        if old := self._companion:
+            self._companion = None
+            old.close()
+        self._companion = Companion.open(self.home, **birth)
+        self._companion.subscribe(self._relay)
+        return self._companion
+
+    def close(self) -> None:
+        if self._companion:
+            self._closing = threading.Thread(target=self._companion.close)
+            self._companion = None
+            self._closing.start()
+
+    def wait_until_closed(self) -> None:
+        self.close()
+        if self._closing:
+            self._closing.join()
+
+    def run(
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], object] = lambda _: None,
+        failed: Callable[[str], object] | None = None,
+    ) -> None:
+        """Do `work` on another thread, then call `done` or `failed` on Qt's. A cancelled one fails with ""."""
+
+        def attempt() -> None:
+            try:
+                result = work()
+            except CancelledError:
+                self.later(failed or (lambda _: None), "")
+            except (CompanionError, OSError) as error:
+                self.later(failed or self.notice.emit, str(error))
+            except Exception as error:
+                traceback.print_exc()
+                self.later(failed or self.notice.emit, f"Something unexpected went wrong: {error!r}")
+            else:
+                self.later(done, result)
+
+        threading.Thread(target=attempt, daemon=True).start()
+
+    def later(self, function: Callable[[T], object], argument: T) -> None:
+        """Call on Qt's thread, from any."""
+        with suppress(RuntimeError):  # the window has gone
+            self._call.emit((function, argument))
+
+    def _invoke(self, call: tuple[Callable[[Any], object], Any]) -> None:
+        if not self._closing:
+            call[0](call[1])
+
+    def _relay(self, event: Event) -> None:
+        self.later(self._announce, event)
+
+    def _announce(self, event: Event) -> None:
+        match event:
+            case Activity(doing):
+                self.activity.emit(doing)
+            case Progress():
+                self.progress.emit(event)
+            case Notice(text):
+                self.notice.emit(text)
+            case MemoryChanged():
+                self.memory_changed.emit()

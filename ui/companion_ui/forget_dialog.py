@@ -1,0 +1,103 @@
+"""Forgetting, with a preview in which single memories can be spared."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from companion.executive.forgetting import Receipt
+from companion.memory.erase import Preview
+from companion.memory.text import shorten
+from companion_ui.bridge import Bridge
+from companion_ui.dialogs import Dialog
+from companion_ui.messages import speaker
+from companion_ui.widgets import label
+
+_MOST_LISTED = 300
+_EXTENTS = {"whole": "", "in part": "(only the sentences that mention it) ", "derived": "(made from one of these) "}
+
+
+class ForgetDialog(Dialog):
+    def __init__(self, parent: QWidget, bridge: Bridge, what: str | int) -> None:
+        self.entry = QLineEdit(what if isinstance(what, str) else "", placeholderText="A name, word or phrase")
+        self.entry.setAccessibleName("What to forget")
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.remarks = label("", "faint")
+        title = "Forget this memory" if isinstance(what, int) else "Forget every mention of…"
+        super().__init__(parent, title, [self.entry, self.list, self.remarks], "Forget for good", "danger")
+        self._bridge, self._memory_id = bridge, what if isinstance(what, int) else None
+        self._spared: set[int] = set()
+        self.receipt: Receipt | None = None
+        self.entry.setVisible(self._memory_id is None)
+        self._pause = QTimer(self, singleShot=True, interval=300)
+        self._pause.timeout.connect(self._look)
+        self.entry.textChanged.connect(self._changed)
+        self.list.itemChanged.connect(self._ticked)
+        self._look()
+
+    def act(self) -> None:
+        if self.receipt:
+            self.accept()
+            return
+        for part in (self.go, self.cancel, self.entry, self.list):
+            part.setEnabled(False)
+        forget = partial(self._bridge.companion.forget, self._what(), keep=set(self._spared))
+        self._bridge.run(forget, self._show_receipt, self._fail)
+
+    def ask(self) -> bool:
+        self.exec()  # not deleted afterwards, since a preview may still be on its way
+        return self.receipt is not None
+
+    def _what(self) -> str | int:
+        return self._memory_id or self.entry.text().strip()
+
+    def _changed(self) -> None:
+        self._spared.clear()
+        self.go.setEnabled(False)
+        self._pause.start()
+
+    def _ticked(self, item: QListWidgetItem) -> None:
+        self._spared ^= {item.data(Qt.ItemDataRole.UserRole)}
+
+    def _look(self) -> None:
+        self.go.setEnabled(False)
+        self.list.clear()
+        if what := self._what():
+            self._bridge.run(
+                partial(self._bridge.companion.preview_forget, what), partial(self._show, what), self._fail
+            )
+
+    def _show(self, what: str | int, preview: Preview) -> None:
+        if what != self._what():
+            return
+        self.list.clear()
+        for erasure in preview.erasures[:_MOST_LISTED]:
+            item = QListWidgetItem(
+                f"{_EXTENTS[erasure.extent]}{speaker(erasure.memory)}: {shorten(erasure.memory.text, 160)}"
+            )
+            item.setData(Qt.ItemDataRole.UserRole, erasure.memory.id)
+            if erasure.memory.id != self._memory_id:
+                item.setCheckState(Qt.CheckState.Checked)
+            self.list.addItem(item)
+        count = f"{len(preview.erasures):,} will go. Untick any that should stay. This cannot be undone."
+        self.remarks.setText("\n".join([*([count] if preview.erasures else []), *preview.remarks()]))
+        self.go.setEnabled(not preview.empty)
+
+    def _show_receipt(self, receipt: Receipt) -> None:
+        self.receipt = receipt
+        for part in (self.entry, self.list, self.cancel):
+            part.hide()
+        self.list.clear()
+        self.entry.blockSignals(True)
+        self.entry.clear()
+        self.title.setText("Forgotten")
+        self.remarks.setText("\n".join(receipt.lines()))
+        self.go.setText("Close")
+        self.go.setEnabled(True)
+        self.adjustSize()
+
+    def _fail(self, cause: str) -> None:
+        self.remarks.setText(cause)
+        self.cancel.setEnabled(True)

@@ -1,0 +1,214 @@
+"""What it remembers and believes: search it, follow its sources, correct, pin and forget."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFrame, QLineEdit, QMenu, QWidget
+
+from companion import Companion
+from companion.memory.episodes import Memory
+from companion.memory.interview import INTERVIEW
+from companion.memory.text import shorten
+from companion_ui.bridge import Bridge
+from companion_ui.dialogs import ask_text
+from companion_ui.forget_dialog import ForgetDialog
+from companion_ui.import_dialog import ImportDialog
+from companion_ui.messages import quoted, speaker
+from companion_ui.prose import Prose
+from companion_ui.widgets import Banner, button, centred, clear, column, frame, label, row, scrolling, when
+
+T = TypeVar("T")
+_MOST = 100
+_TABS = {
+    "beliefs": ("About you", "What you tell it about yourself appears here, in your own words."),
+    "recent": ("Recent", "Nothing yet. Everything you say on the record is remembered."),
+    "pinned": ("Pinned", "Pin a memory to make it easier to recall."),
+    "insights": ("Insights", "Once enough has happened, the patterns it finds appear here with their evidence."),
+    "summaries": ("Days", "Each finished day is summed up here, in your words."),
+}
+_BELIEF_TITLES = {"person": "People", "fact": "Fact", "instruction": "Standing instruction"}
+_KIND_TITLES = {"insight": "Insight", "summary": "Day summary", "feedback": "Your feedback"}
+
+
+@dataclass(frozen=True)
+class Item:
+    memory: Memory
+    text: str
+    title: str
+    sources: list[Memory]
+    outdated: bool = False
+
+
+def _items(companion: Companion, tab: str, query: str) -> list[Item]:
+    if tab == "beliefs" and not query:
+        beliefs = sorted(companion.beliefs(), key=lambda belief: belief.superseded_by is not None)[:_MOST]
+        items = []
+        for belief in beliefs:
+            memory, title = companion.memory(belief.memory_id), _BELIEF_TITLES.get(belief.kind, belief.kind.title())
+            sources = [memory] if memory.text != belief.quote else []
+            items.append(Item(memory, belief.quote, title, sources, belief.superseded_by is not None))
+        return items
+    memories = companion.recall(query, 20) if query else companion.memories(tab, _MOST)
+    return [
+        Item(memory, memory.text, _KIND_TITLES.get(memory.kind) or speaker(memory), companion.sources(memory.id))
+        for memory in memories
+    ]
+
+
+class MemoryView(QWidget):
+    erased = Signal()
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge, self._tab = bridge, "beliefs"
+        self._unshown: list[Item] = []
+        self.search = QLineEdit(placeholderText="Search by words, meaning or date", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search memory")
+        self.tabs = {
+            tab: button(title, partial(self.show_tab, tab), "tab", checkable=True) for tab, (title, _) in _TABS.items()
+        }
+        group = QButtonGroup(self)
+        for tab in self.tabs.values():
+            group.addButton(tab)
+        self.tabs[self._tab].setChecked(True)
+        importing, menu = button("Import…", lambda: None), QMenu(self)
+        menu.addAction("A file (zip, JSON, JSONL, Markdown, text)…", self._choose_file)
+        menu.addAction("A folder…", self._choose_folder)
+        importing.setMenu(menu)
+        actions = (
+            button("Interview", self.interview),
+            importing,
+            button("Forget…", lambda: self.forget(self.search.text())),
+        )
+        self.banner, self.cards = Banner(), column(spacing=10)
+        top = column(
+            row(label("Memory", "title", wrap=False), None, *actions),
+            self.search,
+            row(*self.tabs.values(), None, spacing=2),
+            self.banner,
+            spacing=12,
+        )
+        self.setLayout(
+            column(
+                centred(top, (24, 20, 24, 4)), scrolling(centred(column(self.cards, None), (24, 6, 24, 16))), spacing=0
+            )
+        )
+        self.setFocusProxy(self.search)
+
+        self._pause = QTimer(self, singleShot=True, interval=300)
+        self._pause.timeout.connect(self.reload)
+        self._filling = QTimer(self)
+        self._filling.timeout.connect(self._show_one)
+        self.search.textChanged.connect(lambda: self._pause.start())
+        bridge.memory_changed.connect(self.reload)
+
+    def showEvent(self, _: QShowEvent) -> None:
+        self.reload()
+
+    def show_tab(self, tab: str) -> None:
+        self._tab = tab
+        self.search.clear()
+        self.reload()
+
+    def reload(self) -> None:
+        self._pause.stop()
+        if self.isVisible():
+            asked = self._asked()
+            self._run(lambda companion: _items(companion, *asked), partial(self._show, asked))
+
+    def interview(self) -> None:
+        answers = {}
+        for number, question in enumerate(INTERVIEW, 1):
+            hint = f"Question {number} of {len(INTERVIEW)}. Leave it empty to skip it. Cancel keeps the answers so far."
+            if (answer := ask_text(self, question.text, hint, action="Next")) is None:
+                break
+            answers[question.text] = answer
+        self._run(lambda companion: companion.interview(answers.get))
+
+    def forget(self, what: str | int) -> None:
+        if ForgetDialog(self, self._bridge, what).ask():
+            self.search.clear()
+            self.erased.emit()
+
+    def _asked(self) -> tuple[str, str]:
+        return self._tab, self.search.text().strip()
+
+    def _run(self, work: Callable[[Companion], T], done: Callable[[T], object] = lambda _: None) -> None:
+        def fail(cause: str) -> None:
+            if cause:
+                self.banner.show_message(cause, {"Dismiss": self.banner.hide})
+
+        self._bridge.run(lambda: work(self._bridge.companion), done, fail)
+
+    def _show(self, asked: tuple[str, str], items: list[Item]) -> None:
+        if asked != self._asked():
+            return
+        clear(self.cards)
+        if not items:
+            self.cards.addWidget(
+                label("Nothing is remembered yet." if self._asked()[1] else _TABS[self._tab][1], "faint")
+            )
+        self._unshown = items[::-1]
+        self._filling.start()
+
+    def _show_one(self) -> None:
+        """One card per pass of the event loop, so that the window never stalls."""
+        if self._unshown:
+            self.cards.addWidget(self._card(self._unshown.pop()))
+        else:
+            self._filling.stop()
+
+    def _card(self, item: Item) -> QFrame:
+        memory = item.memory
+        facts = [item.title, when(memory.at), "no longer current" * item.outdated, "fiction" * memory.fiction]
+        sources = frame(
+            "",
+            column(
+                *map(quoted, item.sources),
+                *([label(f"Imported from {memory.origin}", "faint")] if memory.origin else []),
+            ),
+        )
+        follow = button("Source", lambda: sources.setVisible(sources.isHidden()), "quiet", checkable=True)
+        pin = button(
+            "Pinned" if memory.pinned else "Pin",
+            lambda: self._run(lambda c: c.pin(memory.id, not memory.pinned)),
+            "quiet",
+            checkable=True,
+        )
+        pin.setChecked(memory.pinned)
+        correct = button("Correct", partial(self._correct, memory.id), "quiet")
+        forget = button("Forget", partial(self.forget, memory.id), "quiet")
+        text = Prose(item.text if len(item.text) < 700 else shorten(item.text, 700))
+        if item.outdated:
+            text.setObjectName("faint")
+        heading = row(label(" · ".join(filter(None, facts)), "faint"), follow, pin, correct, forget, spacing=2)
+        heading.setStretch(0, 1)
+        card = frame("card", column(heading, text, sources, spacing=4, margin=12))
+        sources.hide()
+        follow.setVisible(bool(item.sources or memory.origin))
+        correct.setVisible(memory.kind != "summary")
+        return card
+
+    def _correct(self, memory_id: int) -> None:
+        def edit(memory: Memory) -> None:
+            hint = "The old wording is kept as history, and is never recalled again."
+            if (text := ask_text(self, "What is true?", hint, memory.text)) and text != memory.text:
+                self._run(lambda companion: companion.correct(memory_id, text))
+
+        self._run(lambda companion: companion.memory(memory_id), edit)
+
+    def _choose_file(self) -> None:
+        self._import(QFileDialog.getOpenFileName(self, "Import a file")[0])
+
+    def _choose_folder(self) -> None:
+        self._import(QFileDialog.getExistingDirectory(self, "Import a folder"))
+
+    def _import(self, path: str) -> None:
+        if path:
+            ImportDialog(self, self._bridge, Path(path)).exec()
+            self.reload()

@@ -1,0 +1,44 @@
+"""Choosing a language model, with its size and licence in view."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
+
+from companion.model.catalogue import CHAT_MODELS
+from companion.model.files import gguf_path
+from companion_ui.widgets import button, column, label, row
+
+
+class ModelPicker(QWidget):
+    def __init__(self, chosen: str) -> None:
+        super().__init__()
+        self._list, self._about = QComboBox(), label("", "faint")
+        self._list.setAccessibleName("Language model")
+        for model in CHAT_MODELS.values():
+            self._list.addItem(model.title, model.name)
+        self._list.currentIndexChanged.connect(self._describe)
+        top = row(self._list, button("My own GGUF…", self._choose_file))
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self._about, spacing=5))
+        self.choose(chosen)
+
+    @property
+    def chosen(self) -> str:
+        return str(self._list.currentData())
+
+    def choose(self, model: str) -> None:
+        if self._list.findData(model) < 0:
+            self._list.addItem(Path(model).name, model)
+        self._list.setCurrentIndex(self._list.findData(model))
+        self._describe()
+
+    def _describe(self) -> None:
+        if model := CHAT_MODELS.get(self.chosen):
+            download = "Already on this computer" if gguf_path(model.name).exists() else f"One download of {model.size}"
+            self._about.setText(f"{model.about} {download}. Licence: {model.licence}.")
+        else:
+            self._about.setText(self.chosen)
+
+    def _choose_file(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Choose a chat model", filter="GGUF models (*.gguf)")[0]:
+            self.choose(path)

@@ -1,0 +1,180 @@
+"""The main window: first run, then a side bar beside the views."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QWidget
+
+from companion.config import change_setting, load_settings
+from companion.executive.birth import has_companion
+from companion.executive.models import chosen_model
+from companion.model.catalogue import CHAT_MODELS, next_model
+from companion.model.files import resolve
+from companion_ui import theme
+from companion_ui.avatar import Avatar
+from companion_ui.bridge import Bridge
+from companion_ui.chat_view import ChatView
+from companion_ui.dialogs import Dialog
+from companion_ui.first_run import FirstRun
+from companion_ui.memory_view import MemoryView
+from companion_ui.model_picker import ModelPicker
+from companion_ui.widgets import Banner, button, centred, column, frame, label, row
+
+_STATUS = {
+    "asleep": "Asleep",
+    "waking": "Waking up…",
+    "idle": "Ready",
+    "recalling": "Remembering…",
+    "thinking": "Thinking…",
+    "speaking": "Speaking",
+    "reflecting": "Reflecting…",
+}
+
+
+class Window(QMainWindow):
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.bridge = Bridge(home)
+        self.first_run: FirstRun | None = None
+        self._model = ""
+        self.setWindowTitle("Companion")
+        self.resize(980, 700)
+        self.setMinimumSize(720, 520)
+        self._follow_system_colours()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_colours)
+
+        self.avatar, self.name, self.status = Avatar(128), label("", "title"), label("", "faint")
+        self.chat, self.memory = ChatView(self.bridge), MemoryView(self.bridge)
+        self._model_button = button("", self._choose_model, "quiet")
+        self._views = QStackedWidget()
+        self._main = frame("", row(self._side_bar(), self._views, spacing=0))
+        self.trouble = Banner()
+        self._screens = QStackedWidget()
+        self._screens.addWidget(centred(column(None, self.trouble, None)))
+        self._screens.addWidget(self._main)
+        self.setCentralWidget(self._screens)
+
+        self.bridge.activity.connect(self._show_activity)
+        self.bridge.progress.connect(self.chat.banner.show_progress)
+        self.bridge.notice.connect(lambda text: self.chat.banner.show_message(text, {"Dismiss": self.chat.banner.hide}))
+        self.memory.erased.connect(self.chat.reload)
+        self._start()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.chat.stop()
+        self.bridge.close()
+        event.accept()
+
+    def use_model(self, model: str) -> None:
+        self.chat.stop()
+        self.chat.banner.hide()
+        self.bridge.run(
+            lambda: change_setting(self.bridge.home, "model.name", resolve(model)), lambda _: self._open({})
+        )
+
+    def _side_bar(self) -> QWidget:
+        group = QButtonGroup(self)
+        self.navigation = {}
+        for number, (title, view) in enumerate({"Chat": self.chat, "Memory": self.memory}.items(), 1):
+            self._views.addWidget(view)
+            self.navigation[title] = entry = button(title, partial(self._show_view, view), "nav", checkable=True)
+            entry.setShortcut(QKeySequence(f"Ctrl+{number}"))
+            group.addButton(entry)
+        self.navigation["Chat"].setChecked(True)
+        for text in (self.name, self.status):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        folder = QUrl.fromLocalFile(self.bridge.home / "journal")
+        journal = button("Open the journal folder", partial(QDesktopServices.openUrl, folder), "quiet")
+        self._model_button.setToolTip("Change the language model")
+        who = column(row(None, self.avatar, None), self.name, self.status, spacing=0)
+        who.setContentsMargins(0, 4, 0, 18)
+        side = frame(
+            "side", column(who, *self.navigation.values(), None, journal, self._model_button, spacing=4, margin=14)
+        )
+        side.setFixedWidth(200)
+        return side
+
+    def _follow_system_colours(self) -> None:
+        theme.apply(self, theme.system_colours())
+
+    def _show_view(self, view: QWidget) -> None:
+        self._views.setCurrentWidget(view)
+        view.setFocus()
+
+    def _show_activity(self, doing: str) -> None:
+        self.avatar.show_doing(doing)
+        self.status.setText(_STATUS[doing])
+        if doing != "waking":
+            self.chat.banner.end_progress()
+
+    def _start(self) -> None:
+        home = self.bridge.home
+        self.trouble.hide()
+        self.bridge.run(
+            lambda: (has_companion(home), chosen_model(load_settings(home))), self._route, self._cannot_open
+        )
+
+    def _route(self, found: tuple[bool, str]) -> None:
+        if found[0]:
+            self._open({})
+        else:
+            self.first_run = FirstRun(self.bridge, found[1])
+            self.first_run.begun.connect(self._open)
+            self._screens.setCurrentIndex(self._screens.addWidget(self.first_run))
+
+    def _open(self, birth: dict[str, Any]) -> None:
+        def work() -> tuple[str, str]:
+            companion = self.bridge.open(**birth)
+            return companion.identity.current.name, chosen_model(load_settings(companion.home))
+
+        self._main.setEnabled(False)
+        self.bridge.run(work, self._opened, self.first_run.fail if birth and self.first_run else self._cannot_open)
+
+    def _opened(self, names: tuple[str, str]) -> None:
+        name, self._model = names
+        self.name.setText(name)
+        self.setWindowTitle(name)
+        self._model_button.setText(CHAT_MODELS[self._model].title if self._model in CHAT_MODELS else "My own model")
+        self._main.setEnabled(True)
+        self._screens.setCurrentWidget(self._main)
+        if self.first_run:
+            self.first_run.deleteLater()
+            self.first_run = None
+        self.chat.reload()
+        self.chat.setFocus()
+        self._wake()
+
+    def _wake(self) -> None:
+        def work() -> bool:
+            companion = self.bridge.companion
+            companion.wake()
+            companion.start()
+            return not companion.history(1)
+
+        self._show_activity("waking")
+        self.bridge.run(work, lambda new: self.chat.greet() if new else None, self._cannot_wake)
+
+    def _cannot_wake(self, cause: str) -> None:
+        if not cause:
+            return
+        actions: dict[str, Callable[[], object]] = {"Try again": self._wake}
+        # The core words its offer for a terminal; here it is a button.
+        plain = re.sub(r": `companion model \S+`", "", cause)
+        if plain != cause and (offered := next_model(self._model)):
+            actions[f"Use {CHAT_MODELS[offered].title}"] = partial(self.use_model, offered)
+        self._show_activity("asleep")
+        self.chat.banner.show_message(plain, actions | {"Choose a model…": self._choose_model})
+
+    def _cannot_open(self, cause: str) -> None:
+        self._screens.setCurrentIndex(0)
+        self.trouble.show_message(cause, {"Try again": self._start})
+
+    def _choose_model(self) -> None:
+        picker = ModelPicker(self._model)
+        if Dialog(self, "Its language model", [picker], "Use this one").ask():
+            self.use_model(picker.chosen)
