@@ -1,0 +1,163 @@
+import threading
+
+import pytest
+from companion_ui import theme
+from companion_ui.import_dialog import ImportDialog
+from companion_ui.prose import Prose
+from PySide6.QtCore import Qt
+
+from companion import Companion, ModelError
+from companion.executive import models
+
+
+@pytest.fixture
+def app(model, launch):
+    driver = launch()
+    driver.begin()
+    return driver
+
+
+def test_first_run_creates_what_was_chosen_and_greets(model, launch, tmp_path):
+    app = launch()
+    app.see("Licence: Apache-2.0")
+    (tmp_path / "bad.toml").write_text("[creed")
+    app.window.first_run.use_creed(str(tmp_path / "bad.toml"))
+    app.see("bad.toml: is not valid TOML")
+    (tmp_path / "card.json").write_text('{"name": "Mira", "personality": "Gruff."}')
+    app.window.first_run.use_card(str(tmp_path / "card.json"))
+    app.see("Mira will be its original self")
+    app.click("Heron: Calm, patient and sparing with words.")
+    app.window.first_run.user.setText("Ann")
+    app.begin()
+    assert (app.window.windowTitle(), "I see." in app.text()) == ("Mira", True)
+    assert all(part in model.chats[0].messages[0].text for part in ("Ann", "Gruff.", "I listen to the end"))
+
+
+def test_the_window_is_up_while_the_model_loads_and_ready_comes_only_after_it_has_written(model, launch):
+    written = threading.Event()
+    model.script["next_turn"] = lambda _: written.wait(60) and "Hi"
+    app = launch()
+    app.click("Begin")
+    app.until(lambda: model.prompts)
+    app.see("Waking up")
+    assert "Ready" not in app.text()
+    written.set()
+    app.see("Ready")
+
+
+def test_a_model_that_cannot_be_had_is_named_and_the_next_is_a_click_away(model, launch, monkeypatch):
+    def fetch(name, _):
+        if name != "smollm2-360m":
+            raise ModelError("The hub answered 403.")
+
+    monkeypatch.setattr(models, "fetch_gguf", fetch)
+    app = launch()
+    app.until(lambda: app.window.first_run)
+    app.window.first_run.model.choose("smollm2-1.7b")
+    app.click("Begin")
+    app.see("The hub answered 403.")
+    app.click("Use SmolLM2 360M")
+    app.see("I see.")
+
+
+def test_a_broken_config_is_shown_and_can_be_fixed_without_restarting(model, launch, home):
+    home.mkdir()
+    (home / "config.toml").write_text("[model]\nthread = 1")
+    app = launch()
+    app.see("did you mean 'threads'")
+    (home / "config.toml").unlink()
+    app.click("Try again")
+    app.see("Meet your companion")
+
+
+def test_chat_shows_markdown_and_sources_retries_and_keeps_history(app, model, launch):
+    app.window.bridge.companion.remember("My sister moved to Porto.")
+    app.say("Where does my sister live?")
+    model.script["chat"] = "In **Porto**."
+    app.click("Retry")
+    app.see("In Porto.")
+    app.idle()
+    app = launch()
+    app.click("Recalled 1 memory")
+    app.see("My sister moved to Porto.")
+    app.see("I see.")
+    assert (app.text().count("I see."), app.text().count("In Porto.")) == (1, 1)
+
+
+def test_stop(app, model):
+    stopped = threading.Event()
+    model.script["chat"] = lambda _: stopped.wait(60) and "Too late"
+    app.send("Go")
+    app.click("Stop")
+    stopped.set()
+    app.see("Stopped.")
+    assert "Too late" not in app.text()
+
+
+def test_earlier_messages_load_on_request(model, launch, home):
+    with Companion.open(home) as companion:
+        for number in range(20):
+            companion.say(f"Message {number}!")
+    app = launch()
+    app.see("Message 5!")
+    assert "Message 0!" not in app.text()
+    app.click("Show earlier messages")
+    app.see("Message 0!")
+
+
+def test_off_the_record(app, launch, holding):
+    app.click("Off the record")
+    app.say("zanzibar")
+    app.click("Off the record")
+    app.until(lambda: "zanzibar" not in app.text())
+    app.window.bridge.wait_until_closed()
+    assert not holding("zanzibar")
+
+
+def test_the_memory_view_shows_corrects_pins_searches_and_forgets(app):
+    app.say("I work at Acme.")
+    app.answer("Bad reply", "No jokes")
+    app.click("Memory")
+    app.see("No jokes")
+    app.answer("Correct", "I work at Birch.")
+    app.see("I work at Birch.")
+    app.click("Pin")
+    app.until(lambda: app.window.bridge.companion.memories("pinned"))
+    app.qtbot.keyClicks(app.window.memory.search, "Birch")
+
+    def forget(dialog):
+        app.until(dialog.list.count)
+        assert "I work at Birch." in dialog.list.item(0).text()
+        app.click("Forget for good")
+        app.see("Memories erased: 1.")
+        app.click("Close")
+
+    app.in_dialog("Forget…", forget)
+    app.until(lambda: "Birch" not in app.text())
+
+
+def test_import_previews_then_reports(app, tmp_path):
+    (tmp_path / "note.md").write_text("Saw puffins.")
+    dialog = ImportDialog(app.window, app.window.bridge, tmp_path / "note.md")
+    dialog.open()
+    app.see("notes: 1 new")
+    assert not app.window.bridge.companion.memories()
+    app.click("Import")
+    app.see("Imported 1 from note.md")
+    app.click("Close")
+
+
+def test_it_follows_light_and_dark(app, monkeypatch, qapp):
+    shades = []
+    for colours in (theme.LIGHT, theme.DARK):
+        monkeypatch.setattr(theme, "system_colours", lambda colours=colours: colours)
+        qapp.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Unknown)
+        shades.append(app.window.grab().toImage().pixelColor(210, 5).name())
+    assert shades == [theme.LIGHT.page, theme.DARK.page]
+
+
+def test_a_reply_cannot_load_an_image(qtbot):
+    prose = Prose('![x](/etc/a.png) <img src="/etc/b.png"> <b>bold</b>', markdown=True)
+    qtbot.addWidget(prose)
+    assert "<img" not in prose.toHtml()
+    assert "<b>bold</b>" in prose.toPlainText()
