@@ -244,5 +244,8 @@ class Companion:
             self._events.emit(Notice(str(error)))
 
     def _read_draft(self, text: str) -> None:
-        self._models.ready()
-        self._conversation.read_draft(text)
+        if not self._models.language.loaded and not self._models.failed:
+            self.wake()
+        if self._models.language.loaded:
+            self._models.last_used = self._clock.now()
+            self._conversation.read_draft(text)

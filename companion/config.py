@@ -1,4 +1,4 @@
-"""Settings, declared once. They live in `config.toml` in the home; docs/settings.md is generated from here."""
+"""Settings, declared once. They live in `config.toml` in the home; a test holds docs/settings.md to them."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal

@@ -28,7 +28,7 @@ def shipped(name: str) -> Path:
 
 def write_atomically(path: Path, text: str) -> None:
     """After a crash the file holds either the old text or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.tmp")
     with scratch.open("w", encoding="utf-8", newline="\n") as file:
         file.write(text)

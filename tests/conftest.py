@@ -46,6 +46,7 @@ def model(monkeypatch, tmp_path, encoder):
     monkeypatch.setattr(models, "LlamaModel", lambda *_: scripted)
     monkeypatch.setattr(models, "SentenceEncoder", lambda *_: encoder)
     monkeypatch.setattr(models, "fetch_gguf", lambda *_: Path("scripted.gguf"))
+    monkeypatch.setattr(models, "fetch_encoder", lambda *_: Path("words"))
     monkeypatch.setattr(models, "has_passed", lambda _: True)
     return scripted
 

@@ -1,17 +1,18 @@
 """Commands for creating a companion, choosing its model and checking on it."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from companion.cli.terminal import AsJson, aside, home_of, opened, show, show_json
+from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json
 from companion.config import change_setting, load_settings
 from companion.documents import fold_key
-from companion.errors import InputError
-from companion.executive.birth import has_companion
+from companion.errors import InputError, ModelError
+from companion.executive.birth import Birth, has_companion
 from companion.executive.doctor import examine
-from companion.executive.models import chosen_model
+from companion.executive.models import chosen_model, fetch_and_check
 from companion.identity.card import read_card
 from companion.model.catalogue import CHAT_MODELS, Hardware, default_model
 from companion.model.files import gguf_path, resolve
@@ -26,6 +27,12 @@ def announce_model(home: Path, name: str = "") -> None:
         aside(f"{model.title} ({model.licence}) is fetched once: {model.size}. `companion model` lists the others.")
 
 
+def _fetch(home: Path, name: str) -> None:
+    announce_model(home, name)
+    with closing(Status()) as status:
+        fetch_and_check(name, load_settings(home), status)
+
+
 @app.command()
 def init(
     context: typer.Context,
@@ -34,17 +41,23 @@ def init(
     model: Annotated[str | None, typer.Option(help="A name from `companion model`, or a GGUF file.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call it.")] = None,
     user: Annotated[str | None, typer.Option(help="What it calls you.")] = None,
+    fetch: Annotated[bool, typer.Option(help="Fetch and check the model now, rather than on first need.")] = True,
     as_json: AsJson = False,
 ) -> None:
-    """Create a companion. Its model is fetched on first need."""
+    """Create a companion."""
     home = home_of(context)
     if has_companion(home):
         raise InputError(f"{home}: a companion already lives here. Choose another folder with --home.")
+    Birth(home, creed=creed, card=card, name=name).identity()  # before any download
+    if fetch:
+        try:
+            _fetch(home, resolve(model) if model else chosen_model(load_settings(home)))
+        except ModelError as error:
+            raise ModelError(str(error).replace("`companion model ", "`companion init --model ")) from None
     with opened(context, create=True, creed=creed, card=card, model=model, name=name, user=user) as companion:
         identity = companion.identity
     for notice in read_card(card).notices if card else ():
         aside(notice)
-    announce_model(home)
     if as_json:
         show_json({"home": home, "creed": identity.creed.model_dump(), "self": identity.original.model_dump()})
     else:
@@ -61,9 +74,7 @@ def model(
     home = home_of(context)
     if name:
         name = resolve(name)
-        announce_model(home, name)
-        with opened(context, create=True, model=name) as companion:
-            companion.wake()
+        _fetch(home, name)
         change_setting(home, "model.name", name)
     in_use, suggested = chosen_model(load_settings(home)), default_model(Hardware.detect())
     rows: list[dict[str, Any]] = [

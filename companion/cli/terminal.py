@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, is_dataclass
 from datetime import date
 from pathlib import Path
@@ -80,12 +80,12 @@ class Status:
 
     def __call__(self, event: Event) -> None:
         if not isinstance(event, Progress):
-            self.clear()
+            self.close()
             if isinstance(event, Notice):
                 aside(event.text)
         elif sys.stderr.isatty():
             if event.label != self._label:
-                self.clear()
+                self.close()
                 self._bar.add_task(plain(event.label), total=None)
                 self._bar.start()
             self._bar.update(self._bar.task_ids[0], completed=event.done, total=event.total or None)
@@ -93,7 +93,7 @@ class Status:
             aside(f"{event.label}…")
         self._label = event.label if isinstance(event, Progress) else ""
 
-    def clear(self) -> None:
+    def close(self) -> None:
         for task in self._bar.task_ids:
             self._bar.stop()
             self._bar.remove_task(task)
@@ -101,12 +101,9 @@ class Status:
 
 @contextmanager
 def opened(context: typer.Context, *, create: bool = False, **birth: Any) -> Iterator[Companion]:
-    home, status = home_of(context), Status()
+    home = home_of(context)
     if not create and not has_companion(home):
         raise InputError(f"{home}: no companion lives here yet. Start one with `companion init`.")
-    with Companion.open(home, **birth) as companion:
+    with Companion.open(home, **birth) as companion, closing(Status()) as status:
         companion.subscribe(status)
-        try:
-            yield companion
-        finally:
-            status.clear()
+        yield companion

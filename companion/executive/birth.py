@@ -42,11 +42,11 @@ class Birth:
         if self.model:
             model = settings.model.model_copy(update={"name": resolve(os.fspath(self.model))})
             settings = settings.model_copy(update={"model": model})
-        identity = None if (self.home / FILE).exists() else self._identity()
+        identity = None if (self.home / FILE).exists() else self.identity()
         store = Store(self.home)
         try:
             if not is_born(store):
-                creed, original, card = identity or self._identity()
+                creed, original, card = identity or self.identity()
                 if self.user:
                     change_setting(self.home, "chat.user_name", self.user)
                 settings = change_setting(self.home, "model.name", chosen_model(settings))
@@ -56,7 +56,7 @@ class Birth:
             raise
         return store, settings
 
-    def _identity(self) -> tuple[Creed, Self, str]:
+    def identity(self) -> tuple[Creed, Self, str]:
         file = load_creed(os.fspath(self.creed or DEFAULT_CREED))
         card = read_card(Path(self.card)) if self.card else None
         original = card.as_self(file.self) if card else file.self

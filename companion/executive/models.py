@@ -9,12 +9,12 @@ from pathlib import Path
 from companion.clock import Clock
 from companion.config import Settings
 from companion.errors import CancelledError, CompanionError, ModelError, StoreError
-from companion.events import Activity, Events, Progress
+from companion.events import Activity, Events, OnProgress, Progress
 from companion.memory.index import Encoder
 from companion.mind.self_check import has_passed, run_self_check
 from companion.model.catalogue import CHAT_MODELS, Hardware, default_model, next_model
-from companion.model.encoder import SentenceEncoder
-from companion.model.files import fetch_gguf, gguf_path
+from companion.model.encoder import SentenceEncoder, encoder_sources
+from companion.model.files import fetch_encoder, fetch_gguf, gguf_path
 from companion.model.llama import LlamaModel
 from companion.model.protocol import Call, LanguageModel
 from companion.store.database import Store
@@ -27,14 +27,57 @@ def chosen_model(settings: Settings) -> str:
     return name.lower() if name.lower() in CHAT_MODELS else name or default_model(Hardware.detect())
 
 
+def fetch_and_check(
+    name: str, settings: Settings, on_progress: OnProgress, language: LanguageModel | None = None
+) -> None:
+    """After this nothing needs the network. With no `language`, the model is loaded only to be checked."""
+    try:
+        path = _locate(name, on_progress)
+    except ModelError as error:
+        raise _with_offer(error, name) from None
+    _locate_encoders(settings, on_progress)
+    model = language or LlamaModel(lambda: path, settings.model)
+    try:
+        if not has_passed(path):
+            on_progress(Progress("Checking that the model works"))
+            run_self_check(model, path)
+    except ModelError as error:
+        model.unload()
+        raise _with_offer(error, name) from None
+    finally:
+        if not language:
+            model.unload()
+
+
+def _locate(name: str, on_progress: OnProgress) -> Path:
+    if name in CHAT_MODELS:
+        return fetch_gguf(name, on_progress)
+    if not (path := gguf_path(name)).is_file():
+        raise ModelError(f"{path}: there is no such model file, and the named models are {', '.join(CHAT_MODELS)}.")
+    return path
+
+
+def _locate_encoders(settings: Settings, on_progress: OnProgress) -> list[Path]:
+    return [fetch_encoder(source, on_progress) for source in encoder_sources(settings.memory)]
+
+
+def _with_offer(error: ModelError, failed: str) -> ModelError:
+    if not (name := next_model(failed)):
+        return error
+    model = CHAT_MODELS[name]
+    return ModelError(f"{error} You could try {model.title}, {model.size}, {model.licence}: `companion model {name}`.")
+
+
 class Models:
     def __init__(self, store: Store, settings: Settings, clock: Clock, events: Events) -> None:
-        self._store, self._clock, self._events = store, clock, events
+        self._store, self._settings, self._clock, self._events = store, settings, clock, events
         self.name = chosen_model(settings)
         self.saved_state = store.path.parent / SAVED_STATE
-        self.language: LanguageModel = LlamaModel(self._fetch, settings.model, self.saved_state, self._log)
-        self.encoder: Encoder = SentenceEncoder(settings.memory, settings.model.threads, self._report)
+        self.language: LanguageModel = LlamaModel(self._gguf, settings.model, self.saved_state, self._log)
+        self.encoder: Encoder = SentenceEncoder(settings.memory, settings.model.threads, self._encoder_folders)
         self.last_used = clock.now()
+        self.failed = False
+        """The last attempt to load failed."""
         self._readying = threading.Lock()
         self._closed = False
 
@@ -45,21 +88,16 @@ class Models:
             if self.language.loaded:
                 return
             self._events.emit(Activity("waking"))
+            self.failed = True
             try:
-                self._load()
-            except ModelError as error:
-                self.language.unload()
-                self._events.emit(Activity("asleep"))
-                raise ModelError(f"{error}{self._offer()}") from None
-
-    def _load(self) -> None:
-        path = self._fetch()
-        if self._store.value("SELECT count(*) > 1 FROM (SELECT 1 FROM episodes LIMIT 2)"):
-            _in_background(self.encoder.load)
-        self.language.window()
-        if not has_passed(path):
-            self._report(Progress("Checking that the model works"))
-            run_self_check(self.language, path)
+                fetch_and_check(self.name, self._settings, self._report, self.language)
+                if self._store.value("SELECT count(*) > 1 FROM (SELECT 1 FROM episodes LIMIT 2)"):
+                    _in_background(self.encoder.load)
+                self.language.window()
+                self.failed = False
+            finally:
+                if self.failed:
+                    self._events.emit(Activity("asleep"))
 
     def unload(self) -> None:
         self.language.unload()
@@ -70,26 +108,22 @@ class Models:
         self._closed = True
         self.unload()
 
-    def _offer(self) -> str:
-        if not (name := next_model(self.name)):
-            return ""
-        model = CHAT_MODELS[name]
-        return f" You could try {model.title}, {model.size}, {model.licence}: `companion model {name}`."
+    def _gguf(self) -> Path:
+        self._require_open()
+        return _locate(self.name, self._report)
 
-    def _fetch(self) -> Path:
-        self._report(None)
-        return fetch_gguf(self.name, self._report) if self.name in CHAT_MODELS else self._existing()
+    def _encoder_folders(self) -> list[Path]:
+        self._require_open()
+        return _locate_encoders(self._settings, self._report)
 
-    def _existing(self) -> Path:
-        if not (path := gguf_path(self.name)).is_file():
-            raise ModelError(f"{path}: there is no such model file, and the named models are {', '.join(CHAT_MODELS)}.")
-        return path
+    def _report(self, progress: Progress) -> None:
+        self._require_open()
+        self._events.emit(progress)
 
-    def _report(self, progress: Progress | None) -> None:
+    def _require_open(self) -> None:
+        """Closing ends a download, and keeps a thread that is still at work from starting a process."""
         if self._closed:
             raise CancelledError("The companion was closed.")
-        if progress:
-            self._events.emit(progress)
 
     def _log(self, call: Call) -> None:
         with suppress(StoreError):  # a full disk must not cost the reply, whose own write will report it

@@ -107,9 +107,15 @@ _OTHER: list[tuple[str, Reader]] = [
 ]
 
 
+# Every rule needs one of these. Most texts have none, and are spared the rest.
+_CUE = re.compile(
+    r"\d|day\b|tomorrow|tonight|ago\b|\b(?:last|this|next|past|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+)
+
+
 def _find(text: str, today: date, rules: list[tuple[str, Reader]]) -> list[tuple[int, int, Period]]:
     found: list[tuple[int, int, Period]] = []
-    for pattern, read in rules:
+    for pattern, read in rules if _CUE.search(text.lower()) else ():
         for match in re.finditer(rf"\b(?:{pattern})\b", text, re.IGNORECASE):
             if all(match.end() <= start or end <= match.start() for start, end, _ in found):
                 parts = {key: value.casefold() for key, value in match.groupdict().items() if value}

@@ -15,9 +15,10 @@ from companion.identity.record import load_identity
 from companion.memory.episodes import Memory
 from companion.memory.erase import Mention
 from companion.memory.stream import MemoryStream
+from companion.memory.text import content_words, is_question, sentences
 from companion.mind.context import ChatContext, Turn
-from companion.mind.manner import Manner, choose_manner, without_restating
-from companion.mind.notes import Notes, NoteTaker, time_line
+from companion.mind.manner import ADMISSION, Manner, choose_manner, without_restating
+from companion.mind.notes import ASKS_NAME, Notes, NoteTaker, time_line
 from companion.mind.prompting import render
 from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sampling, Written
 
@@ -33,7 +34,7 @@ _PROMISE = re.compile(
 class Reply:
     text: str
     recalled: tuple[Memory, ...]
-    """The memories that were put before the model for this reply."""
+    """The memories that this reply drew on."""
     ending: Ending
     notices: tuple[str, ...]
     """What code has to tell the user about this turn, such as that a message was cut."""
@@ -169,8 +170,8 @@ class Conversation:
             self._memory.catch_up(skip=own)
             self._drafted = key, self._note_taker.notes_for(text, in_view, own, now.date())
         notes = self._drafted[1]
-        if notes.known is False and any(not turn.row for turn in self.context.turns):
-            notes = replace(notes, known=None)  # the answer may be in view, where memory cannot see it
+        if notes.known is False and self._may_be_in_view(text):
+            notes = replace(notes, known=None)
         lessons = [
             belief
             for belief in self._memory.beliefs.instructions()
@@ -184,6 +185,15 @@ class Conversation:
             "user", "\n".join(filter(None, lines)), message.id if message else None, noted, now if stamp else None
         )
         return _Ask(turn, self._manner(text, notes.known), notes.recalled, notices)
+
+    def _may_be_in_view(self, question: str) -> bool:
+        """Recall does not search the system prompt, turns off the record or its own replies."""
+        turns = self.context.turns
+        if any(not turn.row for turn in turns) or (self._settings.user_name and ASKS_NAME.search(question)):
+            return True
+        last_reply = turns[-1].text if turns and not turns[-1].text.startswith(ADMISSION) else ""
+        told = " ".join(sentence for sentence in sentences(last_reply) if not is_question(sentence))
+        return set(content_words(question)) <= set(content_words(told))
 
     def _cut(self, text: str) -> tuple[str, tuple[str, ...]]:
         """A message too long for the window keeps its start and its end."""

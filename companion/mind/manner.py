@@ -9,7 +9,7 @@ from companion.memory.text import content_words, sentences
 from companion.model.protocol import Sampling
 
 # Told that it has no such memory, it invents one or repeats the question. Starting its sentence for it works.
-ADMISSION = "I don't know, because you haven't told me"
+ADMISSION = "I don't know, and I don't remember you telling me"
 # With the answer in plain view, it still says "I'm sorry, but as an AI…", or takes "My sister…" for its own.
 _EVASIONS = ("I", "My", "As", "Sorry", "Unfortunately", "Based", "From", "According")
 _FACT_TEMPERATURE = 0.2

@@ -36,15 +36,17 @@ _ASKS_ADVICE = re.compile(
     r"(?i)\b(?:(?:should|could|can|would|might) (?:I|we|you(?! (?:tell|remind))|be)|how to|you think|what if"
     r"|do I (?:do|need|have to|say|get)|(?:best|good|nice) (?:way|idea|gift|present|name|thing)|wrong|options?"
     r"|ideas?|tips?|this(?! (?:morning|week|year|month))|these|above|I just|mean|you (?:recommend|suggest)"
-    r"|do you (?:like|want))\b"
+    r"|do you (?:like|want)|I ask|my (?:\w+ )?(?:question|message)|do I \w+ (?:tonight|next|now))\b"
 )
 _ASKS_WHAT_HAPPENED = re.compile(r"(?i)\b(?:talk|say|said|tell|told|discuss|chat|happen|do\b|up to)")
+ASKS_NAME = re.compile(r"(?i)\bmy name\b|\bwho am I\b")
 _ASKS_PAST = re.compile(r"(?i)\b(?:before|used to|use to|previous\w*|former\w*|old|did|was|were)\b")
 
 
 @dataclass(frozen=True)
 class Notes:
     recalled: tuple[Memory, ...] = ()
+    """Those that the lines quote and, for a question of fact, those that answer it from the context."""
     lines: tuple[str, ...] = ()
     known: bool | None = None
     """For a question that only memory could answer: whether memory, or the context, has the answer."""
@@ -89,7 +91,7 @@ class NoteTaker:
         fresh = [memory for memory in relevant if memory.id not in in_view]
         dated = found.query.asks_when or bool(found.query.periods)
         lines = [self._line(memory, sought, today, dated) for memory in reversed(fresh)]  # the best one last
-        return Notes(tuple(fresh), tuple(lines), bool(relevant) if wants_fact else None)
+        return Notes(tuple(relevant if wants_fact else fresh), tuple(lines), bool(relevant) if wants_fact else None)
 
     def _wants_fact(self, asked: str, query: Query) -> bool:
         """Whether only memory could answer it, unlike advice or general knowledge."""

@@ -2,15 +2,14 @@
 
 import base64
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from companion.config import MemorySettings
-from companion.events import OnProgress
 from companion.model.catalogue import EMBEDDERS, RERANKER, Source, usable_cores
-from companion.model.files import fetch_encoder
 from companion.model.process import Child
 
 
@@ -20,8 +19,9 @@ def encoder_sources(settings: MemorySettings) -> list[Source]:
 
 
 class SentenceEncoder:
-    def __init__(self, settings: MemorySettings, threads: int, on_progress: OnProgress) -> None:
-        self._settings, self._threads, self._on_progress = settings, threads or usable_cores(), on_progress
+    def __init__(self, settings: MemorySettings, threads: int, locate: Callable[[], list[Path]]) -> None:
+        """`locate` returns the folders of `encoder_sources`, fetching them if need be."""
+        self._settings, self._threads, self._locate = settings, threads or usable_cores(), locate
         self._embedder = EMBEDDERS[settings.embedder]
         self.name = self._embedder.source.repo
         self._loading = threading.Lock()
@@ -54,7 +54,7 @@ class SentenceEncoder:
     def _running(self) -> Child:
         with self._loading:
             if not (self._child and self._child.alive):
-                folders = [str(fetch_encoder(source, self._on_progress)) for source in encoder_sources(self._settings)]
+                folders = [str(folder) for folder in self._locate()]
                 load = {"embedder": folders[0], "reranker": "".join(folders[1:])}
                 self._child = Child("companion.model.encoder_process", "embedder")
                 self._child.call({"load": load | {"device": self._settings.device, "threads": self._threads}})

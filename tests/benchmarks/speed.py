@@ -45,6 +45,7 @@ def awake(work, name, source="seed"):
                 companion.remember(text, at=at)
             companion.recall("anything")
         change_setting(work / "seed", "chat.temperature", 0)
+        change_setting(work / "seed", "model.context_tokens", 3328)  # forces one trim, at about turn 25
     shutil.rmtree(work / name, ignore_errors=True)
     with Companion.open(shutil.copytree(work / source, work / name), clock=ManualClock(persona.START)) as companion:
         companion._models.ready()

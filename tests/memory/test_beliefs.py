@@ -13,7 +13,7 @@ def test_what_the_model_volunteers_is_never_believed_or_recalled_to_it(companion
     model.script["chat"] = "Hi! I know that you work at Acme. I live in Leeds."
     companion.say("hi")
     assert not companion.beliefs()
-    assert "haven't told me" in companion.say("Where do I work?").text
+    assert "don't know" in companion.say("Where do I work?").text
 
 
 def test_recalling_a_fact_50_times_leaves_one_row(companion):

@@ -135,6 +135,11 @@ def test_hermes(companion, tmp_path):
     assert stored(companion) == [("Hermes", "Likes tea.\nNo sugar."), ("Hermes", "Has a dog.")]
 
 
+def test_ordinary_notes_are_not_mistaken_for_an_agent_or_for_each_other(companion, tmp_path):
+    folder = write(tmp_path / "vault", {"Identity.md": "Who am I", "2026-01-01.md": "Gym.", "2026-01-02.md": "Gym."})
+    assert (companion.import_from(folder).formats, len(stored(companion))) == (["notes"], 3)
+
+
 def test_notes_skip_what_cannot_be_read_and_say_so(companion, tmp_path):
     folder = write(tmp_path / "vault", {"trip.md": "---\nDate: 2025-04-01\n---\nSaw puffins.", ".obsidian/x.md": "no"})
     (folder / "binary.txt").write_bytes(b"ab\0cd")

@@ -74,7 +74,8 @@ def test_a_damaged_download_is_never_kept(hub, tmp_path):
 def test_a_model_that_cannot_be_fetched_is_named_and_the_next_is_offered(hub, cli, tmp_path, monkeypatch):
     hub.status = 403
     monkeypatch.setenv("COMPANION_MODELS", str(tmp_path / "models"))
-    cli("init", "--model", "qwen3-4b")
+    assert "init --model smollm2-1.7b" in cli("init", "--model", "qwen3-4b").err
+    assert cli("init", "--model", "qwen3-4b", "--no-fetch").code == 0
     ran = cli("say", "Hello there")
     assert ran.code == 2
     assert all(part in ran.err for part in ("Qwen3-4B-GGUF: the hub answered 403", "Apache-2.0", "model smollm2-1.7b"))

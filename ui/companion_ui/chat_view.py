@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
@@ -9,6 +10,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from companion import Companion
+from companion.errors import CancelledError
 from companion.memory.dates import spoken_with_weekday
 from companion.memory.episodes import Memory
 from companion.mind.converse import Reply
@@ -125,7 +127,8 @@ class ChatView(QWidget):
 
     def _read_ahead(self) -> None:
         if not self.composer.busy and self.composer.entry.document().characterCount() < 4000:
-            self._bridge.companion.draft(self.composer.entry.toPlainText())
+            with suppress(CancelledError):  # the model is being changed
+                self._bridge.companion.draft(self.composer.entry.toPlainText())
 
     def _set_privacy(self, private: bool) -> None:
         if self.last_reply:

@@ -74,4 +74,4 @@ def apply(window: QWidget, colours: Colours) -> None:
         palette.setColor(which, QColor(colour))
     window.setPalette(palette)
     sheet = Path(__file__).with_name("style.qss").read_text(encoding="utf-8")
-    window.setStyleSheet(Template(sheet).substitute(asdict(colours)))
+    window.setStyleSheet(Template(sheet).substitute(asdict(colours), folder=Path(__file__).parent.as_posix()))

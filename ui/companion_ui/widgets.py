@@ -52,7 +52,7 @@ def _fill(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int, margin: int
         elif isinstance(part, QLayout):
             layout.addLayout(part)
         else:
-            layout.addWidget(part)
+            layout.addWidget(part, stretch=isinstance(part, QScrollArea))
 
 
 def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:

@@ -11,6 +11,7 @@ from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySe
 from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QWidget
 
 from companion.config import change_setting, load_settings
+from companion.events import Progress
 from companion.executive.birth import has_companion
 from companion.executive.models import chosen_model
 from companion.model.catalogue import CHAT_MODELS, next_model
@@ -157,13 +158,14 @@ class Window(QMainWindow):
             return not companion.history(1)
 
         self._show_activity("waking")
+        self.chat.banner.show_progress(Progress(f"Waking {self.name.text()}. You can start typing"))
         self.bridge.run(work, lambda new: self.chat.greet() if new else None, self._cannot_wake)
 
     def _cannot_wake(self, cause: str) -> None:
         if not cause:
             return
         actions: dict[str, Callable[[], object]] = {"Try again": self._wake}
-        # The core words its offer for a terminal; here it is a button.
+        # The core ends its offer with a command; here it is a button.
         plain = re.sub(r": `companion model \S+`", "", cause)
         if plain != cause and (offered := next_model(self._model)):
             actions[f"Use {CHAT_MODELS[offered].title}"] = partial(self.use_model, offered)

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from companion.memory.importers.records import Entry, Skipped, Thread, moment
 
 NOTES, OPENCLAW, HERMES = "notes", "OpenClaw folder", "Hermes folder"
+_OPENCLAW_FILES = ("soul.md", "identity.md", "agents.md", "user.md", "memory.md")
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:[\w -]+:.*\n|[ \t-].*\n|\n)*?)---[ \t]*(?:\n|\Z)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DREAM = re.compile(r"(?ims)^##[ \t]+(?:Light|REM|Deep) Sleep\b.*?(?=^##?[ \t]|\Z)")
@@ -20,7 +21,11 @@ def folder_format(paths: list[PurePosixPath]) -> str:
     names = {str(path).lower() for path in paths}
     if any(name.endswith(("memories/memory.md", "memories/user.md")) for name in names):
         return HERMES
-    return OPENCLAW if any(path.name.lower() in ("soul.md", "identity.md") for path in paths) else NOTES
+    # Anyone's notes may have an identity.md, so it takes a second sign beside it.
+    personas = {path.parent for path in paths if path.name.lower() in ("soul.md", "identity.md")}
+    signs = {path for path in paths if path.parent in personas and path.name.lower() in _OPENCLAW_FILES}
+    daily = any(path.parent.name.lower() == "memory" and path.parent.parent in personas for path in paths)
+    return OPENCLAW if len(signs) + daily > 1 else NOTES
 
 
 def holds_memories(path: PurePosixPath) -> bool:
@@ -30,7 +35,7 @@ def holds_memories(path: PurePosixPath) -> bool:
 
 def read_note(text: str, path: PurePosixPath) -> Thread:
     at, text = _dated(text, path)
-    return Thread(NOTES, "", "", [Entry("", text, at)] if text.strip() else [])
+    return Thread(NOTES, str(at or ""), "", [Entry("", text, at)] if text.strip() else [])
 
 
 def read_agent_memory(text: str, path: PurePosixPath, agent: str, skipped: Skipped) -> Thread:
