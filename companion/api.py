@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Self
 
 from companion.clock import Clock, SystemClock
 from companion.config import Settings
-from companion.errors import StoreError
+from companion.errors import ModelError, StoreError
 from companion.events import Activity, Events, Listener, MemoryChanged, Notice, OnProgress, Progress
 from companion.executive.birth import Birth
 from companion.executive.drafts import Drafts
@@ -232,16 +232,19 @@ class Companion:
     def _turn(self) -> Iterator[None]:
         self._store.require_writer()
         self._drafts.offer("")
-        with self._conversation.lock:
-            yield
-            self._models.last_used = self._clock.now()
-            if self._models.encoder.loaded:
-                self._memory.catch_up()
-            self._conversation.settle()
         try:
-            self._journal.catch_up()
-        except StoreError as error:  # the reply is safe, and the page is caught up next time
-            self._events.emit(Notice(str(error)))
+            with self._conversation.lock:
+                yield
+                self._models.last_used = self._clock.now()
+                with suppress(ModelError):  # the reply is safe, and the next turn restarts whatever died
+                    if self._models.encoder.loaded:
+                        self._memory.catch_up()
+                    self._conversation.settle()
+        finally:
+            try:
+                self._journal.catch_up()
+            except StoreError as error:  # the page is caught up next time
+                self._events.emit(Notice(str(error)))
 
     def _read_draft(self, text: str) -> None:
         if not self._models.language.loaded and not self._models.failed:

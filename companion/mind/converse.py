@@ -113,8 +113,8 @@ class Conversation:
 
     def set_off_the_record(self, off: bool) -> None:
         with self.lock:
-            self.off_the_record = off
-            if not off:
+            was_off, self.off_the_record = self.off_the_record, off
+            if was_off and not off:
                 self._unrecorded, self._drafted = "", None
                 self.context.remove([turn for turn in self.context.turns if not turn.row])
 
@@ -140,8 +140,8 @@ class Conversation:
         return render("chat", self_=identity.current, creed=identity.creed, **values)
 
     def _start(self) -> None:
-        if not self.context.system or not self.context.turns:
-            self.context.switch(self.system_prompt())
+        if not self.context.turns and (system := self.system_prompt()) != self.context.system:
+            self.context.switch(system)
         self.context.switch_if_ready()
 
     @contextmanager
@@ -187,13 +187,9 @@ class Conversation:
         return _Ask(turn, self._manner(text, notes.known), notes.recalled, notices)
 
     def _may_be_in_view(self, question: str) -> bool:
-        """Recall does not search the system prompt, turns off the record or its own replies."""
-        turns = self.context.turns
-        if any(not turn.row for turn in turns) or (self._settings.user_name and ASKS_NAME.search(question)):
-            return True
-        last_reply = turns[-1].text if turns and not turns[-1].text.startswith(ADMISSION) else ""
-        told = " ".join(sentence for sentence in sentences(last_reply) if not is_question(sentence))
-        return set(content_words(question)) <= set(content_words(told))
+        """Recall searches neither the system prompt nor turns off the record."""
+        named = bool(self._settings.user_name and ASKS_NAME.search(question))
+        return named or any(not turn.row for turn in self.context.turns)
 
     def _cut(self, text: str) -> tuple[str, tuple[str, ...]]:
         """A message too long for the window keeps its start and its end."""

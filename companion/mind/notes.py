@@ -36,7 +36,7 @@ _ASKS_ADVICE = re.compile(
     r"(?i)\b(?:(?:should|could|can|would|might) (?:I|we|you(?! (?:tell|remind))|be)|how to|you think|what if"
     r"|do I (?:do|need|have to|say|get)|(?:best|good|nice) (?:way|idea|gift|present|name|thing)|wrong|options?"
     r"|ideas?|tips?|this(?! (?:morning|week|year|month))|these|above|I just|mean|you (?:recommend|suggest)"
-    r"|do you (?:like|want)|I ask|my (?:\w+ )?(?:question|message)|do I \w+ (?:tonight|next|now))\b"
+    r"|do you (?:like|want)|I ask|my (?:\w+ )?(?:question|message|score|answer)|do I \w+ (?:tonight|next|now))\b"
 )
 _ASKS_WHAT_HAPPENED = re.compile(r"(?i)\b(?:talk|say|said|tell|told|discuss|chat|happen|do\b|up to)")
 ASKS_NAME = re.compile(r"(?i)\bmy name\b|\bwho am I\b")

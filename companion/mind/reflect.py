@@ -51,7 +51,7 @@ class Reflection:
                 used |= {memory.id for memory in evidence}
                 drawn.append((self._conclude(evidence), evidence))
         with self._store.transaction():
-            if self._store.mark("edits") != edits:
+            if not recent or self._store.mark("edits") != edits:
                 return []  # something was corrected or forgotten meanwhile, perhaps the evidence
             self._store.set_mark("reflected", max(memory.id for memory in recent))
             return [self._keep(claim, evidence) for claim, evidence in drawn if claim and self._is_new(claim)]

@@ -90,7 +90,7 @@ class Child:
         assert self._process.stdout and self._process.stdin
         with self._process.stdout as lines:
             for line in lines:
-                if line.endswith(b"\n"):
+                if line.startswith(b'{"id"') and line.endswith(b"\n"):  # an import may print, and a kill cut a line
                     self._deliver(json.loads(line))
         self._complaints.join()
         cause = self._cause_of_death(self._process.wait())

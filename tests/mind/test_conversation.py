@@ -62,7 +62,9 @@ def test_the_old_context_serves_until_the_new_one_is_ready(companion, model):
     chatter(companion, 40)
     assert all(map(extends, model.chats, model.chats[1:]))
     model.reads_finish = True
-    chatter(companion, 2)
+    chatter(companion, 1)
+    companion.off_the_record = False  # as the window says before every message
+    chatter(companion, 1)
     rebuilt = [prompt for prompt in model.read if prompt.name == "rebuild"][-1]
     assert rebuilt.background
     assert model.chats[-1].messages[:-1] == rebuilt.messages[:-1]
@@ -224,9 +226,10 @@ def test_going_back_on_the_record_drops_those_turns(companion, model):
 def test_a_draft_is_read_as_it_will_be_sent_and_is_never_stored(companion, model, eventually, holding):
     companion.remember("My sister Dana just moved to Porto.")
     companion.draft("Where does my sister live?")
-    eventually(lambda: model.read)
+    eventually(lambda: "Porto" in repr(model.read))
+    drafted = model.read[-1]
     companion.say("Where does my sister live?")
-    assert model.read[0].messages == model.chats[0].messages
+    assert drafted.messages == model.chats[0].messages
     companion.draft("never sent: zanzibar ")
     eventually(lambda: "zanzibar" in repr(model.read[-1]))
     companion.close()

@@ -164,7 +164,7 @@ class Window(QMainWindow):
     def _cannot_wake(self, cause: str) -> None:
         if not cause:
             return
-        actions: dict[str, Callable[[], object]] = {"Try again": self._wake}
+        actions: dict[str, Callable[[], object]] = {"Try again": partial(self._open, {})}
         # The core ends its offer with a command; here it is a button.
         plain = re.sub(r": `companion model \S+`", "", cause)
         if plain != cause and (offered := next_model(self._model)):
