@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from companion.memory.episodes import SITTING_GAP_SECONDS, Episodes
 Vectors = NDArray[np.float32]
 Rows = NDArray[np.intp]
 
+_READ_AT_ONCE = 1024  # keeps the cost linear, and lets other threads at the database
 _COLUMNS = {
     "id": ("p.id", "i8"),
     "episode": ("e.id", "i8"),
@@ -76,32 +77,41 @@ class Index:
     def __len__(self) -> int:
         return len(self["id"])
 
-    def __getitem__(self, column: str) -> NDArray[np.float32]:
+    def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column]
 
     def refresh(self) -> None:
         if (edits := self._store.mark("edits")) != self._edits:
             self._clear()
             self._edits = edits
-        known = int(self["id"][-1]) if len(self) else 0
+        first, parts = len(self), [self._columns]
+        while part := self._read_rows(after=int(parts[-1]["id"][-1]) if len(parts[-1]["id"]) else 0):
+            parts.append(part)
+        if len(parts) > 1:
+            self._columns = {name: np.concatenate([part[name] for part in parts]) for name in self._columns}
+            self._find_sittings()
+            for start in range(first, len(self), _READ_AT_ONCE):
+                self._read_vectors(self["id"][start : start + _READ_AT_ONCE])
+
+    def _read_rows(self, after: int) -> dict[str, NDArray[Any]]:
         rows = self._store.tuples(
             f"SELECT e.speaker, e.thread, {', '.join(sql for sql, _ in _COLUMNS.values())} FROM passages AS p "
-            "JOIN episodes AS e ON e.id = p.episode_id WHERE p.id > ? ORDER BY p.id",
-            [known],
+            "JOIN episodes AS e ON e.id = p.episode_id WHERE p.id > ? ORDER BY p.id LIMIT ?",
+            [after, _READ_AT_ONCE],
         )
         if not rows:
-            return
+            return {}
         speakers, threads, *others = zip(*rows, strict=True)
         new: dict[str, Sequence[object]] = dict(zip(_COLUMNS, others, strict=True))
         new["speaker"] = [self.speakers.setdefault(name.lower(), len(self.speakers)) for name in speakers]
         new["thread"] = [self._threads.setdefault(name, len(self._threads)) for name in threads]
         new["embedded"] = [False] * len(rows)
-        for name, old in self._columns.items():
-            self._columns[name] = np.concatenate([old, np.array(new[name], old.dtype)])
-        self._find_sittings()
+        return {name: np.array(new[name], column.dtype) for name, column in self._columns.items()}
+
+    def _read_vectors(self, passages: NDArray[Any]) -> None:
         stored = self._store.tuples(
             "SELECT passage_id, vector FROM vectors WHERE passage_id BETWEEN ? AND ? AND embedder = ?",
-            [known + 1, rows[-1][2], self._embedder],
+            [int(passages[0]), int(passages[-1]), self._embedder],
         )
         if stored:
             numbers, blobs = zip(*stored, strict=True)

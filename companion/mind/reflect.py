@@ -11,6 +11,7 @@ from companion.mind.prompting import by_example, chance_of_yes
 from companion.model.protocol import LanguageModel, Sampling
 
 SUPPORTED_AT = 0.5
+_BEARS_ON_AT = 0.4
 _FOCAL_POINTS = 3
 _MOST_EVIDENCE = 4
 _RELATED_AT = 0.0
@@ -23,6 +24,10 @@ def supports(model: LanguageModel, evidence: Sequence[str], claim: str) -> float
     known = set(words(" ".join(evidence)))
     if any(word not in known for name in re.findall(r"(?<= )[A-Z]\w+|\d+", claim) for word in words(name)):
         return 0.0
+    return _judged(model, evidence, claim)
+
+
+def _judged(model: LanguageModel, evidence: Sequence[str], claim: str) -> float:
     return chance_of_yes(model, by_example("support", evidence=evidence, claim=claim))
 
 
@@ -42,19 +47,19 @@ class Reflection:
         edits = self._store.mark("edits")
         recent = self._memory.episodes.where(_LIVED, self._store.mark("reflected"))
         self._memory.catch_up()
-        drawn: list[tuple[str, list[Memory]]] = []
+        drawn: list[tuple[str, list[Memory]] | None] = []
         used: set[int] = set()
         for focus in sorted(recent, key=lambda memory: -memory.importance)[: 4 * _FOCAL_POINTS]:
             if focus.voice != "user" or focus.id in used or len(drawn) == _FOCAL_POINTS:
                 continue
             if len(evidence := self._evidence(focus)) > 1:
                 used |= {memory.id for memory in evidence}
-                drawn.append((self._conclude(evidence), evidence))
+                drawn.append(self._conclude(evidence))
         with self._store.transaction():
             if not recent or self._store.mark("edits") != edits:
                 return []  # something was corrected or forgotten meanwhile, perhaps the evidence
             self._store.set_mark("reflected", max(memory.id for memory in recent))
-            return [self._keep(claim, evidence) for claim, evidence in drawn if claim and self._is_new(claim)]
+            return [self._keep(claim, evidence) for claim, evidence in filter(None, drawn) if self._is_new(claim)]
 
     def _evidence(self, focus: Memory) -> list[Memory]:
         """The user's own words on the same theme, and earlier insights into it."""
@@ -73,11 +78,17 @@ class Reflection:
         ranked = sorted(zip(marks, usable.values(), strict=True), key=lambda pair: -pair[0])
         return [focus, *(hit.memory for mark, hit in ranked if mark > _RELATED_AT)][:_MOST_EVIDENCE]
 
-    def _conclude(self, evidence: list[Memory]) -> str:
-        lines = [shorten(memory.text, 200) for memory in evidence]
-        written = self._model.write(by_example("insight", evidence=lines), Sampling(32, grammar=_ONE_SENTENCE))
-        holds = written.ending == "complete" and supports(self._model, lines, written.text) >= SUPPORTED_AT
-        return written.text if holds else ""
+    def _conclude(self, gathered: list[Memory]) -> tuple[str, list[Memory]] | None:
+        """A claim and what bears on it. Search also brings lookalikes: "I called the plumber" for "I called Mum"."""
+        lines = {memory: shorten(memory.text, 200) for memory in gathered}
+        question = by_example("insight", evidence=list(lines.values()))
+        written = self._model.write(question, Sampling(32, grammar=_ONE_SENTENCE))
+        if written.ending != "complete":
+            return None
+        claim = written.text
+        evidence = [memory for memory in gathered if _judged(self._model, [lines[memory]], claim) >= _BEARS_ON_AT]
+        holds = len(evidence) > 1 and supports(self._model, [lines[m] for m in evidence], claim) >= SUPPORTED_AT
+        return (claim, evidence) if holds else None
 
     def _is_new(self, claim: str) -> bool:
         new = set(content_words(claim))

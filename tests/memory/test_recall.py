@@ -135,3 +135,12 @@ def test_a_correction_replaces_the_memory_everywhere_it_is_used(companion, model
     companion.say("Where does my sister live?")
     assert "Braga" in model.last_turn
     assert "Porto" not in repr(model.chats[-1])
+
+
+def test_an_index_read_in_parts_is_whole(companion, reopen, encoder, monkeypatch):
+    numbers = [companion.remember(f"{thing} is in the shed.") for thing in ("Rake", "Hose", "Bike", "Sled", "Oven")]
+    companion.tick()
+    monkeypatch.setattr("companion.memory.index._READ_AT_ONCE", 2)
+    again = reopen()
+    assert [again.recall(thing, k=1)[0].id for thing in ("rake", "hose", "bike", "sled", "oven")] == numbers
+    assert len(encoder.embedded) == 5

@@ -29,6 +29,12 @@ def test_an_insight_cites_its_evidence_and_is_drawn_once(rower, model, home):
     assert "They are keen on rowing." in (home / "journal/2027-01-04.md").read_text()
 
 
+def test_only_what_bears_on_the_claim_is_cited(rower, model):
+    model.script["support"] = lambda prompt: "No" if "club" in prompt.messages[-1].text else "Yes"
+    rower.tick()
+    assert [memory.text for memory in rower.sources(rower.memories("insights")[0].id)] == ROWING[::2]
+
+
 def test_insights_build_on_insights(rower, model):
     rower.tick()
     model.script["insight"] = "They have made a sport the centre of life."
