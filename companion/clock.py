@@ -5,6 +5,13 @@ from typing import Protocol
 
 import tzlocal
 
+# Spelled out, since `calendar` follows the locale and Qt sets it.
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
 
 class Clock(Protocol):
     def now(self) -> datetime:

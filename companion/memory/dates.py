@@ -8,11 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+from companion.clock import MONTHS, WEEKDAYS
+
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNTS = {"a": 1, "a couple of": 2, "a couple": 2, "a few": 3} | {word: n for n, word in enumerate(_NUMBERS, 1)}
 _MONTH = "(?P<month>" + "|".join([*MONTHS, "Sept", *(name[:3] for name in MONTHS)]) + ")"

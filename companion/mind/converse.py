@@ -15,9 +15,8 @@ from companion.identity.record import load_identity
 from companion.memory.episodes import Memory
 from companion.memory.erase import Mention
 from companion.memory.stream import MemoryStream
-from companion.memory.text import content_words, is_question, sentences
 from companion.mind.context import ChatContext, Turn
-from companion.mind.manner import ADMISSION, Manner, choose_manner, without_restating
+from companion.mind.manner import Manner, choose_manner, without_restating
 from companion.mind.notes import ASKS_NAME, Notes, NoteTaker, time_line
 from companion.mind.prompting import render
 from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sampling, Written

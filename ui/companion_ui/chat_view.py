@@ -18,7 +18,7 @@ from companion_ui.bridge import Bridge
 from companion_ui.composer import Composer
 from companion_ui.dialogs import ask_text
 from companion_ui.messages import ReplyMessage, UserMessage
-from companion_ui.widgets import Banner, button, centred, clear, column, label, scrolling
+from companion_ui.widgets import Banner, button, centred, clear, column, frame, label, row, scrolling
 
 PAGE = 30
 Page = list[tuple[Memory, list[Memory]]]
@@ -35,11 +35,14 @@ class ChatView(QWidget):
         self.last_reply: ReplyMessage | None = None
         self.messages = column(spacing=14)
         self.earlier = button("Show earlier messages", self._load_earlier, "quiet")
-        self._scroll = scrolling(centred(column(None, self.earlier, self.messages)))
+        remark = label("Your last message has no reply yet.", "faint", wrap=False)
+        self._unanswered = frame("", row(remark, button("Answer it", self.retry, "quiet"), None))
+        self._scroll = scrolling(centred(column(None, self.earlier, self.messages, self._unanswered)))
         self.banner = Banner()
         self.composer = Composer()
         self.setLayout(column(self._scroll, centred(column(self.banner, self.composer), (24, 4, 24, 18)), spacing=0))
         self.earlier.hide()
+        self._unanswered.hide()
         self.setFocusProxy(self.composer.entry)
 
         self._filling = QTimer(self)
@@ -89,6 +92,7 @@ class ChatView(QWidget):
         self._stop, self._from_bottom = threading.Event(), 0
         self._scroll.verticalScrollBar().setValue(self._scroll.verticalScrollBar().maximum())
         self.banner.hide()
+        self._unanswered.hide()
         self.composer.show_busy(True)
         pieces: list[str] = []
 
@@ -154,8 +158,7 @@ class ChatView(QWidget):
         clear(self.messages)
         self.last_reply, self._from_bottom = None, 0
         self._show_earlier(page)
-        if page and page[-1][0].voice == "user" and page[-1][0].status == "current" and self.banner.isHidden():
-            self.banner.show_message("Your last message has no reply yet.", {"Answer it": self.retry}, failed=False)
+        self._unanswered.setVisible(bool(page) and (page[-1][0].voice, page[-1][0].status) == ("user", "current"))
 
     def _show_earlier(self, page: Page) -> None:
         """One message per pass of the event loop, newest first, so that the window never stalls."""

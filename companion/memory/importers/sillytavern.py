@@ -5,9 +5,9 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from companion.clock import MONTHS
 from companion.documents import parse_json
 from companion.errors import InputError
-from companion.memory.dates import MONTHS
 from companion.memory.importers.records import Entry, Skipped, Thread, flag, moment, string, table
 
 FORMAT = "SillyTavern chat"
