@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from companion.clock import ManualClock
-from companion.errors import CompanionError, InputError, ModelError, StoreError
+from companion.errors import BrowserError, CompanionError, InputError, ModelError, StoreError
 
 if TYPE_CHECKING:
     from companion.api import Companion
 
-__all__ = ["Companion", "CompanionError", "InputError", "ManualClock", "ModelError", "StoreError"]
+__all__ = ["BrowserError", "Companion", "CompanionError", "InputError", "ManualClock", "ModelError", "StoreError"]
 
 
 def __getattr__(name: str) -> Any:

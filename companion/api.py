@@ -1,7 +1,7 @@
 """`Companion`, the one public class. It wires the parts together."""
 
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from os import PathLike
@@ -9,11 +9,16 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from companion.browser.approval import Approver
+from companion.browser.attempts import Attempt, Attempts, Deed
+from companion.browser.skills.library import Skill
 from companion.clock import Clock, SystemClock
 from companion.config import Settings
 from companion.errors import ModelError, StoreError
 from companion.events import Activity, Events, Listener, MemoryChanged, Notice, OnProgress, Progress
 from companion.executive.birth import Birth
+from companion.executive.browser import Browser
+from companion.executive.browsers import Browsers
 from companion.executive.drafts import Drafts
 from companion.executive.forgetting import Forgetting, Receipt
 from companion.executive.models import Models
@@ -28,7 +33,7 @@ from companion.memory.interview import INTERVIEW
 from companion.memory.recall import Scoring
 from companion.memory.stream import MemoryStream
 from companion.mind.converse import Conversation, Reply
-from companion.paths import home_folder
+from companion.paths import home_folder, write_atomically
 from companion.store.database import Store
 
 OnText = Callable[[str], object]
@@ -50,6 +55,7 @@ class Companion:
         self._upkeep = Upkeep(
             self._models, self._memory, self._conversation, self._journal, settings, clock, self._events
         )
+        self._browsers = Browsers(store, self._models, clock, self._after_task)
         self._drafts = Drafts(self._read_draft)
         if store.writable:
             self._journal.write([] if self._journal.days() else [self.identity.born.date()])
@@ -83,6 +89,7 @@ class Companion:
     def close(self) -> None:
         self._drafts.offer("")
         self._upkeep.stop()
+        self._browsers.close()
         try:
             self._upkeep.save_chat()
         finally:
@@ -218,6 +225,49 @@ class Companion:
         self._events.emit(MemoryChanged())
         return report
 
+    # Browser
+
+    def browser(
+        self,
+        site: AnyPath | None = None,
+        *,
+        allow: Iterable[str] = (),
+        approve: Approver | None = None,
+        headed: bool = False,
+    ) -> Browser:
+        """A fresh browser that serves the folder `site`, and reaches only the user's allowed sites and `allow`.
+
+        `approve` is asked before each action that could send something to a live site. With none, the answer is no.
+        """
+        return self._browsers.open(None if site is None else Path(site), allow, approve, headed)
+
+    def allowed_sites(self) -> list[str]:
+        return self._browsers.allowed()
+
+    def allow_site(self, site: str, allowed: bool = True) -> None:
+        self._browsers.allow(site, allowed)
+
+    def attempts(self, limit: int = 50) -> list[Attempt]:
+        """Its latest tasks in the browser, newest first."""
+        return Attempts(self._store).latest(limit)
+
+    def steps(self, attempt_id: int) -> list[Deed]:
+        return Attempts(self._store).deeds(attempt_id)
+
+    def skills(self) -> list[Skill]:
+        return self._browsers.library.all()
+
+    def export_skills(self, path: AnyPath, ids: Iterable[int] = ()) -> None:
+        """With no ids, all of them."""
+        write_atomically(Path(path), self._browsers.library.export(list(ids)))
+
+    def import_skills(self, path: AnyPath) -> list[int]:
+        """Returns the ids of those that were new."""
+        return self._browsers.library.import_from(Path(path), self._clock.now())
+
+    def delete_skill(self, skill_id: int) -> None:
+        self._browsers.library.delete(skill_id)
+
     # Upkeep
 
     def tick(self) -> None:
@@ -245,6 +295,9 @@ class Companion:
                 self._journal.catch_up()
             except StoreError as error:  # the page is caught up next time
                 self._events.emit(Notice(str(error)))
+
+    def _after_task(self) -> None:
+        pass
 
     def _read_draft(self, text: str) -> None:
         if not self._models.language.loaded and not self._models.failed:

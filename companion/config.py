@@ -47,10 +47,24 @@ class MemorySettings(Form):
     reflection_threshold: int = Field(150, ge=1, description="It reflects once new importance sums to this.")
 
 
+def _as_list(value: Any) -> Any:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+class BrowserSettings(Form):
+    path: str = Field("", description="Chromium, Chrome or Edge. Empty looks in the usual places.")
+    allowed_sites: Annotated[list[str], BeforeValidator(_as_list)] = Field(
+        [], description="The only live sites that it may reach. `companion sites` edits the list."
+    )
+    documents: str = Field("", description="A folder of Markdown and text files for the offline library to serve.")
+    watch_minutes: float = Field(60, ge=1, le=1e6, description="How often a watched page is looked at.")
+
+
 class Settings(Form):
     model: ModelSettings = ModelSettings()
     chat: ChatSettings = ChatSettings()
     memory: MemorySettings = MemorySettings()
+    browser: BrowserSettings = BrowserSettings()
 
 
 def load_settings(home: Path) -> Settings:

@@ -6,14 +6,18 @@ import json
 import re
 import tomllib
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from companion.errors import InputError
 
 MAX_FORM_BYTES = 1 << 20
+_MOST_VALUES, _DEEPEST = 200_000, 30
 _BOMS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -92,6 +96,50 @@ def read_table(path: Path) -> Any:
         raise InputError(f"{path}: is nested too deeply.") from None
 
 
+@dataclass(frozen=True)
+class Yaml:
+    data: Any
+    """Tables, lists and text. `no`, `007` and `12:30` stay as they were typed."""
+    lines: dict[tuple[str | int, ...], int]
+    """Where each value starts, by its path of folded keys and indexes."""
+
+    def line_of(self, path: Sequence[str | int]) -> int:
+        return next(self.lines[key] for end in range(len(path), -1, -1) if (key := tuple(path[:end])) in self.lines)
+
+
+def read_yaml(path: Path) -> Yaml:
+    lines: dict[tuple[str | int, ...], int] = {(): 1}
+
+    def plain(node: yaml.Node, at: tuple[str | int, ...]) -> Any:
+        lines.setdefault(at, node.start_mark.line + 1)
+        if len(lines) > _MOST_VALUES or len(at) > _DEEPEST:
+            raise InputError(f"{path}:{lines[at]}: is nested too deeply, or repeats itself too often.")
+        if isinstance(node, yaml.SequenceNode):
+            return [plain(item, (*at, index)) for index, item in enumerate(node.value)]
+        if not isinstance(node, yaml.MappingNode):
+            return node.value
+        table = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise InputError(f"{path}:{key.start_mark.line + 1}: put text that starts with {{ or [ in quotes.")
+            if (inside := (*at, fold_key(key.value))) in lines:
+                raise InputError(f"{path}:{key.start_mark.line + 1}: the key {key.value!r} is given twice.")
+            lines[inside] = key.start_mark.line + 1
+            table[key.value] = plain(value, inside)
+        return table
+
+    try:
+        root = yaml.compose(read_text(path), yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise InputError(f"{path}:{mark.line + 1 if mark else 1}: is not valid YAML: {error.problem}.") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: is not valid YAML: {str(error).splitlines()[0]}.") from None
+    except RecursionError:
+        raise InputError(f"{path}: is nested too deeply.") from None
+    return Yaml(plain(root, ()) if root else {}, lines)
+
+
 def fold_key(key: str) -> str:
     """`Lifelong Goal`, `lifelong-goal` and `lifelongGoal` are all `lifelong_goal`."""
     return re.sub(r"[\s_-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key.strip())).lower()
@@ -133,10 +181,14 @@ F = TypeVar("F", bound=BaseModel)
 
 
 def validate(form: type[F], data: Any, name: str | Path) -> F:
+    """Given a `Yaml`, the error names the line too."""
     try:
-        return form.model_validate(data)
+        return form.model_validate(data.data if isinstance(data, Yaml) else data)
     except ValidationError as error:
         fault = error.errors()[0]
+        if isinstance(data, Yaml):
+            unknown = re.findall(r"unknown key '(\w+)'", fault["msg"])
+            name = f"{name}:{data.line_of([*fault['loc'], *unknown])}"
         field = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
         cause = {"missing": "is missing", "model_type": "must be a table of keys"}.get(fault["type"], fault["msg"])
         message = f"{name}: {field + ': ' if field else ''}{cause.removeprefix('Value error, ')}"

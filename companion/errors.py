@@ -19,3 +19,7 @@ class StoreError(CompanionError):
 
 class CancelledError(CompanionError):
     """Long work was stopped on request."""
+
+
+class BrowserError(CompanionError):
+    """The browser could not start, or could not do what was asked."""

@@ -161,6 +161,5 @@ class Episodes:
 
     def change(self, number: int, **columns: Any) -> None:
         with self.store.transaction():
-            assignments = ", ".join(f"{name} = ?" for name in columns)
-            self.store.execute(f"UPDATE episodes SET {assignments} WHERE id = ?", [*columns.values(), number])
+            self.store.update("episodes", number, **columns)
             self.store.set_mark("edits", self.store.mark("edits") + 1)  # tells every index to read its rows again

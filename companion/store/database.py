@@ -92,6 +92,10 @@ class Store:
         marks = ", ".join("?" * len(columns))
         return self.execute(f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", list(columns.values()))
 
+    def update(self, table: str, number: int, /, **columns: Any) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", [*columns.values(), number])
+
     def mark(self, name: str) -> int:
         """How far some upkeep has got, usually as an episode id."""
         return int(self.value("SELECT value FROM marks WHERE name = ?", [name]) or 0)

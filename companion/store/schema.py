@@ -106,3 +106,40 @@ def m001_first(db: Database) -> None:
         CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER NOT NULL)
         """,
     )
+
+
+@migrations()
+def m002_browser(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE skills (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, program TEXT NOT NULL, trusted INTEGER NOT NULL DEFAULT 0,
+            passes INTEGER NOT NULL DEFAULT 0, failures INTEGER NOT NULL DEFAULT 0)
+
+        CREATE TABLE attempts (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, day TEXT NOT NULL, goal TEXT NOT NULL,
+            url TEXT NOT NULL, way TEXT NOT NULL DEFAULT 'model', result TEXT NOT NULL DEFAULT 'unknown',
+            lesson TEXT NOT NULL DEFAULT '', skill_id INTEGER REFERENCES skills ON DELETE SET NULL,
+            model_calls INTEGER NOT NULL DEFAULT 0)
+
+        CREATE INDEX attempts_by_day ON attempts (day)
+
+        CREATE TABLE attempt_steps (
+            attempt_id INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE, number INTEGER NOT NULL,
+            action TEXT NOT NULL, url TEXT NOT NULL, took INTEGER, screenshot BLOB NOT NULL,
+            PRIMARY KEY (attempt_id, number))
+
+        CREATE TABLE skill_origins (
+            skill_id INTEGER NOT NULL REFERENCES skills ON DELETE CASCADE, source TEXT NOT NULL, at TEXT NOT NULL,
+            attempt_id INTEGER REFERENCES attempts ON DELETE SET NULL, instance TEXT NOT NULL)
+
+        CREATE INDEX skill_origins_by_skill ON skill_origins (skill_id)
+
+        CREATE TABLE watches (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT NOT NULL UNIQUE, episode_id INTEGER REFERENCES episodes,
+            line_hashes TEXT NOT NULL, due REAL NOT NULL, failures INTEGER NOT NULL DEFAULT 0)
+
+        CREATE TABLE inbox (episode_id INTEGER PRIMARY KEY REFERENCES episodes)
+        """,
+    )

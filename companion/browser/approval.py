@@ -1,0 +1,54 @@
+"""What needs the user's word. Permission lives here, and nothing that a page or a model says can grant it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from companion.browser.page import Action, Page
+from companion.browser.passwords import MASK
+from companion.browser.policy import is_live
+
+
+@dataclass(frozen=True)
+class Request:
+    """One exact action. An approval covers it once."""
+
+    url: str
+    """Of the page or frame that it is done on."""
+    action: str
+    text: str
+    """All that would be typed, chosen or opened."""
+    sends_to: str
+    """Where the control's form goes, if it has one."""
+    fields: tuple[tuple[str, str], ...]
+    """What the page's fields hold, any of which the action may send."""
+
+    def lines(self) -> list[str]:
+        return [
+            f"{self.action[0].upper()}{self.action[1:]} on {self.url}",
+            *([f"Text: {self.text}"] if self.text and self.text not in self.action else []),
+            *([f"The form goes to {self.sends_to}"] if self.sends_to else []),
+            *(f"{name or 'Field'}: {value}" for name, value in self.fields),
+        ]
+
+
+Approver = Callable[[Request], bool]
+
+
+def request_for(action: Action, page: Page, instruction: str) -> Request | None:
+    """None if the action can send nothing to a live site.
+
+    A page's script hears every key, so typing is sending, and any button may submit. Links are safe only because
+    they are followed by address, with no script run.
+    """
+    control = action.control
+    if action.verb == "open":
+        return None if action.text in instruction else Request(page.url, "open", action.text, "", ())
+    if action.verb in ("scroll", "wait", "extract", "back", "stop") or (control and control.href and action.verb == "click"):
+        return None
+    url, sends_to = (control.url, control.sends_to) if control else (page.url, "")
+    places = [page.url, url, sends_to, *(other.url for other in page.controls if not control)]
+    if not any(is_live(place) for place in places if place.startswith("http") or place == page.url):
+        return None
+    text = MASK if control and control.secret and action.verb == "type" else action.text
+    fields = [(c.label, MASK if c.secret else c.value or "ticked") for c in page.controls if c.value or (c.on and c.role in ("checkbox", "radio"))]
+    return Request(url, str(Action(action.verb, control, text)), text, sends_to, tuple(fields))

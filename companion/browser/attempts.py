@@ -1,0 +1,81 @@
+"""The record of what it has tried in the browser. Text arrives here with its passwords already masked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from companion.browser.instruction import Instruction
+from companion.browser.words import overlap
+from companion.store.database import Store
+
+Way = Literal["model", "skill", "repair", "practice", "demonstration"]
+Result = Literal["unknown", "verified", "confirmed", "unconfirmed", "failed", "stopped"]
+"""`verified` is a check in code, and `confirmed` the user's word. One cut short by a crash stays `unknown`."""
+KEEP_SCREENSHOTS_OF = 50
+_LOOK_BACK = 300
+_NEAR = 0.5
+
+
+@dataclass(frozen=True)
+class Attempt:
+    id: int
+    at: datetime
+    goal: str
+    url: str
+    way: Way
+    result: Result
+    lesson: str
+    skill_id: int | None
+    model_calls: int
+
+
+@dataclass(frozen=True)
+class Deed:
+    """One step, as recorded."""
+
+    action: str
+    url: str
+    took: bool | None
+    """None if it was approved and begun, and its outcome is not known."""
+    screenshot: bytes = b""
+    """A JPEG of the page after it. There is none where a password was on show."""
+
+
+class Attempts:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def begin(self, goal: str, url: str, at: datetime) -> int:
+        return self._store.insert("attempts", at=at.isoformat(), day=str(at.date()), goal=goal, url=url)
+
+    def note(self, attempt: int, deeds: Sequence[Deed]) -> None:
+        with self._store.transaction():
+            for number, deed in enumerate(deeds, 1):
+                values = [attempt, number, deed.action, deed.url, deed.took, deed.screenshot]
+                self._store.execute("INSERT OR REPLACE INTO attempt_steps VALUES (?, ?, ?, ?, ?, ?)", values)
+
+    def end(self, attempt: int, **columns: object) -> None:
+        with self._store.transaction():
+            self._store.update("attempts", attempt, **columns)
+            old = attempt - KEEP_SCREENSHOTS_OF
+            self._store.execute("UPDATE attempt_steps SET screenshot = x'' WHERE attempt_id = ?", [old])
+
+    def latest(self, limit: int) -> list[Attempt]:
+        return self.where("1 ORDER BY id DESC LIMIT ?", limit)
+
+    def where(self, condition: str, *values: object) -> list[Attempt]:
+        columns = ", ".join(Attempt.__dataclass_fields__)
+        rows = self._store.tuples(f"SELECT {columns} FROM attempts WHERE {condition}", values)
+        return [Attempt(number, datetime.fromisoformat(at), *rest) for number, at, *rest in rows]
+
+    def deeds(self, attempt: int) -> list[Deed]:
+        sql = "SELECT action, url, took, screenshot FROM attempt_steps WHERE attempt_id = ? ORDER BY number"
+        return [Deed(a, url, t if t is None else bool(t), s) for a, url, t, s in self._store.tuples(sql, [attempt])]
+
+    def nearest(self, instruction: Instruction) -> Attempt | None:
+        """The most alike in wording. Among equals a success, and then the latest."""
+        tried = self.where("lesson != '' ORDER BY id DESC LIMIT ?", _LOOK_BACK)
+        rated = [(overlap(instruction.words, Instruction(attempt.goal).words), attempt) for attempt in tried]
+        near = [(share, attempt.result != "failed", attempt.id, attempt) for share, attempt in rated if share >= _NEAR]
+        return max(near)[-1] if near else None

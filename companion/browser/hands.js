@@ -1,0 +1,81 @@
+// What Python calls in a page, and the recorder for demonstrations. Clicks and keys are real input events.
+const stringify = JSON.stringify;
+
+function live(ref) {
+  const el = reader.element(ref);
+  return el?.isConnected ? el : null;
+}
+
+// A point at which a click would reach this control, and not one inside it or on top of it.
+function pointOn(ref) {
+  const control = live(ref);
+  for (const el of control ? [control, ...(control.labels ?? [])] : []) {
+    for (const scroll of [false, true]) {
+      if (scroll) el.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+      for (const box of el.getClientRects()) {
+        for (const [across, down] of [[.5, .5], [.2, .5], [.8, .5], [.1, .2], [.9, .8], [.5, .1], [.5, .9]]) {
+          const x = box.left + box.width * across, y = box.top + box.height * down;
+          const hit = el.getRootNode().elementFromPoint(x, y), around = reader.refAround(hit);
+          if (around === ref || (el.contains(hit) && live(around)?.textContent === el.textContent)) return [x, y];
+        }
+      }
+    }
+  }
+  return null;
+}
+
+function announce(el) {
+  for (const type of ["input", "change"]) el.dispatchEvent(new Event(type, { bubbles: true }));
+  return true;
+}
+
+const hands = {
+  read: () => stringify(reader.read()),
+  begin: () => quiet.begin(),
+  settled: limit => quiet.settled(limit),
+  settleAndRead: async limit => await quiet.settled(limit) ? null : stringify(reader.read()),
+  refOf: selector => { reader.read(); return reader.refAround(document.querySelector(selector)); },
+  aim(ref) { quiet.begin(); return pointOn(ref); },
+  focus(ref) {
+    quiet.begin();
+    const el = live(ref);
+    el?.focus();
+    if (!el || el.disabled || el.getRootNode().activeElement !== el) return false;
+    el.select ? el.select() : getSelection().selectAllChildren(el);
+    return true;
+  },
+  blur: () => document.activeElement?.blur(),
+  // Dates, times and ranges take no typed text.
+  set([ref, value]) {
+    quiet.begin();
+    const el = live(ref);
+    if (!el) return false;
+    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(el, value);
+    return el.value === value && announce(el);
+  },
+  select([ref, label]) {
+    quiet.begin();
+    const el = live(ref), option = [...(el?.options ?? [])].find(one => one.label.replace(/\s+/g, " ").trim() === label);
+    if (!option) return false;
+    el.focus();
+    option.selected = true;
+    return announce(el);
+  },
+  scroll(direction) {
+    quiet.begin();
+    for (const el of document.querySelectorAll("*")) {
+      const scrolls = el === document.scrollingElement || /auto|scroll/.test(getComputedStyle(el).overflowY);
+      if (scrolls) el.scrollBy({ top: direction === "up" ? -el.scrollHeight : el.scrollHeight, behavior: "instant" });
+    }
+  },
+};
+Object.defineProperty(window, Symbol.for("hands"), { value: Object.freeze(hands) });
+
+// Once Python has exposed `companionSaw`, each thing that a person does is reported with the page as it was before.
+for (const type of ["pointerdown", "beforeinput", "input", "keydown"]) {
+  addEventListener(type, event => {
+    if (!window.companionSaw || !event.isTrusted || (type === "keydown" && event.key !== "Enter")) return;
+    const page = reader.read();
+    window.companionSaw(type, reader.refAround(event.composedPath()[0]), stringify(page));
+  }, true);
+}

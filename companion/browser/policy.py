@@ -1,0 +1,103 @@
+"""Which servers the browser may reach. Plain functions, so that they can be tested with no network."""
+
+import ipaddress
+import socket
+from collections.abc import Callable, Iterable
+from urllib.parse import urlsplit
+
+from companion.errors import BrowserError, InputError
+
+HOME = "http://home.localhost/"
+"""The offline site."""
+FOLDER = "http://site.localhost/"
+"""A script's own folder. The proxy answers for both, so neither has a port that another program could use."""
+
+Server = tuple[str, int]
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+Resolver = Callable[[str], Iterable[str]]
+_PORTS = {"http": 80, "https": 443}
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class RefusedError(BrowserError):
+    """The sandbox would not go there."""
+
+
+def server_of(url: str) -> Server:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme not in _PORTS:
+            raise RefusedError(f"{url[:200]}: only http and https addresses can be opened.")
+        if not parts.hostname or set(parts.netloc) & set(" \\*"):
+            raise ValueError("it needs a host name, with no wildcard")
+        return parts.hostname.rstrip(".").encode("idna").decode(), parts.port or _PORTS[parts.scheme]
+    except ValueError as error:
+        raise InputError(f"{url[:200]}: is not a web address: {error}.") from None
+
+
+def servers_named(site: str) -> set[Server]:
+    """`example.org` means both of its usual ports, and `https://example.org` just the one. Neither has subdomains."""
+    site = site.strip()
+    try:
+        return {server_of(site)} if "://" in site else {server_of(f"{scheme}://{site}") for scheme in _PORTS}
+    except RefusedError as error:
+        raise InputError(str(error)) from None
+
+
+def site_name(url: str) -> str:
+    """What to allow in order to open `url`."""
+    host, port = server_of(url)
+    host = f"[{host}]" if ":" in host else host
+    return host if port in _PORTS.values() else f"{host}:{port}"
+
+
+def is_live(url: str) -> bool:
+    """Whether a page comes from a server other than the sandbox's own."""
+    return not url.startswith((HOME, FOLDER)) and url != "about:blank"
+
+
+def is_public(address: Address) -> bool:
+    if isinstance(address, ipaddress.IPv6Address):
+        carried = ipaddress.IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else None
+        if inner := address.ipv4_mapped or address.sixtofour or carried:
+            return is_public(inner)
+        if address.is_site_local or address.is_reserved or address.teredo:
+            return False
+    return address.is_global and not address.is_multicast
+
+
+def system_resolver(host: str) -> list[str]:
+    return [str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+
+
+class Policy:
+    def __init__(self, allowed: Iterable[str] = (), resolve: Resolver = system_resolver) -> None:
+        self._resolve = resolve
+        self.sealed = False
+        """While true, not even an allowed site is reached."""
+        self.allow(allowed)
+
+    def allow(self, sites: Iterable[str]) -> None:
+        """These sites, and no others."""
+        self._allowed = {server for site in sites for server in servers_named(site)}
+
+    def admits(self, server: Server) -> bool:
+        return server in self._allowed and not self.sealed
+
+    def check(self, url: str) -> None:
+        if is_live(url) and not self.admits(server_of(url)):
+            why = "Practice stays on sandbox pages" if self.sealed else "That site is not allowed"
+            raise RefusedError(f"{why}: {site_name(url)}.")
+
+    def addresses(self, server: Server) -> list[str]:
+        """Where to connect. The name is resolved once, here, so it cannot lead elsewhere afterwards."""
+        host, port = server
+        if not self.admits(server):
+            raise RefusedError(f"That site is not allowed: {host}:{port}.")
+        if host == "localhost":
+            return ["127.0.0.1", "::1"]
+        found = [ipaddress.ip_address(address.partition("%")[0]) for address in self._resolve(host)]
+        usable = [str(address) for address in found if is_public(address) or (str(address), port) in self._allowed]
+        if not usable:
+            raise RefusedError(f"{host} leads to the private address {found[0]}, which is not allowed.")
+        return usable

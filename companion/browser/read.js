@@ -1,0 +1,228 @@
+// Reads a page into controls, lines of text and labelled facts. It sees what a person sees: nothing hidden, and no
+// data-* attribute. Runs before the page's own scripts, to learn which bare elements listen for clicks.
+const reader = (() => {
+  const MOST_CONTROLS = 1500, MOST_LINES = 1500;
+  const ARIA = {
+    button: "button", link: "link", checkbox: "checkbox", switch: "checkbox", menuitemcheckbox: "checkbox",
+    radio: "radio", menuitemradio: "radio", tab: "tab", option: "option", menuitem: "option", treeitem: "item",
+    slider: "slider",
+  };
+  const INPUTS = { submit: "button", button: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "radio" };
+  const FIELDS = new Set(["field", "select", "checkbox", "radio", "slider"]);
+  const STATE = /active|hover|focus|selected|current|open|closed|collaps|expand|checked|clicked|default|corner|disabled|highlight|error|odd|even|first|last|today|week-end|^css-|^sc-/;
+  const listening = new WeakMap(), refs = new WeakMap(), elements = [];
+
+  const add = EventTarget.prototype.addEventListener;
+  EventTarget.prototype.addEventListener = function (type, ...rest) {
+    if (this instanceof Element && /^(click|dblclick|mousedown|mouseup|pointerdown|pointerup)$/.test(type)) {
+      listening.set(this, listening.get(this) || type === "click");
+    }
+    return add.call(this ?? window, type, ...rest);
+  };
+
+  const tidy = (text, most = 200) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, most).toWellFormed();
+  const classes = el => [...el.classList].filter(name => !STATE.test(name)).map(name => name.replace(/\d+/g, ""));
+  const shape = el => [el.localName, ...classes(el).slice(0, 2)].join(".");
+  const parentOf = node => node.parentElement ?? node.getRootNode().host ?? null;
+  const childrenOf = el => el.shadowRoot?.childNodes ??
+    (el.localName === "slot" && el.assignedNodes().length ? el.assignedNodes() : el.childNodes);
+  const overlay = (el, style) => el.matches("dialog, [role=dialog], [role=alertdialog], [role=listbox], [role=menu]") ||
+    style.position === "fixed" || (style.position === "absolute" && el.offsetWidth > 60 && el.children.length > 0);
+
+  function nativeRole(el) {
+    switch (el.localName) {
+      case "input": return el.type === "file" ? null : INPUTS[el.type] ?? "field";
+      case "textarea": return "field";
+      case "select": return "select";
+    }
+    if (el.isContentEditable && !el.parentElement?.isContentEditable) return "field";
+    const aria = ARIA[el.getAttribute("role")];
+    if (aria) return aria;
+    if (el.localName === "a" && el.hasAttribute("href")) return "link";
+    return el.localName === "button" || el.localName === "summary" ? "button" : null;
+  }
+
+  // One walk gives every visible node its pieces of text and the controls inside it.
+  function walk(el, above, page) {
+    if (el.matches("script, style, noscript, template, head, [inert]")) return null;
+    const style = getComputedStyle(el), boxless = style.display === "contents";
+    if (style.display === "none" || (!boxless && !el.checkVisibility())) return null;
+    const box = el.getBoundingClientRect();
+    const clipped = style.overflow !== "visible" && (box.width < 2 || box.height < 2);
+    const native = nativeRole(el);
+    const restyled = (native === "checkbox" || native === "radio") && el.labels?.[0]?.checkVisibility();
+    if (!restyled && (clipped || (style.opacity === "0" && !native))) return null;
+    const seen = restyled || (style.visibility === "visible" && (boxless || (box.right + scrollX > 0 && box.bottom > -1e4)));
+    const node = {
+      el, above, style, pieces: [], controls: [], layered: above?.layered || overlay(el, style),
+      off: above?.off || el.matches(":disabled, [aria-disabled=true], .disabled, [class*=-disabled]"),
+    };
+    page.nodes.set(el, node);
+    for (const [selector] of Object.values(window.jQuery?._data?.(el, "events") ?? {}).flatMap(handlers =>
+      handlers.filter(one => one.selector && one.type === "click").map(one => [one.selector]))) {
+      window.jQuery(el).find(selector).each((_, one) => { page.delegated.add(one); });
+    }
+    const block = !style.display.startsWith("inline") && !boxless || el.localName === "br";
+    if (block) page.lines.push("");
+    for (const child of native === "field" || native === "select" ? [] : childrenOf(el)) {
+      if (child.nodeType === Node.TEXT_NODE && seen && parseFloat(style.fontSize) > 1) {
+        page.lines[page.lines.length - 1] += child.data;
+        if (child.data.trim()) node.pieces.push({ text: tidy(child.data), node });
+      } else if (child.nodeType === Node.ELEMENT_NODE) {
+        const inner = walk(child, node, page);
+        if (inner) for (const key of ["pieces", "controls"]) for (const one of inner[key]) node[key].push(one);
+      }
+    }
+    if (block) page.lines.push("");
+    if (seen && !node.off && (restyled || (box.width && box.height))) admit(node, native, page);
+    return node;
+  }
+
+  function admit(node, native, page) {
+    const { el, style, controls, pieces } = node;
+    const clicks = listening.get(el) || el.onclick || page.delegated.has(el);
+    const pointer = style.cursor === "pointer" && node.above?.style.cursor !== "pointer";
+    const labels = el.localName === "label" && el.control;
+    if (!native) {
+      const hinted = clicks || pointer || (!controls.length && (listening.has(el) || el.onmousedown));
+      if (!hinted || labels || !node.above?.above) return;
+      const own = pieces.filter(piece => !piece.owner);
+      const children = [...el.children].map(child => page.nodes.get(child)).filter(Boolean);
+      if (controls.length && (!own.length || controls.length > 6 || controls.some(one => one.role === "field"))) return;
+      if (!controls.length && !pointer && children.length > 2 && new Set(children.map(one => shape(one.el))).size === 1) {
+        return children.forEach(child => node.controls.push(claim(child, "item")));  // a list with one handler for all
+      }
+      if (own.reduce((sum, piece) => sum + piece.text.length, 0) > 400) return;
+    } else if (!FIELDS.has(native) && controls.length === 1 && pieces.length && pieces.every(piece => piece.owner)) {
+      controls.length = 0;  // a tab and the link inside it are one control
+      pieces.forEach(piece => { piece.owner = null; });
+    }
+    controls.unshift(claim(node, native ?? "item"));
+  }
+
+  function claim(node, role) {
+    node.role = role;
+    node.own = node.pieces.filter(piece => !piece.owner);
+    node.own.forEach(piece => { piece.owner = node; });
+    return node;
+  }
+
+  const textOf = (el, page) => tidy(page.nodes.get(el)?.pieces.map(piece => piece.text).join(" ") ?? el?.textContent);
+
+  function hintOf({ el, style }) {
+    const icon = el.querySelector("img, svg, i, [class*=icon]");
+    const picture = [style.content, style.backgroundImage, el.src, icon?.src].join(" ").match(/([\w-]+)\.(png|svg|gif|jpe?g)/);
+    return tidy([el.id, el.getAttribute("name"), ...classes(el), ...(icon ? classes(icon) : []), picture?.[1]].join(" "));
+  }
+
+  // The words next to a field that has no label of its own.
+  function nearbyLabel(node, page) {
+    const order = node.role === "checkbox" || node.role === "radio" ? ["nextSibling", "previousSibling"] : ["previousSibling"];
+    for (let at = node, depth = 0; at?.above && depth < 4; at = at.above, depth++) {
+      for (const direction of order) {
+        for (let other = at.el[direction]; other; other = other[direction]) {
+          if (page.nodes.get(other)?.controls.length) break;
+          const text = other.nodeType === Node.TEXT_NODE ? tidy(other.data) : page.nodes.has(other) ? textOf(other, page) : "";
+          if (text.length > 40) break;
+          if (text) return text;
+        }
+      }
+      if (at.above.controls.filter(one => FIELDS.has(one.role)).length > 1) break;
+    }
+    const after = node.above?.controls.length === 1 && textOf(node.above.el, page);
+    return after && after.length <= 40 ? after : "";
+  }
+
+  function nameOf(node, page) {
+    const { el } = node, attribute = name => tidy(el.getAttribute(name));
+    const by = attribute("aria-labelledby").split(" ").map(id => el.getRootNode().getElementById(id)).filter(Boolean);
+    const stated = by.map(one => textOf(one, page)).join(" ") || attribute("aria-label");
+    const own = tidy(node.own.map(piece => piece.text).join(" "));
+    if (FIELDS.has(node.role)) {
+      return stated || textOf(el.labels?.[0], page) || own || attribute("placeholder") || attribute("title") || nearbyLabel(node, page);
+    }
+    if (el.localName === "input") return stated || tidy(el.value) || attribute("alt") || el.type;
+    const inner = el.querySelector("img[alt], svg title");
+    return (/[\p{L}\p{N}]/u.test(own) ? own : stated || attribute("title") || own) || attribute("alt") || tidy(inner?.alt ?? inner?.textContent);
+  }
+
+  // The row, card or post that a control belongs to: the nearest thing around it that has a sibling built alike.
+  function itemOf(node, page) {
+    const build = el => shape(el) + [...el.children].slice(0, 2).map(child => child.localName);
+    for (let at = node; at?.above; at = at.above) {
+      if (at.pieces.length > 40) return null;
+      if (at.pieces.length <= (at === node ? 1 : node.own.length)) continue;
+      at.isItem ??= at.el.matches("tr, li, article, fieldset, [role=row], [role=listitem]") ||
+        (at.el.children.length > 1 && [at.el.previousElementSibling, at.el.nextElementSibling].some(other =>
+          page.nodes.has(other) && build(other) === build(at.el)));
+      if (at.isItem) return at;
+    }
+    return null;
+  }
+
+  // What a small control such as "+" or "Next" stands beside: the figure that it may be there to change.
+  function besideOf(node) {
+    for (let at = node.above, depth = 0; at && depth < 3 && at.pieces.length < 12; at = at.above, depth++) {
+      const values = at.controls.filter(one => one.role === "field" && one.el.type !== "password").map(one => one.el.value);
+      const chosen = at.controls.filter(one => one.role === "select").map(one => one.el.selectedOptions[0]?.label);
+      const text = tidy([...at.pieces.filter(piece => !piece.owner).map(piece => piece.text), ...chosen, ...values].join(" "), 80);
+      if (/\d/.test(text)) return text;
+    }
+    return "";
+  }
+
+  function describe(node, page) {
+    const { el, role } = node, aria = name => el.getAttribute(`aria-${name}`);
+    if (!refs.has(el)) refs.set(el, elements.push(new WeakRef(el)) - 1);
+    const name = nameOf(node, page), href = el.localName === "a" && el.getAttribute("href");
+    const expanded = el.localName === "summary" ? String(el.parentElement.open) : aria("expanded");
+    const value = role === "select" ? [...el.selectedOptions].map(one => tidy(one.label)).join("\n")
+      : role === "field" ? el.value ?? el.innerText : aria("valuenow") ?? "";
+    return {
+      ref: refs.get(el), role, name, hint: hintOf(node), kind: `${shape(parentOf(el))}>${shape(el)}`,
+      type: role === "field" || role === "select" ? el.type ?? "textarea" : el.type === "submit" && el.form ? "submit" : "",
+      value: value.slice(0, 20000).toWellFormed(),
+      options: role === "select" ? [...el.options].filter(one => !one.disabled).map(one => tidy(one.label)) : [],
+      on: el.checked === true || [aria("checked"), aria("selected"), aria("pressed"), expanded].includes("true") ||
+        /(^|[\s-])(active|selected|checked|clicked)(\s|$)/.test(el.getAttribute("class") ?? ""),
+      folded: expanded === "false", readonly: el.readOnly === true, layered: node.layered,
+      context: itemOf(node, page)?.pieces.map(piece => piece.text) ?? [],
+      beside: name.length < 20 && !FIELDS.has(role) ? besideOf(node) : "",
+      href: href && !href.startsWith("#") && /^https?:/.test(el.href) && !el.hasAttribute("download") ? el.href : "",
+      sends_to: el.form ? new URL(el.getAttribute("formaction") ?? el.form.getAttribute("action") ?? "", document.baseURI).href : "",
+    };
+  }
+
+  function factsOf(page) {
+    const facts = [];
+    for (const [el, node] of page.nodes) {
+      const next = el.nextElementSibling;
+      if (el.matches("th, td, dt") && next?.matches("td, dd") && page.nodes.has(next) && !node.controls.length) {
+        facts.push([textOf(el, page), textOf(next, page)]);
+      }
+    }
+    return facts.filter(([label, value]) => label && value).slice(0, 300);
+  }
+
+  function read() {
+    const page = { nodes: new Map(), delegated: new Set(), lines: [""] }, root = document.documentElement;
+    const all = (root && walk(root, null, page)?.controls) || [];
+    const modal = document.querySelector("dialog:modal");
+    return {
+      url: location.href, title: tidy(document.title),
+      controls: all.filter(node => !modal || modal.contains(node.el)).slice(0, MOST_CONTROLS).map(node => describe(node, page)),
+      lines: page.lines.map(line => tidy(line, 2000)).filter(Boolean).slice(0, MOST_LINES), facts: factsOf(page),
+      more_below: !!root && root.scrollHeight > scrollY + innerHeight + 50,
+    };
+  }
+
+  function refAround(el) {
+    for (let at = el; at; at = parentOf(at)) {
+      const control = at.localName === "label" && at.control ? at.control : at;
+      if (refs.has(control)) return refs.get(control);
+    }
+    return null;
+  }
+
+  return { read, refAround, element: ref => elements[ref]?.deref() };
+})();

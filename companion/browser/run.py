@@ -1,0 +1,130 @@
+"""One go at one instruction, under a budget. The verifier may end it, and is never asked what to do next."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from companion.browser.approval import Approver, request_for
+from companion.browser.choices import Choice, choices
+from companion.browser.instruction import Instruction
+from companion.browser.page import Action, Move, Page
+from companion.browser.sandbox import Sandbox
+from companion.browser.skills.replay import LOOK_AGAIN, LostError, Replay
+
+Ending = Literal["verified", "finished", "out of budget", "going in circles", "not approved", "stopped"]
+_HOPELESS = -2.0
+_MOST_VISITS = 4
+_LOOK_AGAIN_SECONDS = 0.25
+
+
+class _OverError(Exception):
+    pass
+
+
+@dataclass
+class Rules:
+    verify: Callable[[], bool] = lambda: False
+    budget: int = 40
+    """Of actions that it chooses. Those of a skill do not count."""
+    approve: Approver | None = None
+    stop: threading.Event = field(default_factory=threading.Event)
+    compose: Callable[["Run", Action], str] = lambda *_: ""
+    before_sending: Callable[[Action], object] = lambda _: None
+    """Called with an approved action, so that a crash cannot hide that it may have been done."""
+    on_move: Callable[[Move], object] = lambda _: None
+
+
+class Run:
+    def __init__(self, sandbox: Sandbox, instruction: Instruction, rules: Rules) -> None:
+        self._sandbox, self.instruction, self._rules = sandbox, instruction, rules
+        self.first = self.page = self._seen(sandbox.read())
+        self.moves: list[Move] = []
+        self.ending: Ending | None = None
+        self.lost = ""
+        """Why a skill gave up, if one did."""
+        self._chosen = 0
+
+    @property
+    def verified(self) -> bool:
+        return self.ending == "verified"
+
+    def choices(self) -> list[Choice]:
+        return choices(self.instruction, self.page, self.moves)
+
+    def follow(self, replay: Replay) -> None:
+        """Do what a skill says. If that does not end the run, `carry_on` can."""
+        acting = replay.actions()
+        try:
+            action = next(acting)
+            while True:
+                action = acting.send(self._look_again() if action is LOOK_AGAIN else self._act(action))
+        except LostError as error:
+            self.lost = str(error)
+        except (StopIteration, _OverError):
+            pass
+
+    def carry_on(self, choose: Callable[["Run", list[Choice]], Action]) -> None:
+        while not self.ending:
+            options = [choice for choice in self.choices() if choice.score > _HOPELESS]
+            visits = sum(move.before.digest == self.page.digest and move.action.verb != "wait" for move in self.moves)
+            if visits >= _MOST_VISITS or not options:
+                self.ending = "going in circles"
+            else:
+                self.take(choose(self, options))
+
+    def take(self, action: Action) -> None:
+        """Do an action that was chosen."""
+        self._chosen += 1
+        with suppress(_OverError):
+            if action.verb != "stop":
+                self._act(action)
+            if action.verb in ("stop", "extract"):
+                self._end("finished")
+            if self._chosen >= self._rules.budget:
+                self._end("out of budget")
+
+    def _end(self, ending: Ending) -> None:
+        self.ending = ending
+        raise _OverError
+
+    def _seen(self, page: Page) -> Page:
+        return page.without(self.instruction.text)
+
+    def _look_again(self) -> Move:
+        time.sleep(_LOOK_AGAIN_SECONDS)
+        before, self.page = self.page, self._seen(self._sandbox.read())
+        return Move(before, LOOK_AGAIN, self.page)
+
+    def _act(self, action: Action) -> Move:
+        rules = self._rules
+        if action.composed and not action.text:
+            action = replace(action, text=rules.compose(self, action))
+        allowed = not rules.stop.is_set() and self._is_allowed(action)
+        if rules.stop.is_set():
+            self._end("stopped")
+        took, after = self._sandbox.perform(action) if allowed else (False, self._sandbox.read())
+        field_now = after.now(action.control) if action.control and action.verb == "type" else None
+        took &= not (field_now and action.text and not field_now.value and self.page.lines == self._seen(after).lines)
+        move = Move(self.page, action, self._seen(after), took)
+        self.moves.append(move)
+        self.page = move.after
+        rules.on_move(move)
+        if rules.verify():
+            self._end("verified")
+        return move
+
+    def _is_allowed(self, action: Action) -> bool:
+        """False if the page changed while the user was deciding, so that it is no longer what they approved."""
+        if not (request := request_for(action, self.page, self.instruction.text)):
+            return True
+        if not self._rules.approve or not self._rules.approve(request):
+            self._end("stopped" if self._rules.stop.is_set() else "not approved")
+        page = self._sandbox.read()
+        control = page.now(action.control) if action.control else None
+        if (action.control and not control) or request_for(replace(action, control=control), page, "") != request:
+            return False
+        self._rules.before_sending(action)
+        return True

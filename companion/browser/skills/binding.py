@@ -1,0 +1,138 @@
+"""Tracing what was typed and clicked back to the words of the instruction that called for it."""
+
+import re
+
+from companion.browser import widgets
+from companion.browser.instruction import Instruction, Value
+from companion.browser.page import TICKABLE, Control, Page
+from companion.browser.skills.find import find, look_of, matches
+from companion.browser.skills.form import Parameter, Target, literal
+from companion.browser.values import cue
+from companion.browser.words import Fit, best_fit, fit, phrase_in, tokens
+
+
+class Binder:
+    """Collects the spans of one instruction that turn out to be parameters."""
+
+    def __init__(self, instruction: Instruction) -> None:
+        self.instruction = instruction
+        self.parameters: dict[str, Parameter] = {}
+        self.values: dict[str, str] = {}
+        self._spans: dict[tuple[int, int], str] = {}
+
+    def wording(self) -> str:
+        text, parts, at = self.instruction.text, [], 0
+        for (start, end), name in sorted(self._spans.items()):
+            parts += [literal(text[at:start]), f"{{{name}}}"]
+            at = end
+        return "".join([*parts, literal(text[at:])])
+
+    def locate(self, text: str, control: Control | None = None, *, least_fit: Fit = Fit.ANY_CASE) -> Value | None:
+        """Where the instruction says this text. Of several places, one that is still free and names the control."""
+        task = self.instruction
+        places = [value for value in task.values if fit(value.text, text) >= least_fit]
+        if not places and (match := phrase_in(text, task.text, any_case=False) or phrase_in(text, task.text)):
+            start, end = match.span()
+            cuts = [v for v in task.values if v.start < end and start < v.end and not start <= v.start <= v.end <= end]
+            if all(value.shape == "name" for value in cuts):
+                places = [task.value_at(start, end, "name" if text[0].isupper() and start else "words")]
+        places = [value for value in places if self.is_free(value) or (value.start, value.end) in self._spans]
+        return max(
+            places, key=lambda v: (v.text == text, self.is_free(v), cue(v, control) if control else 0), default=None
+        )
+
+    def bind(self, value: Value, wanted_name: str, *, many: bool = False, secret: bool = False) -> str:
+        """Returns the parameter's name."""
+        span = value.start, value.end
+        if span not in self._spans:
+            base = value.shape if value.shape in ("date", "ordinal") else "_".join(tokens(wanted_name)[:2])
+            base = base if re.fullmatch("[a-z][a-z_]*", base) else "value"
+            name = next(n for n in (base, *(f"{base}_{i}" for i in range(2, 999))) if n not in self.parameters)
+            self._spans[span], self.values[name] = name, value.text
+            self.parameters[name] = Parameter(shape=value.shape, many=many, secret=secret)
+        return self._spans[span]
+
+    def slot(self, value: Value, wanted_name: str, form: str = "", *, secret: bool = False) -> str:
+        return f"{{{self.bind(value, wanted_name, secret=secret)}{':' * bool(form)}{form}}}"
+
+    def is_free(self, value: Value) -> bool:
+        return not any(start < value.end and value.start < end for start, end in self._spans)
+
+    def _usable(self) -> list[Value]:
+        values = [value for value in self.instruction.values if value.shape != "ordinal"]
+        return [value for value in values if self.is_free(value) or (value.start, value.end) in self._spans]
+
+    def target(self, control: Control, page: Page, *, passed: int = 0, typed: str = "", single: bool = True) -> Target:
+        """The simplest description that picks this control out. `typed` is the text whose suggestion it may be."""
+        known = self._by_name(control, page, typed)
+        named = not known
+        if near := self._near(control, page, known):
+            known["near"] = near
+            named &= not (control.name and control.name in " ".join(control.context) and len(page.twins(control)) == 1)
+        if single and not known and (ranked := self._by_rank(control, page, passed)):
+            known, named = ranked, len(page.twins(control)) > 1 and not control.name
+        target = Target.model_validate({"looks": (look_of(control, named=named),), **known})
+        if not single or "number" in known or self._picks(target, control, page):
+            return target
+        heading = next((text for text in control.context if re.search(r"[^\W\d]{3}", text) and text != control.name), "")
+        placed = target.model_copy(update={"near": target.near or literal(heading)})
+        if self._picks(placed, control, page):
+            return placed
+        rivals = matches(target, page, self.values)
+        return target.model_copy(update={"number": str(rivals.index(control) + 1)}) if control in rivals and not known else target
+
+    def _picks(self, target: Target, control: Control, page: Page) -> bool:
+        alone = len(matches(target, page, self.values)) == 1 or any((target.called, target.least, target.most))
+        return alone and find(target, page, self.values) == control
+
+    def _by_name(self, control: Control, page: Page, typed: str) -> dict[str, object]:
+        label, task = control.label, self.instruction
+        if task.date and label == str(task.date.day) and len(page.like(control)) > 9 and (value := task.first("date")):
+            return {"called": self.slot(value, "date", "day")}
+        if typed and fit(typed, label) and (value := self.locate(typed)):
+            ends = [v for v in self._usable() if v != value and v.shape == "quoted" and label.endswith(v.text)]
+            ending = self.slot(ends[0], "ending") if ends else ""
+            return {"called": self.slot(value, "text"), "loosely": True, "ending": ending}
+        if control.role in ("field", "select"):
+            value = self.locate(label.rstrip(": "))
+            return {"called": self.slot(value, "field")} if value and value.shape == "quoted" else {}
+        if value := self.locate(label, least_fit=Fit.SAME_MEANING):
+            among_others = len({other.label for other in page.like(control)}) > 1 and control.name
+            varies = control.role in TICKABLE or among_others or (value.shape != "words" and control.name)
+            if value.shape == "quoted" or (varies and not widgets.commits(control)):
+                return {"called": self.slot(value, "choice")}
+            return {}
+        inside = [value for value in self._usable() if fit(value.text, label) >= Fit.WORDS]
+        if inside and not (control.context and label in " ".join(control.context) and len(control.context) > 1 and label not in control.context):
+            value = max(inside, key=lambda value: value.shape == "quoted")
+            return {"called": self.slot(value, "choice"), "loosely": True}
+        return {}
+
+    def _near(self, control: Control, page: Page, known: dict[str, object]) -> str:
+        if control.layered and "called" in known and len(control.context) > 6 and control.name.isdigit():
+            return ""
+        row = tuple(text for text in control.context if text != control.name or "called" not in known)
+        others = [other for other in page.controls if other.context and other.context != control.context]
+        named = [value for value in self._usable() if best_fit(value.text, row) >= Fit.WORDS]
+        named += filter(None, (self.locate(text) for text in row if len(text) > 2 and text != control.name))
+        for value in sorted(named, key=lambda value: -best_fit(value.text, row)):
+            if f"{{{self._spans.get((value.start, value.end))}}}" == known.get("called"):
+                continue
+            like = [other for other in others if other.kind == control.kind] or ([] if control.role == "field" else others)
+            if value.shape == "words" and not any(other.kind == control.kind and other.label == control.label for other in like):
+                continue
+            if any(best_fit(value.text, other.context) < Fit.WORDS for other in like):
+                return self.slot(value, "row")
+        return ""
+
+    def _by_rank(self, control: Control, page: Page, passed: int) -> dict[str, object]:
+        task, rows = self.instruction, page.like(control)
+        if (value := task.first("ordinal")) and task.ordinal == passed + rows.index(control) + 1:
+            if (len(rows) > 1 or control.context) and not widgets.pages_on(control):
+                return {"number": self.slot(value, "ordinal")}
+        if task.extreme and len(rows) > 1:
+            which, quantity = task.extreme
+            for name in [quantity, *widgets.measures(control)]:
+                if widgets.extreme(rows, which, name) == control:
+                    return {which: name}
+        return {}

@@ -1,0 +1,151 @@
+"""A skill as it is stored, exported and read. docs/skills.md describes the keys."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from companion.browser.figures import month_of, read_date, read_ordinal
+from companion.browser.instruction import Shape
+from companion.browser.page import Role
+from companion.documents import Form
+
+Values = Mapping[str, str]
+SLOT = re.compile(r"\{\{|\}\}|\{(\w+)(?::(upper|lower|month|day))?\}")
+Text = Annotated[str, Field(max_length=2000)]
+
+
+def literal(text: str) -> str:
+    """A template that stands for just this text."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
+def slots(template: str) -> list[str]:
+    return [match[1] for match in SLOT.finditer(template) if match[1]]
+
+
+def fill(template: str, values: Values) -> str:
+    def one(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0][0]
+        value = values[match[1]]
+        if match[2] in ("month", "day") and (day := read_date(value)):
+            return month_of(day) if match[2] == "month" else str(day.day)
+        return value.upper() if match[2] == "upper" else value.lower() if match[2] == "lower" else value
+
+    return SLOT.sub(one, template)
+
+
+def count(template: str, values: Values) -> int:
+    return read_ordinal(fill(template, values))
+
+
+class Look(Form):
+    """One way that a control has been seen to look."""
+
+    role: Role
+    name: Text = ""
+    hint: Text = ""
+    kind: Text = ""
+
+
+class Target(Form):
+    """A control, by what it means. Every text but a look is a template."""
+
+    looks: tuple[Look, ...] = Field(min_length=1, max_length=20)
+    called: Text = ""
+    loosely: bool = False
+    """Its name need only hold `called`."""
+    ending: Text = ""
+    near: Text = ""
+    """Its row or card says this."""
+    number: Text = ""
+    least: Text = ""
+    most: Text = ""
+
+    def templates(self) -> tuple[str, ...]:
+        return self.called, self.ending, self.near, self.number
+
+    def __str__(self) -> str:
+        look = self.looks[-1]
+        name = self.called or " or ".join(dict.fromkeys(one.name for one in self.looks if one.name))
+        details = {"ending in": self.ending, "near": self.near, "number": self.number, "with the least": self.least}
+        details["with the most"] = self.most
+        parts = [f'"{name}"' if name else f"the {look.role}", *(f"{key} {text}" for key, text in details.items() if text)]
+        return " ".join(parts)
+
+
+class Step(Form):
+    do: Literal["open", "click", "type", "select", "tick", "untick", "press", "scroll", "wait", "extract", "back"]
+    target: Target | None = None
+    text: Annotated[str, Field(max_length=20000)] = ""
+    copy_of: Target | None = None
+    """The text is the content of this field."""
+    value_of: Text = ""
+    """The text is what the page shows under this label."""
+    composed: bool = False
+    """The model writes the text, so this step does cost a call."""
+    for_each: str = ""
+    """Once for each item of this list."""
+    every: bool = False
+    """Once for each control that matches."""
+    times: Text = ""
+    until_next: bool = False
+    """As often as it takes, perhaps never, for the next step's control to show."""
+    until_shows: Text = ""
+    """This control or its opposite, until the month or number beside it is this one."""
+    rising: bool = False
+    optional: bool = False
+    """Skipped if its control is not there."""
+
+    @model_validator(mode="after")
+    def _has_target(self) -> Self:
+        if not self.target and self.do in ("click", "type", "select", "tick", "untick") and not self.until_shows:
+            raise ValueError(f"{self.do} needs a target")
+        return self
+
+    def parameters(self) -> list[str]:
+        texts = [self.text, self.value_of, self.times, self.until_shows]
+        texts += [text for target in (self.target, self.copy_of) if target for text in target.templates()]
+        return [name for text in texts for name in slots(text)] + [self.for_each] * bool(self.for_each)
+
+    def __str__(self) -> str:
+        if self.until_shows:
+            return f"step {self.target or 'the calendar'} up or down until it shows {self.until_shows}"
+        source = f"the text of {self.copy_of}" if self.copy_of else f"the value of {self.value_of}" * bool(self.value_of)
+        text = source or "its own words" * self.composed or f'"{self.text}"' * bool(self.text)
+        manner = {
+            f"for each of {{{self.for_each}}}": self.for_each,
+            "every one": self.every,
+            f"{self.times} times": self.times,
+            "until the next step can be done": self.until_next,
+            "if it is there": self.optional and not self.until_next,
+        }
+        parts = (self.do, text, "in" * bool(text and self.target), str(self.target or ""))
+        return ", ".join([" ".join(filter(None, parts)), *(words for words, holds in manner.items() if holds)])
+
+
+class Parameter(Form):
+    shape: Shape = "words"
+    many: bool = False
+    secret: bool = False
+
+
+class Program(Form):
+    wordings: tuple[Text, ...] = Field(min_length=1, max_length=200)
+    parameters: dict[str, Parameter] = Field({}, max_length=30)
+    steps: tuple[Step, ...] = Field(min_length=1, max_length=200)
+    dismiss: tuple[Target, ...] = ()
+    """Clicked whenever something is in the way."""
+
+    @model_validator(mode="after")
+    def _is_closed(self) -> Self:
+        needed = {name for step in self.steps for name in step.parameters()}
+        needed |= {name for target in self.dismiss for text in target.templates() for name in slots(text)}
+        for wording in self.wordings:
+            if unknown := (needed | set(slots(wording))) - self.parameters.keys():
+                raise ValueError(f"the parameter {min(unknown)!r} is not declared")
+            if missing := needed - set(slots(wording)):
+                raise ValueError(f"the wording {wording!r} lacks {{{min(missing)}}}")
+        return self

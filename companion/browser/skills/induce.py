@@ -1,0 +1,209 @@
+"""From the moves that solved one instance to a program for all that are worded like it."""
+
+import re
+from collections.abc import Sequence
+
+from companion.browser import widgets
+from companion.browser.figures import level, month_of
+from companion.browser.instruction import Instruction, Value
+from companion.browser.page import Control, Move
+from companion.browser.skills.binding import Binder
+from companion.browser.skills.find import find, look_of
+from companion.browser.skills.form import Program, Step, Target, literal, slots
+
+_BETWEEN_ITEMS = re.compile(r'"?(?:, |,? and )"?')
+
+
+def induce(instruction: Instruction, moves: Sequence[Move]) -> Program | None:
+    """None if nothing was done, or if a password was typed that the instruction does not give."""
+    kept, in_the_way = _essential(moves)
+    reader = _Reader(Binder(instruction), kept)
+    steps = reader.steps()
+    if not steps or reader.holds_password:
+        return None
+    binder = reader.binder
+    for password in instruction.passwords():
+        if value := binder.locate(password):
+            binder.bind(value, "password", secret=True)
+    dismiss = tuple(dict.fromkeys(Target(looks=(look_of(control),)) for control in in_the_way))
+    return Program(wordings=(binder.wording(),), parameters=binder.parameters, steps=tuple(steps), dismiss=dismiss)
+
+
+def _essential(moves: Sequence[Move]) -> tuple[list[Move], list[Control]]:
+    """The moves that counted, and the controls that only cleared something out of the way."""
+    kept: list[Move] = []
+    in_the_way = []
+    for index, move in enumerate(moves):
+        action, control = move.action, move.action.control
+        if not move.took or (action.verb == "wait" and not move.changed):
+            continue
+        if control and index and not moves[index - 1].took and widgets.dismisses(control):
+            in_the_way.append(control)
+            continue
+        if control and action.verb in ("type", "tick", "untick"):
+            earlier = next((m for m in reversed(kept) if m.action.control and m.action.control.address == control.address), None)
+            overruled = earlier and all(m.action.verb != "click" and m.action.verb != "press" for m in kept[kept.index(earlier) + 1 :])
+            if earlier and overruled and not (earlier.action.verb == "click" and earlier.appeared):
+                kept.remove(earlier)
+                if {earlier.action.verb, action.verb} == {"tick", "untick"}:
+                    continue
+        kept.append(move)
+    return kept, in_the_way
+
+
+class _Reader:
+    """Reads the moves in order. Each rule takes as many as it explains, and returns their steps."""
+
+    def __init__(self, binder: Binder, moves: list[Move]) -> None:
+        self.binder, self._moves, self._task = binder, moves, binder.instruction
+        self.holds_password = False
+
+    def steps(self) -> list[Step]:
+        steps: list[Step] = []
+        at = 0
+        while at < len(self._moves):
+            rules = (self._dial, self._search, self._list, self._repeat, self._single)
+            taken, found = next(filter(None, (rule(at) for rule in rules)))
+            steps, at = steps + found, at + taken
+        # A calendar that happened to open on the right month will not always.
+        for index, step in reversed(list(enumerate(steps))):
+            called = step.target.called if step.target else ""
+            if called.endswith(":day}") and not (index and steps[index - 1].until_shows):
+                steps.insert(index, Step(do="click", until_shows=called.replace(":day}", ":month}"), optional=True))
+        return steps
+
+    def _run(self, at: int, *, same_label: bool) -> list[tuple[Move, Control]]:
+        """The moves from here on that do the same thing to controls of one kind."""
+        run: list[tuple[Move, Control]] = []
+        for move in self._moves[at:]:
+            control, first = move.action.control, run[0] if run else None
+            if not control or (first and (move.action.verb, control.kind) != (first[0].action.verb, first[1].kind)):
+                break
+            if first and same_label and (control.label, control.context[:1]) != (first[1].label, first[1].context[:1]):
+                break
+            run.append((move, control))
+        return run
+
+    def _dial(self, at: int) -> tuple[int, list[Step]] | None:
+        run = self._run(at, same_label=True)
+        if not run or run[0][0].action.verb != "click" or not (start := level(run[0][1].beside)):
+            return None
+        control, last = run[0][1], run[-1][0].after
+        after = next((c for c in last.controls if (c.label, c.context[:1]) == (control.label, control.context[:1])), None)
+        after = after or next((c for c in last.controls if widgets.turn(c) and c.context[:1] == control.context[:1]), None)
+        if not after or not (end := level(after.beside)) or end == start or end[0] != start[0]:
+            return None
+        goals = [(v, month_of(self._task.date), "month") for v in self._task.values if v.shape == "date" and self._task.date]
+        words = set(re.findall(r"\w{3,}", " ".join(control.context).lower()))
+        numbers = [value for value in self._task.values if value.shape == "number"]
+        numbers.sort(key=lambda v: not any(word.startswith(cue) for word in words for cue in (*v.before[:1], *v.after[:1])))
+        for value, goal, form in [*goals, *((value, value.text, "") for value in numbers)]:
+            if level(goal) == end:
+                heading = control.context[0] if control.context and len(run[0][0].before.twins(control)) > 1 else ""
+                target = Target(looks=(look_of(control),), near=literal(heading))
+                shows = self.binder.slot(value, heading or "number", form)
+                return len(run), [Step(do="click", target=target, until_shows=shows, rising=end > start)]
+        return None
+
+    def _search(self, at: int) -> tuple[int, list[Step]] | None:
+        """Clicks that only bring the next control into view."""
+        end = at
+        while end < len(self._moves) - 1 and self._only_looks(self._moves[end]):
+            end += 1
+        if end == at or self._moves[end].action.verb not in ("click", "tick", "type"):
+            return None
+        goal = self._single(end)[1][0].target
+        sought, first = self._moves[end].action.control, self._moves[at].before
+        if not goal or not sought or (first.now(sought) and find(goal, first, self.binder.values)):
+            return None
+        steps: dict[object, Step] = {}
+        for move in self._moves[at:end]:
+            assert (control := move.action.control)
+            near = self.binder.target(control, move.before).near
+            several = len({other.label for other in move.before.like(control)}) > 1 and not widgets.pages_on(control)
+            target = Target(looks=(look_of(control, named=not several),), near=near if slots(near) else "")
+            steps.setdefault(control.kind, Step(do="click", target=target, until_next=True))
+        return end - at, list(steps.values())
+
+    def _only_looks(self, move: Move) -> bool:
+        control = move.action.control
+        if move.action.verb != "click" or not control or not move.changed or self.binder.locate(control.name):
+            return False
+        paging = widgets.pages_on(control) and not any(m.action.verb == "type" for m in self._moves[self._moves.index(move) - 1 : self._moves.index(move)])
+        return paging or widgets.unfolds(control)
+
+    def _list(self, at: int) -> tuple[int, list[Step]] | None:
+        """One move for each item of "ham, egg and chips"."""
+        run = self._run(at, same_label=False)
+        if not run or run[0][0].action.verb not in ("tick", "untick", "click", "select"):
+            return None
+        move, control = run[0]
+        selecting = move.action.verb == "select"
+        by_row = not selecting and len({c.label for _, c in run}) == 1 and len(run) > 1
+        names = [m.action.text if selecting else c.context[0] if by_row and c.context else c.label for m, c in run]
+        places = [self._place(name) for name in names]
+        if not all(places) or (len(run) == 1 and control.role != "checkbox" and control.type != "select-multiple"):
+            return None
+        spans, text = sorted((value.start, value.end) for value in places if value), self._task.text
+        if not all(_BETWEEN_ITEMS.fullmatch(text[a[1] : b[0]]) for a, b in zip(spans, spans[1:], strict=False)):
+            return None
+        quoted = text[spans[0][0] - 1 : spans[0][0]] == '"'
+        name = self.binder.bind(self._task.value_at(spans[0][0] - quoted, spans[-1][1] + quoted), "items", many=True)
+        slot = f"{{{name}}}"
+        if selecting:
+            return len(run), [Step(do="select", target=Target(looks=(look_of(control),)), text=slot, for_each=name)]
+        target = Target(looks=(look_of(control, named=by_row),), near=slot * by_row, called=slot * (not by_row))
+        return len(run), [Step(do=move.action.verb, target=target, for_each=name)]
+
+    def _place(self, name: str) -> Value | None:
+        """Within a list, capitals and digits do not mark where an item ends."""
+        match = re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", self._task.text) if name else None
+        value = self._task.value_at(*match.span()) if match else self.binder.locate(name)
+        return value if value and self.binder.is_free(value) else None
+
+    def _repeat(self, at: int) -> tuple[int, list[Step]] | None:
+        """ "Like every post by Ann", "tick them all" or "press it 3 times"."""
+        run = self._run(at, same_label=False)
+        if not run or run[0][0].action.verb not in ("click", "tick", "untick"):
+            return None
+        move, control = run[0]
+        alike = len({c.label for _, c in run}) == 1
+        number = next((v for v in self._task.values if v.shape == "number" and v.text == str(len(run))), None)
+        every = self._task.says("all|every|each") and (len(run) > 1 or len(move.before.twins(control)) > 1)
+        if not every and not (number and alike and (len(run) > 1 or len(move.before.twins(control)) > 1)):
+            return None
+        target = self.binder.target(control, move.before, single=False) if alike else Target(looks=(look_of(control, named=False),))
+        times = "" if every or not number else self.binder.slot(number, "count")
+        return len(run), [Step(do=move.action.verb, target=target, every=every, times=times)]
+
+    def _single(self, at: int) -> tuple[int, list[Step]]:
+        move = self._moves[at]
+        action, control, before = move.action, move.action.control, self._moves[at - 1] if at else None
+        source = self._source(move) if action.text or action.composed else {}
+        target = None
+        if control:
+            typed = before.action.text if before and before.action.verb == "type" and control in before.appeared else ""
+            passed = widgets.passed(control.kind, self._moves[:at], move.before)
+            target = self.binder.target(control, move.before, passed=passed, typed=typed)
+        return 1, [Step.model_validate({"do": action.verb, "target": target, **source})]
+
+    def _source(self, move: Move) -> dict[str, object]:
+        """Where the text of a move came from."""
+        action, page, binder = move.action, move.before, self.binder
+        text, control = action.text, action.control
+        secret = bool(control and control.secret)
+        if action.verb in ("press", "scroll"):
+            return {"text": literal(text)}
+        if action.verb != "extract" and (value := binder.locate(text, control)):
+            form = "" if value.text == text or action.verb == "select" else "upper" if text.isupper() else "lower"
+            form = form or "upper" * self._task.says("upper ?case") or "lower" * self._task.says("lower ?case")
+            return {"text": binder.slot(value, control.label if control else "address", form, secret=secret)}
+        self.holds_password |= secret
+        labels = [label for label, shown in page.labelled.items() if shown == text]
+        if labels and action.verb != "select":
+            value = next(filter(None, map(binder.locate, labels)), None)
+            return {"value_of": binder.slot(value, "label") if value else literal(labels[0])}
+        if other := next((c for c in page.controls if c.role == "field" and c.value == text and c != control), None):
+            return {"copy_of": binder.target(other, page)}
+        from_page = action.verb == "extract" or (action.verb == "type" and text in page.lines)
+        return {"composed": True} if action.composed or from_page else {"text": literal(text)}

@@ -1,0 +1,61 @@
+"""How the web's usual widgets behave: calendars, counters, lists of results, tabs and menus."""
+
+from collections.abc import Sequence
+
+from companion.browser.figures import level, quantities
+from companion.browser.page import CLICKABLE, Control, Move, Page
+from companion.browser.words import COMMITS, DISMISSES, LOWERS, PAGES_ON, RAISES, UNFOLDS, hint_words
+
+
+def commits(control: Control) -> bool:
+    """Whether it looks like the button that sends a form."""
+    plain = control.role in ("button", "item", "link") and len(control.label) < 25 and not dismisses(control)
+    return plain and (control.type == "submit" or bool(COMMITS.search(control.label)))
+
+
+def dismisses(control: Control) -> bool:
+    return control.role in CLICKABLE and len(control.label) < 25 and bool(DISMISSES.search(control.label))
+
+
+def pages_on(control: Control) -> bool:
+    return control.role in CLICKABLE and bool(PAGES_ON.search(control.label))
+
+
+def unfolds(control: Control) -> bool:
+    """Whether clicking it shows more of the page, and does nothing else."""
+    menu = control.role in CLICKABLE and len(control.label) < 25 and bool(UNFOLDS.search(control.label))
+    return not control.on and (control.folded or control.role == "tab" or menu or "folder" in hint_words(control.hint))
+
+
+def turn(control: Control) -> int:
+    """1 if it looks as if it raises the figure beside it, -1 if it lowers it."""
+    if control.role not in CLICKABLE or len(control.label) > 30:
+        return 0
+    return bool(RAISES.search(control.label)) - bool(LOWERS.search(control.label))
+
+
+def distance(control: Control, goal: str) -> float | None:
+    """How far the month or number beside a control is from `goal`. None if they cannot be compared."""
+    shown, wanted = level(control.beside), level(goal)
+    return wanted[1] - shown[1] if shown and wanted and shown[0] == wanted[0] else None
+
+
+def extreme(controls: Sequence[Control], which: str, quantity: str) -> Control | None:
+    """The control whose row has the `least` or `most` of a quantity."""
+    rated = [(measure, control) for control in controls if (measure := measures(control).get(quantity)) is not None]
+    return (min if which == "least" else max)(rated, key=lambda pair: pair[0])[1] if rated else None
+
+
+def measures(control: Control) -> dict[str, float]:
+    return quantities(control.context or (control.name,))
+
+
+def passed(kind: str, moves: Sequence[Move], page: Page) -> int:
+    """How many controls of a kind were on the earlier pages of a list, and are no longer shown."""
+    count = 0
+    for move in reversed(moves):
+        if not (move.action.control and pages_on(move.action.control)):
+            break
+        before, after = ([(c.name, c.context) for c in p.controls if c.kind == kind] for p in (move.before, move.after))
+        count += len(before) if before != after[: len(before)] else 0
+    return count

@@ -1,0 +1,237 @@
+"""`Browser`, which `Companion.browser` returns: exact steps, tasks in plain language, practice and demonstrations."""
+
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+from companion.browser.approval import Approver
+from companion.browser.naming import Named
+from companion.browser.page import CLICKABLE, TICKABLE, Action, Control, Move, Page, Verb
+from companion.browser.recorder import Recorder
+from companion.browser.site.tasks import site_task
+from companion.browser.words import Fit, fit
+from companion.errors import BrowserError, InputError
+from companion.executive.errands import Errands, OnStep, Outcome, Trial, Verify
+from companion.executive.practice import Practice, Practised
+
+Check = str | Callable[[], object]
+"""JavaScript, or a function, that is true once the task is done."""
+WAIT_SECONDS = 5.0
+
+
+@dataclass
+class Demonstration:
+    skill_id: int | None = None
+    """Set once the block has ended."""
+
+
+class Browser:
+    """One task at a time. `stop`, `screenshot` and `close` may be called from another thread meanwhile."""
+
+    def __init__(self, errands: Errands, approve: Approver | None, on_task: Callable[[], object]) -> None:
+        self._errands, self._sandbox, self._approve, self._on_task = errands, errands.sandbox, approve, on_task
+        self._stop = threading.Event()
+        self._shown: list[Move] | None = None
+        self._found_on: Page | None = None
+        self.closed = False
+
+    def __enter__(self) -> Self:
+        try:
+            self._sandbox.start()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.stop()
+        if not self.closed:
+            self.closed = True
+            self._sandbox.close()
+
+    def stop(self) -> None:
+        """End the task or the practice that is under way."""
+        self._stop.set()
+
+    # Looking
+
+    @property
+    def url(self) -> str:
+        return self._sandbox.url
+
+    def read(self) -> Page:
+        return self._sandbox.read()
+
+    def evaluate(self, script: str) -> Any:
+        """For the script's author. The model is never offered this."""
+        return self._sandbox.evaluate(script)
+
+    def screenshot(self) -> bytes:
+        return self._sandbox.screenshot()
+
+    def mask(self, text: str) -> str:
+        """The text without any password that this browser has been given."""
+        return self._errands.passwords.mask(text)
+
+    @contextmanager
+    def trace(self, path: str | PathLike[str]) -> Iterator[None]:
+        """Write a Playwright trace of the block, with passwords masked."""
+        self._sandbox.start_trace()
+        try:
+            yield
+        finally:
+            if self._sandbox.running:
+                with tempfile.TemporaryDirectory() as folder:
+                    self._sandbox.save_trace(raw := Path(folder, "trace.zip"))
+                    self._errands.passwords.mask_archive(raw, Path(path))
+
+    # Exact steps. They are the author's own, so they need no approval.
+
+    def open(self, address: str) -> None:
+        self._sandbox.open(address)
+
+    def click(self, target: str, *, near: str = "", number: int = 0) -> None:
+        self._step("click", self.find(target, near=near, number=number))
+
+    def type(self, target: str, text: str, *, near: str = "", number: int = 0) -> None:
+        self._step("type", self.find(target, near=near, number=number, roles=("field",)), str(text))
+
+    def select(self, target: str, option: str, *, near: str = "", number: int = 0) -> None:
+        control = self.find(target, near=near, number=number, roles=("select",))
+        best = max(control.options, key=lambda one: fit(option, one), default="")
+        if fit(option, best) < Fit.ANY_CASE:
+            raise BrowserError(f'"{control.label}" has no option "{option}". It has: {", ".join(control.options[:20])}.')
+        self._step("select", control, best)
+
+    def tick(self, target: str, on: bool = True, *, near: str = "", number: int = 0) -> None:
+        self._step("tick" if on else "untick", self.find(target, near=near, number=number, roles=TICKABLE))
+
+    def press(self, key: str) -> None:
+        self._step("press", None, key)
+
+    def scroll(self, direction: str = "down") -> None:
+        self._step("scroll", None, direction)
+
+    def back(self) -> None:
+        self._step("back", None)
+
+    def find(self, target: str, *, near: str = "", number: int = 0, roles: tuple[str, ...] = ()) -> Control:
+        """By its name, or by `css=SELECTOR`. Waits a few seconds for it to appear."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        while True:
+            css = self._sandbox.control_at(target[4:]) if target.startswith("css=") else None
+            page = self._found_on = self._sandbox.read()
+            named = Named(page, target, near, roles or (*CLICKABLE, *TICKABLE, "field"))
+            if css or named.found or time.monotonic() > deadline:
+                return (page.now(css) or css) if css else named.one(number)
+            time.sleep(0.05)
+
+    def _step(self, verb: Verb, control: Control | None, text: str = "") -> None:
+        before = self._found_on if control and self._found_on else self._sandbox.read()
+        action = Action(verb, control, text)
+        self._errands.spoken(action)
+        took, after = self._sandbox.perform(action)
+        if not took:
+            if control and control.href:
+                self._sandbox.policy.check(control.href)
+            raise BrowserError(f"Could not {self._errands.spoken(action)}: it is covered, or takes no such input.")
+        if self._shown is not None:
+            self._shown.append(Move(before, action, after))
+
+    # Tasks
+
+    def do(
+        self,
+        instruction: str,
+        verify: Check | None = None,
+        *,
+        budget: int = 40,
+        learn: bool = True,
+        on_step: OnStep = lambda _: None,
+    ) -> Outcome:
+        """With `learn=False` it uses what it knows, and stores nothing."""
+        self._stop = threading.Event()
+        check = self._check(verify) if verify is not None else None
+        try:
+            return self._errands.do(
+                instruction, check, budget=budget, learn=learn, approve=self._approve, stop=self._stop, on_step=on_step
+            )
+        finally:
+            self._on_task()
+
+    def confirm(self, outcome: Outcome, right: bool = True) -> Outcome:
+        """The user's word on a task that had no check."""
+        outcome = self._errands.confirm(outcome, right)
+        self._on_task()
+        return outcome
+
+    def practise(self, start: Callable[[int], str], verify: Check, seconds: float = 120) -> Practised:
+        """`start(n)` sets up episode n, the same each time, and returns its instruction."""
+        self._stop = threading.Event()
+        try:
+            return Practice(self._errands, start, self._check(verify), self._stop).run(seconds)
+        finally:
+            self._on_task()
+
+    def start_task(self, name: str, number: int) -> tuple[str, str]:
+        """Set up an episode of one of the offline site's tasks. Returns its instruction and its check."""
+        task = site_task(name, number)
+        self.open(task.url)
+        return task.instruction, task.check
+
+    def practise_task(self, name: str, seconds: float = 120) -> Practised:
+        checks = [""]
+
+        def start(number: int) -> str:
+            instruction, checks[0] = self.start_task(name, number)
+            return instruction
+
+        return self.practise(start, lambda: self._check(checks[0])(), seconds)
+
+    @contextmanager
+    def demonstration(self, instruction: str, verify: Check | None = None) -> Iterator[Demonstration]:
+        """Learn from the block's exact steps or, if it takes none, from what a person does in the window meanwhile."""
+        task, check = self._errands.read(instruction), self._check(verify) if verify is not None else None
+        recorder, shown, first = Recorder(), Demonstration(), self.read().without(instruction)
+        scripted = self._shown = []
+        self._sandbox.witness(recorder.saw)
+        try:
+            yield shown
+        finally:
+            self._shown = None
+            self._sandbox.witness(None)
+        moves = scripted or recorder.moves(self.read())
+        moves = [replace(m, before=m.before.without(instruction), after=m.after.without(instruction)) for m in moves]
+        if not moves or (check and not check()):
+            raise BrowserError(f"Nothing was learned: {'the check did not pass' if moves else 'nothing was done'}.")
+        deeds = [self._errands.deed(move, photograph=move is moves[-1]) for move in moves]
+        trial = Trial(task, first, moves, "demonstration")
+        shown.skill_id = self._errands.close(trial, "verified" if check else "confirmed", deeds)
+        self._on_task()
+        if not shown.skill_id:
+            raise BrowserError("Nothing was learned: a password is never stored, so the instruction has to give it.")
+
+    def _check(self, verify: Check) -> Verify:
+        def holds() -> bool:
+            if callable(verify):
+                return bool(verify())
+            try:
+                return bool(self._sandbox.evaluate(verify))
+            except BrowserError as error:
+                if "SyntaxError" in str(error) and "JSON" not in str(error):
+                    raise InputError(f"The check is not valid JavaScript: {error}") from None
+                if not self._sandbox.running:
+                    raise
+                return False  # what it looks at may not exist yet
+
+        return holds

@@ -1,0 +1,68 @@
+"""Opening browsers under the user's settings, and closing them all."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from companion.browser.approval import Approver
+from companion.browser.folder import Folder
+from companion.browser.policy import FOLDER, HOME, Policy, servers_named, site_name
+from companion.browser.proxy import LocalSite
+from companion.browser.sandbox import Sandbox
+from companion.browser.site.pages import OfflineSite
+from companion.browser.skills.library import Library
+from companion.clock import Clock
+from companion.config import change_setting, load_settings
+from companion.errors import InputError
+from companion.executive.browser import Browser
+from companion.executive.errands import Errands
+from companion.executive.models import Models
+from companion.store.database import Store
+
+
+def allow_site(home: Path, site: str, allowed: bool = True) -> list[str]:
+    """Add a site to the user's list or take it off, and return the list."""
+    servers, sites = servers_named(site), load_settings(home).browser.allowed_sites
+    others = [other for other in sites if not servers_named(other) & servers]
+    if not allowed and others == sites:
+        raise InputError(f"{site}: is not among the allowed sites.")
+    name = site_name(site if "://" in site else f"https://{site.strip()}")
+    return change_setting(home, "browser.allowed_sites", [*others, name] if allowed else others).browser.allowed_sites
+
+
+class Browsers:
+    def __init__(self, store: Store, models: Models, clock: Clock, on_task: Callable[[], object]) -> None:
+        self._store, self._models, self._clock, self._on_task = store, models, clock, on_task
+        self._home = store.path.parent
+        self.library = Library(store)
+        self._open: list[tuple[Browser, Sandbox, list[str]]] = []
+
+    def open(
+        self, site: Path | None = None, allow: Iterable[str] = (), approve: Approver | None = None, headed: bool = False
+    ) -> Browser:
+        settings, extra = load_settings(self._home).browser, [allow] if isinstance(allow, str) else list(allow)
+        documents = Path(settings.documents).expanduser() if settings.documents else None
+        sites: dict[str, LocalSite] = {HOME: OfflineSite(documents)} | ({FOLDER: Folder(site)} if site else {})
+        sandbox = Sandbox(Policy([*settings.allowed_sites, *extra]), sites, settings.path, headed)
+        browser = Browser(Errands(sandbox, self._store, self._models, self._clock, self.library), approve, self._on_task)
+        self._open = [*self._still_open(), (browser, sandbox, extra)]
+        return browser
+
+    def allowed(self) -> list[str]:
+        return load_settings(self._home).browser.allowed_sites
+
+    def allow(self, site: str, allowed: bool) -> None:
+        """Holds at once, for browsers that are open too."""
+        sites = allow_site(self._home, site, allowed)
+        for _, sandbox, extra in self._still_open():
+            sandbox.allow([*sites, *extra])
+
+    def current_url(self) -> str:
+        """What "this page" means: the one in the browser that was opened last."""
+        return next((b.url for b, *_ in reversed(self._still_open()) if b.url.startswith("http")), "")
+
+    def close(self) -> None:
+        for browser, *_ in self._still_open():
+            browser.close()
+
+    def _still_open(self) -> list[tuple[Browser, Sandbox, list[str]]]:
+        return [entry for entry in self._open if not entry[0].closed]
