@@ -19,7 +19,8 @@ from companion.browser.words import GOES_BACK, INTERFACE, Fit, best_fit, fit, me
 
 _MOST_TEXTS = 5
 _GENERIC = frozenset(map(stem, INTERFACE))
-_TO = stem("to")
+_TO, _FROM = stem("to"), stem("from")
+_CALLS = {Fit.EXACT: 1.0, Fit.ANY_CASE: 0.85, Fit.SAME_MEANING: 0.8, Fit.WORDS: 0.65, Fit.WORDS_IN_ANY_CASE: 0.55}
 
 
 class Choice(NamedTuple):
@@ -46,6 +47,8 @@ class _Situation:
         self.kinds = Counter(control.kind for control in page.controls)
         self.acted = [move.action.control for move in self.done if move.action.control]
         self.typed = [move.action.text for move in self.done if move.action.verb in ("type", "select")]
+        self._again = instruction.says("all|every|(?:then|and) \\w+ (?:it|that)")
+        """A value that has been used may be needed once more."""
         self.spent = {value.text for value in instruction.values if self._is_spent(value)}
         self.unspent = [value for value in instruction.values if value.text not in self.spent]
 
@@ -68,7 +71,7 @@ class _Situation:
                 if move.before.digest == self.page.digest and (move.took or self.last is move):
                     return 12.0
                 repeatable = action.control and (widgets.turn(action.control) or widgets.pages_on(action.control))
-                penalty += 0.05 if repeatable or not move.took else 2.5
+                penalty += 0.05 if not move.took else 0.0 if repeatable else 2.5
         return penalty
 
     def _is_spent(self, value: Value) -> bool:
@@ -76,7 +79,13 @@ class _Situation:
         uses = sum(text.lower() == value.text.lower() for text in self.typed)
         clicked = [c for c in self.acted if c.role != "field" and not widgets.unfolds(c) and not widgets.turn(c)]
         uses += sum(best_fit(value.text, (c.label, *c.context)) >= Fit.WORDS for c in clicked)
+        uses += value.shape == "date" and self._picked_a_day
+        uses += sum(bool(meaning(c.beside) & (value.touching | meaning(value.text))) for c in self.acted if widgets.counts(c))
         return uses >= sum(other.text == value.text for other in self.task.values)
+
+    @cached_property
+    def _picked_a_day(self) -> bool:
+        return bool(self.task.date and any(control.name == str(self.task.date.day) for control in self.acted))
 
     def _fields(self) -> Iterator[tuple[float, Action]]:
         used = [*self.typed, *(text for text in self.spent if text not in self.typed)]
@@ -89,7 +98,8 @@ class _Situation:
                 yield (5.5 if wanted else -1.0), Action("click", field)
                 continue
             named = bool(field_words(field) & self.task.words)
-            base = 3.6 - 0.25 * min(place, 4) - (5.0 if field.address in filled and field.value else 1.5 * bool(field.value))
+            base = 3.6 - 0.25 * min(place, 4) - 5.0 * bool(field.address in filled and field.value)
+            base -= 0.0 if field.value in ("", "0") else 2.5 if field.type == "textarea" else 1.5
             base -= 1.5 * (stem("search") in field_words(field) and not self.task.says("search|find|look|enter"))
             place += not field.value
             for text, score in texts[:_MOST_TEXTS]:
@@ -97,7 +107,7 @@ class _Situation:
                     yield base + min(score, 2.0) + 0.3 * max(score - 2.0, 0), Action("type", field, text)
             if not field.value and not field.secret:
                 wants_words = named or self.task.says("type|enter|write|answer|solve|fill")
-                yield base - (0.2 if wants_words and not self.typed else 2.5), Action("type", field, composed=True)
+                yield base - (0.2 if wants_words and not self.typed else 1.2), Action("type", field, composed=True)
             yield (3.5 if self.task.says("focus|click") and not self.task.values else -1.0), Action("click", field)
 
     def _mention(self, name: str) -> float:
@@ -138,27 +148,30 @@ class _Situation:
         words = frozenset(word for word in meaning(label) if not word.isdigit()) - _GENERIC
         return len(words & self.task.words) / len(words) if words else 0.0
 
+    def _weight(self, value: Value) -> float:
+        """How likely a value is to name something on the page now, rather than be meant for later."""
+        source = any(_FROM in other.before[:1] or other.after[:1] == ("s",) for other in self.task.values if other != value)
+        elsewhere = value.before[:1] == (_TO,) or (source and _FROM not in value.before[:1] and value.after[:1] != ("s",))
+        return (0.5 if value.text in self.spent and not self._again else 1.0) - 0.35 * elsewhere
+
     def _in_row(self, control: Control) -> float:
         """Up to 1 if its row is the one that the instruction names."""
-        best = 0.0
-        for value in self.task.values if self.task.says("all|every") else self.unspent:
-            grade = best_fit(value.text, tuple(text for text in control.context if text != control.name))
-            if grade >= Fit.WORDS_IN_ANY_CASE and value.shape != "ordinal":
-                best = max(best, (1.0 if grade >= Fit.ANY_CASE else 0.7) - 0.4 * (value.before[:1] == (_TO,)))
-        named = (text for text in control.context[:2] if len(text) > 2 and text != control.name)
-        return best or max((0.8 * (self._mention(text) > 0.7) for text in named if text not in self.spent), default=0.0)
+        best, row = 0.0, tuple(text for text in control.context if text != control.name)
+        for value in self.task.values if self._again else self.unspent:
+            grade = best_fit(value.text, row)
+            if grade >= Fit.WORDS_IN_ANY_CASE and value.shape not in ("ordinal", "number"):
+                best = max(best, self._weight(value) * (1.0 if grade >= Fit.ANY_CASE else 0.7))
+        done = {text for other in self.acted for text in other.context[:2]}
+        return best or max((0.8 * (self._mention(t) > 0.7) for t in row[:2] if len(t) > 2 and t not in done), default=0.0)
 
-    def _called(self, control: Control) -> float:
+    def _called(self, control: Control, row: float = 0.0) -> float:
         """Up to 1 if the instruction calls for a control of this name."""
-        grades = {Fit.EXACT: 1.0, Fit.ANY_CASE: 0.85, Fit.SAME_MEANING: 0.8, Fit.WORDS: 0.65, Fit.WORDS_IN_ANY_CASE: 0.55}
-        score = 0.0
-        for place, value in enumerate(self.unspent):
-            weight = (1.0 if value.shape == "quoted" else 0.9) - 0.03 * place - 0.3 * (value.before[:1] == (_TO,))
-            score = max(score, weight * grades.get(fit(value.text, control.label), 0.0))
-        if any(meaning(control.label) == meaning(earlier.label) and earlier.context != control.context for earlier in self.acted):
-            return score if not self.task.says("all|every") else max(score, 0.8)
-        if control.label in self.spent:
-            return score
+        score, clicked = 0.0, [c for c in self.acted if meaning(c.label) == meaning(control.label) and c.role != "field"]
+        for place, value in enumerate(self.task.values if self._again or not clicked else self.unspent):
+            weight = (1.0 if value.shape == "quoted" else 0.9) - 0.03 * min(place, 3)
+            score = max(score, weight * self._weight(value) * _CALLS.get(fit(value.text, control.label), 0.0))
+        if control.label in self.spent or any(c.context == control.context or not row for c in clicked):
+            return 0.0 if any(c.context == control.context for c in clicked) and control.context else score
         words = 0.75 * self._shared(control.label) if control.name else 0.7 * (self._shared(control.label) > 0)
         return max(score, words, 0.75 * self._mention(control.name) * (not self._sought))
 
@@ -172,11 +185,17 @@ class _Situation:
         return [value for value in named if best_fit(value.text, labels) < Fit.SAME_MEANING]
 
     def _click(self, control: Control) -> float:
-        called, row = self._called(control), self._in_row(control)
-        score = 5.5 * called + 0.3 * (control.address in self.fresh)
+        if widgets.counts(control) or (self._dials and control.name.isdigit()):
+            return -0.5  # these are weighed by the figure that they lead to
+        row = self._in_row(control)
+        called, fresh = self._called(control, row), control.address in self.fresh
+        score = max(5.5 * called, 1.3 * bool(fresh and self.unspent and control.name)) + 0.3 * fresh
+        if control.href:  # the site's own menu repeats the words of most tasks
+            here = control.href.partition("?")[0] == re.split("[?#]", self.page.url)[0]
+            score -= 4.0 * (here and "?" not in control.href) + 1.5 * bool(self.typed and not fresh)
         if row:
-            score += row * (1.5 if called else 4.2 if control.name in " ".join(control.context) and control.name else 1.5)
-        elif control.context and self._some_row_is_named:
+            score += row * (2.2 if called else 4.2 if control.name in " ".join(control.context) and control.name else 1.5)
+        elif control.context and (self._some_row_is_named or self._sought) and best_fit(control.name, self._value_texts) < Fit.ANY_CASE:
             score -= 2.5
         if self.task.says(control.role if control.role != "item" else "link"):
             score += 0.3
@@ -194,6 +213,10 @@ class _Situation:
         if (widgets.dismisses(control) or GOES_BACK.search(control.label[:25])) and not self._asks_for(control):
             score = min(score, 0.0) - 0.5
         return score
+
+    @cached_property
+    def _value_texts(self) -> tuple[str, ...]:
+        return tuple(value.text for value in self.task.values)
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
@@ -235,20 +258,19 @@ class _Situation:
             yield (8.0 if gap * widgets.turn(control) > 0 else -1.0), control
         if self.task.date and self._dials and not self._dials[0][1]:
             days = [control for control in self.clickable if control.name == str(self.task.date.day)]
-            picked = self.last and self.last.action.control and self.last.action.control.name == str(self.task.date.day)
             # A grid can open with the end of the month before, and close with the start of the next.
-            for control in [] if picked else days[-1:] if self.task.date.day > 15 else days[:1]:
+            for control in [] if self._picked_a_day else days[-1:] if self.task.date.day > 15 else days[:1]:
                 yield 8.0, control
 
     def _counters(self) -> Iterator[tuple[float, Control]]:
-        dials = [c for c in self.clickable if widgets.turn(c) and not widgets.pages_on(c) and c.beside]
+        dials = [c for c in self.clickable if widgets.counts(c)]
         for control in dials:
             words = meaning(" ".join((control.beside, *control.context)))
             numbers = [value for value in self.task.values if value.shape == "number" and value.text not in self.typed]
-            named = [value for value in numbers if words & {*value.before[:2], *value.after[:1]} - _GENERIC]
+            named = [value for value in numbers if words & value.touching - _GENERIC]
             for value in named or (numbers if len(dials) <= 2 and len(numbers) == 1 else []):
                 if (widgets.distance(control, value.text) or 0) * widgets.turn(control) > 0:
-                    yield 5.0 if named else 3.9, control
+                    yield (5.0 if named else 3.9) + 1.5 * (control.context in [c.context for c in self.acted[-1:]]), control
 
     def _ranked(self) -> Iterator[tuple[float, Control]]:
         """The third result, or the cheapest."""
@@ -275,7 +297,7 @@ class _Situation:
     def _others(self) -> Iterator[tuple[float, Action]]:
         last = self.last.action if self.last else None
         sent = bool(last and (last.verb == "press" or (last.control and widgets.commits(last.control))))
-        yield (-3.0 if not self.done else 2.0 + 0.9 * sent + 0.6 * (not self.unspent and sent)), Action("stop")
+        yield (-3.0 if not self.done else (1.2 if self.unspent else 2.2) + 1.4 * sent), Action("stop")
         if last and last.verb == "type" and last.control and last.control.type != "textarea":
             if field := self.page.now(last.control):
                 score = 5.0 if self.task.says("(?:press|hit) (?:enter|return)") else 1.0

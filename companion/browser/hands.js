@@ -6,6 +6,24 @@ function live(ref) {
   return el?.isConnected ? el : null;
 }
 
+function reaches(hit, ref) {
+  const around = reader.refAround(hit), el = reader.element(ref);
+  return around === ref || (el?.contains(hit) && live(around)?.textContent === el.textContent);
+}
+
+// Things move under the pointer. A click that would land on something else is swallowed, and tried again.
+let shot = null;
+for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+  addEventListener(type, event => {
+    if (!shot || !event.isTrusted) return;
+    const hit = reaches(event.composedPath()[0], shot.ref);
+    if (type === "pointerdown") shot.missed = !hit;
+    if (type === "click" && !hit && live(shot.ref)?.checkVisibility()) shot.missed = true;
+    if (shot.missed) { event.preventDefault(); event.stopImmediatePropagation(); }
+    else if (type === "click") shot = null;
+  }, true);
+}
+
 // A point at which a click would reach this control, and not one inside it or on top of it.
 function pointOn(ref) {
   const control = live(ref);
@@ -15,8 +33,7 @@ function pointOn(ref) {
       for (const box of el.getClientRects()) {
         for (const [across, down] of [[.5, .5], [.2, .5], [.8, .5], [.1, .2], [.9, .8], [.5, .1], [.5, .9]]) {
           const x = box.left + box.width * across, y = box.top + box.height * down;
-          const hit = el.getRootNode().elementFromPoint(x, y), around = reader.refAround(hit);
-          if (around === ref || (el.contains(hit) && live(around)?.textContent === el.textContent)) return [x, y];
+          if (reaches(el.getRootNode().elementFromPoint(x, y), ref)) return [x, y];
         }
       }
     }
@@ -35,7 +52,21 @@ const hands = {
   settled: limit => quiet.settled(limit),
   settleAndRead: async limit => await quiet.settled(limit) ? null : stringify(reader.read()),
   refOf: selector => { reader.read(); return reader.refAround(document.querySelector(selector)); },
-  aim(ref) { quiet.begin(); return pointOn(ref); },
+  // A picture that is still loading, perhaps for the hover, can move a control or shrink it to nothing.
+  async aim(ref) {
+    quiet.begin();
+    for (let tries = 0; ; tries++) {
+      const point = pointOn(ref);
+      shot = point && { ref, missed: true };
+      if (point || tries > 15 || !live(ref)) return point;
+      await quiet.pause(15);
+    }
+  },
+  landed() {
+    const missed = shot?.missed;
+    shot = null;
+    return !missed;
+  },
   focus(ref) {
     quiet.begin();
     const el = live(ref);

@@ -44,6 +44,8 @@ class Value:
     before: tuple[str, ...]
     """Stems of the few words that lead up to it, nearest first."""
     after: tuple[str, ...]
+    touching: frozenset[str]
+    """The words on either side, even if they are values: "3 Apples", or "Guests to 3"."""
 
     @property
     def end(self) -> int:
@@ -69,7 +71,11 @@ class Instruction:
     def value_at(self, start: int, end: int, shape: Shape = "words") -> Value:
         before = tokens(re.split(r"\0+(?=[^\0]*\w)|[.;] ", self._rest[:start].rstrip("\0"))[-1])[-4:]
         after = tokens(re.split(r"[\0,.;]", self._rest[end:].lstrip("\0"))[0])[:5]
-        return Value(self.text[start:end], start, shape, tuple(map(stem, before[::-1])), tuple(map(stem, after)))
+        following = re.match(r" ([^\W\d]+)", self.text[end:])
+        counted = meaning(following[1]) if following and following[1].lower() not in FILLER else None
+        touching = counted or meaning(" ".join(re.split(r"[,;]| and ", self.text[:start])[-1].split()[-3:]))
+        cues = tuple(map(stem, before[::-1])), tuple(map(stem, after))
+        return Value(self.text[start:end], start, shape, *cues, touching)
 
     @cached_property
     def phrases(self) -> list[Value]:

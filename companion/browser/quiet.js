@@ -56,16 +56,19 @@ const quiet = (() => {
     one.playState === "running" && one.effect.getComputedTiming().endTime <= SHORT_MS &&
     !/color|shadow/.test(one.transitionProperty ?? ""));
 
+  const pause = ms => new Promise(resolve => later(resolve, ms));
+
   return {
+    pause,
     begin() { action += 1; leaving = opened = false; },
     // Resolves to whether a new window is on its way.
     async settled(limit) {
       const start = now();
-      for (let pause = 0; ; pause = 8) {
-        await new Promise(resolve => later(resolve, pause));
+      for (let ms = 0; ; ms = 8) {
+        await pause(ms);
         const mine = [...pending].filter(([, cause]) => cause === action);
-        const slow = leaving || mine.some(([key]) => typeof key === "object");
-        if (!(slow || mine.length || moving()) || now() - start > (slow ? 5 * limit : limit)) return opened;
+        const slow = leaving || document.readyState === "loading" || mine.some(([key]) => typeof key === "object");
+        if (!(slow || mine.length || document.readyState !== "complete" || moving()) || now() - start > (slow ? 5 * limit : limit)) return opened;
       }
     },
   };

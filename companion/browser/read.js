@@ -27,7 +27,7 @@ const reader = (() => {
   const childrenOf = el => el.shadowRoot?.childNodes ??
     (el.localName === "slot" && el.assignedNodes().length ? el.assignedNodes() : el.childNodes);
   const overlay = (el, style) => el.matches("dialog, [role=dialog], [role=alertdialog], [role=listbox], [role=menu]") ||
-    style.position === "fixed" || (style.position === "absolute" && el.offsetWidth > 60 && el.children.length > 0);
+    style.position === "fixed" || (style.position === "absolute" && el.offsetWidth > 60 && el.textContent.trim() !== "");
 
   function nativeRole(el) {
     switch (el.localName) {
@@ -74,7 +74,8 @@ const reader = (() => {
       }
     }
     if (block) page.lines.push("");
-    if (seen && !node.off && (restyled || (box.width && box.height))) admit(node, native, page);
+    const pictured = el.localName === "img" || style.content.startsWith("url");  // it has no size until it has loaded
+    if (seen && !node.off && (restyled || pictured || (box.width && box.height))) admit(node, native, page);
     return node;
   }
 

@@ -296,15 +296,24 @@ class Sandbox:
         return await self._click(frame, control)
 
     async def _click(self, frame: Frame, control: Control) -> bool:
+        mouse = frame.page.mouse
+        for attempt in range(4):
+            if point := await self._aim(frame, control):
+                await mouse.click(*point)
+                if await _hands(frame, "landed"):
+                    return True
+                await asyncio.sleep(0.05)
+            elif attempt:
+                break
+            else:
+                await _hands(frame, "blur")  # suggestions and calendars go away once their field is left
+                await _hands(frame, "settled", 500)
+        return False
+
+    async def _aim(self, frame: Frame, control: Control) -> tuple[float, float] | None:
         if not (point := await _hands(frame, "aim", control.ref)):
-            await _hands(frame, "blur")  # suggestions and calendars go away once their field is left
-            await _hands(frame, "settled", 500)
-            if not (point := await _hands(frame, "aim", control.ref)):
-                return False
-        if frame.parent_frame:
-            element = await frame.frame_element()
-            box = await element.bounding_box()
+            return None
+        if frame.parent_frame and (box := await (element := await frame.frame_element()).bounding_box()):
             inset = await element.evaluate("el => [el.clientLeft, el.clientTop]")
-            point = [point[0] + box["x"] + inset[0], point[1] + box["y"] + inset[1]] if box else point
-        await frame.page.mouse.click(*point)
-        return True
+            return point[0] + box["x"] + inset[0], point[1] + box["y"] + inset[1]
+        return point[0], point[1]

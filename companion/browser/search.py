@@ -62,6 +62,7 @@ def solve(restart: Callable[[], Run], may_go_on: Callable[[], bool]) -> Run | No
                     heapq.heappush(frontier, (cost + gap, next(order), [*so_far, (action, run.page)]))
             if not goes_on:
                 break
+            cost += options[0].score - best.score + _DEPARTURE * (best.score < _CALLED_FOR)
             run.take(best.action)
         if run.verified:
             return run

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from companion.browser.figures import read_date
 from companion.browser.instruction import Instruction, Value
 from companion.browser.page import Control, Page
 from companion.browser.words import INTERFACE, Fit, fit, hint_words, meaning, phrase_in, stem
 
-_STANDS_OUT = {"quoted": 1.8, "code": 1.2, "date": 1.0, "time": 1.0, "name": 0.9, "number": 0.9, "words": -1.0}
+_STANDS_OUT = {"quoted": 1.8, "code": 1.2, "date": 1.0, "time": 1.0, "name": 0.9, "number": 0.9, "words": -0.3}
 _SUITS = {
     "date": r"\d{4}\W|\W\d{4}",
     "time": r"(?i)\d(?::\d| ?[ap]m)",
@@ -17,6 +18,7 @@ _SUITS = {
     "tel": r"^[\d+() -]{6,}$",
     "url": r"^https?:",
 }
+_WHEN = re.compile(r"(?i)date|day|when|from|to|until|start|end|check|depart|arriv|return|due|birth")
 _GENERIC = frozenset(map(stem, INTERFACE))
 
 
@@ -43,7 +45,7 @@ def _shape_fit(text: str, field: Control) -> float:
     for name, pattern in _SUITS.items():
         if name == field.type or (field.type == "text" and stem(name) in field_words(field) and name != "email"):
             return 2.0 if re.search(pattern, text) else -4.0
-    return 0.0
+    return -2.0 if read_date(text) and field_words(field) and field.type != "textarea" and not _WHEN.search(field.name) else 0.0
 
 
 def _suits(value: Value, field: Control, page: Page) -> float:
@@ -51,6 +53,7 @@ def _suits(value: Value, field: Control, page: Page) -> float:
     if value.shape == "words":
         labels = frozenset().union(*(meaning(control.label) for control in page.controls), *map(meaning, page.lines[:9]))
         score -= 2.5 * bool(meaning(value.text) & labels) + 2.0 * (value.start == 0) + 0.3 * value.text.count(" ")
+        score -= 1.0 * (value.before[:1] in (("the",), ("that",), ("this",)))
     elif field.type == "textarea" and value.shape == "quoted":
         score += 0.3 * min(value.text.count(" "), 3)
     if any(fit(value.text, c.label) >= Fit.ANY_CASE for c in page.controls if c.role in ("button", "link", "item", "tab")):
@@ -59,6 +62,8 @@ def _suits(value: Value, field: Control, page: Page) -> float:
         score -= 3.0
     elif any(value.text in control.options for control in page.controls):
         score -= 3.0
+    elif any(value.text in control.context[:1] for control in page.controls if control.role != "field"):
+        score -= 2.0
     return score
 
 
@@ -73,6 +78,8 @@ def offers(instruction: Instruction, page: Page, field: Control, used: Sequence[
         if text in used and not repeats and sum(other.text == value.text for other in candidates) <= used.count(text):
             score -= 4.0
         if any(_suits(value, other, page) > _suits(value, field, page) + 0.9 for other in rivals[:12]):
+            score -= 2.0
+        if value.shape == "words" and instruction.first("quoted"):  # who quotes one value usually quotes them all
             score -= 2.0
         if set(value.before[:2]) & {"end", stem("ending")}:
             score -= 1.5

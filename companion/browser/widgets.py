@@ -34,6 +34,12 @@ def turn(control: Control) -> int:
     return bool(RAISES.search(control.label)) - bool(LOWERS.search(control.label))
 
 
+def counts(control: Control) -> bool:
+    """Whether it is the plus or minus of a counter."""
+    shown = level(control.beside) if turn(control) and not pages_on(control) else None
+    return bool(shown and shown[0] == "number" and len(control.beside) < 40)
+
+
 def distance(control: Control, goal: str) -> float | None:
     """How far the month or number beside a control is from `goal`. None if they cannot be compared."""
     shown, wanted = level(control.beside), level(goal)

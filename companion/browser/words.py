@@ -11,7 +11,7 @@ def _set(words: str) -> frozenset[str]:
 
 FILLER = _set(
     """a an the and or then to of in into on at by for from with as is are be it its this that these those there i me my
-    you your we please can could would will want need like just also so up below above s d ll m kindly now"""
+    you your we please can could would will want need just also so up below above s d ll m kindly now any some must should be been"""
 )
 INTERFACE = _set(
     """click press hit tap push enter type input put fill write select choose pick tick check set use find go button link
@@ -53,8 +53,8 @@ DISMISSES = re.compile(r"(?i)\b(?:cancel|close|dismiss|no,? thanks|not now|later
 GOES_BACK = re.compile(r"(?i)\b(?:back|reset|clear|home|undo|log ?out|sign ?out)\b")
 PAGES_ON = re.compile(r"(?i)^(?:next(?: page)?|older|(?:load|show|see) more\b.*)\W*$|^[>›»→]$")
 UNFOLDS = re.compile(r"(?i)\b(?:more|menu|expand|options|actions|toggle|details)\b|^(?:…|\.\.\.|⋮|⋯|☰)$")
-RAISES = re.compile(r"(?i)\b(?:next|up|increase|increment|plus|more|later|add)\b|^[+>›»→▲▶]$")
-LOWERS = re.compile(r"(?i)\b(?:prev(?:ious)?|down|decrease|decrement|minus|less|fewer|earlier)\b|^[-−–<‹«←▼◀]$")
+RAISES = re.compile(r"(?i)\b(?:next|up|increase|increment|plus|later)\b|^[+>›»→▲▶]$")
+LOWERS = re.compile(r"(?i)\b(?:prev(?:ious)?|down|decrease|decrement|minus|earlier)\b|^[-−–<‹«←▼◀]$")
 
 
 class Fit(IntEnum):
@@ -71,7 +71,7 @@ class Fit(IntEnum):
 
 
 def tokens(text: str) -> list[str]:
-    joined = re.sub(r"\b(log|sign|look|e)[ -](in|out|on|up|mail)\b", r"\1\2", text.lower())
+    joined = re.sub(r"\b(log|sign|look|e)[ -](in|out|on|up|mail)\b", r"\1\2", re.sub(r"(?:would|d) like\b", "", text.lower()))
     return re.findall(r"[^\W_]+|[×✕]", joined)
 
 

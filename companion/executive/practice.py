@@ -13,7 +13,7 @@ from companion.browser.search import shorten, solve
 from companion.errors import InputError
 from companion.executive.errands import Errands, Trial, Verify
 
-MASTERED_AFTER = 20
+MASTERED_AFTER = 25
 """Episodes passed in a row."""
 _FIRST_TRIES = 15
 

@@ -35,7 +35,7 @@ class Binder:
             start, end = match.span()
             cuts = [v for v in task.values if v.start < end and start < v.end and not start <= v.start <= v.end <= end]
             if all(value.shape == "name" for value in cuts):
-                places = [task.value_at(start, end, "name" if text[0].isupper() and start else "words")]
+                places = [task.value_at(start, end, "name" if match[0][0].isupper() and start else "words")]
         places = [value for value in places if self.is_free(value) or (value.start, value.end) in self._spans]
         return max(
             places, key=lambda v: (v.text == text, self.is_free(v), cue(v, control) if control else 0), default=None

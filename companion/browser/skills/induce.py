@@ -10,6 +10,7 @@ from companion.browser.page import Control, Move
 from companion.browser.skills.binding import Binder
 from companion.browser.skills.find import find, look_of
 from companion.browser.skills.form import Program, Step, Target, literal, slots
+from companion.browser.words import meaning
 
 _BETWEEN_ITEMS = re.compile(r'"?(?:, |,? and )"?')
 
@@ -94,14 +95,15 @@ class _Reader:
         if not after or not (end := level(after.beside)) or end == start or end[0] != start[0]:
             return None
         goals = [(v, month_of(self._task.date), "month") for v in self._task.values if v.shape == "date" and self._task.date]
-        words = set(re.findall(r"\w{3,}", " ".join(control.context).lower()))
         numbers = [value for value in self._task.values if value.shape == "number"]
-        numbers.sort(key=lambda v: not any(word.startswith(cue) for word in words for cue in (*v.before[:1], *v.after[:1])))
+        numbers.sort(key=lambda value: not value.touching & meaning(control.beside))
         for value, goal, form in [*goals, *((value, value.text, "") for value in numbers)]:
             if level(goal) == end:
                 heading = control.context[0] if control.context and len(run[0][0].before.twins(control)) > 1 else ""
-                target = Target(looks=(look_of(control),), near=literal(heading))
-                shows = self.binder.slot(value, heading or "number", form)
+                row = self.binder.locate(heading)
+                near = self.binder.slot(row, "row") if row and row.shape != "words" else literal(heading)
+                target = Target(looks=(look_of(control),), near=near)
+                shows = self.binder.slot(value, "number", form)
                 return len(run), [Step(do="click", target=target, until_shows=shows, rising=end > start)]
         return None
 
@@ -142,7 +144,8 @@ class _Reader:
         by_row = not selecting and len({c.label for _, c in run}) == 1 and len(run) > 1
         names = [m.action.text if selecting else c.context[0] if by_row and c.context else c.label for m, c in run]
         places = [self._place(name) for name in names]
-        if not all(places) or (len(run) == 1 and control.role != "checkbox" and control.type != "select-multiple"):
+        several = control.type == "select-multiple" or (control.role == "checkbox" and len(move.before.like(control)) > 1)
+        if not all(places) or (len(run) == 1 and not several):
             return None
         spans, text = sorted((value.start, value.end) for value in places if value), self._task.text
         if not all(_BETWEEN_ITEMS.fullmatch(text[a[1] : b[0]]) for a, b in zip(spans, spans[1:], strict=False)):

@@ -9,7 +9,7 @@ from companion.browser.instruction import Instruction, Value
 from companion.browser.skills.form import SLOT, Parameter, Program, fill, slots
 from companion.browser.words import FILLER, stem
 
-_WORDS = r"[^\s\"“”]+(?: [^\s\"“”]+){0,%d}?"
+_WORDS = r"[^\s\"“”]+?(?: [^\s\"“”]+?){0,%d}?"
 _PATTERNS = {
     "date": DATE,
     "time": TIME,
