@@ -22,7 +22,9 @@ from companion.executive.browsers import Browsers
 from companion.executive.drafts import Drafts
 from companion.executive.forgetting import Forgetting, Receipt
 from companion.executive.models import Models
+from companion.executive.pages import Pages
 from companion.executive.upkeep import Upkeep
+from companion.executive.watches import Watch, Watches
 from companion.identity.record import Identity, load_identity
 from companion.journal.pages import Journal
 from companion.memory.beliefs import Belief
@@ -49,13 +51,17 @@ class Companion:
         name = load_identity(store).current.name
         self._models = Models(store, settings, clock, self._events)
         self._memory = MemoryStream(store, self._models.encoder, clock, settings.chat.user_name, name)
-        self._conversation = Conversation(self._models.language, self._memory, settings.chat, clock, self._events)
+        self._browsers = Browsers(store, self._models, clock, self._update_journal)
+        self._watches = Watches(self._browsers, self._memory, clock, self._events, settings.browser.watch_minutes)
+        pages = Pages(self._browsers, self._watches, self._memory)
+        self._conversation = Conversation(
+            self._models.language, self._memory, settings.chat, clock, self._events, pages
+        )
         self._journal = Journal(self.home / "journal", self._memory.episodes)
         self._forgetting = Forgetting(self._memory, self._conversation, self._journal, clock)
         self._upkeep = Upkeep(
-            self._models, self._memory, self._conversation, self._journal, settings, clock, self._events
+            self._models, self._memory, self._conversation, self._journal, self._watches, settings, clock, self._events
         )
-        self._browsers = Browsers(store, self._models, clock, self._after_task)
         self._drafts = Drafts(self._read_draft)
         if store.writable:
             self._journal.write([] if self._journal.days() else [self.identity.born.date()])
@@ -118,8 +124,7 @@ class Companion:
 
     def retry(self, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
         with self._turn():
-            self._models.ready()
-            return self._conversation.retry(on_text, stop)
+            return self._conversation.retry(self._models.ready, on_text, stop)
 
     def greet(self, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
         """Have it introduce itself."""
@@ -151,6 +156,10 @@ class Companion:
 
     def history(self, limit: int = 50, before: int | None = None) -> list[Memory]:
         return self._memory.episodes.history(limit, before)
+
+    def inbox(self) -> list[Memory]:
+        """The messages that it began, oldest first."""
+        return self._memory.inbox()
 
     def rate(self, reply_id: int, good: bool, comment: str = "") -> None:
         """Thumbs up or down. A comment becomes a standing lesson."""
@@ -247,6 +256,12 @@ class Companion:
     def allow_site(self, site: str, allowed: bool = True) -> None:
         self._browsers.allow(site, allowed)
 
+    def watches(self) -> list[Watch]:
+        return self._watches.all()
+
+    def unwatch(self, url: str) -> None:
+        self._watches.remove(url)
+
     def attempts(self, limit: int = 50) -> list[Attempt]:
         """Its latest tasks in the browser, newest first."""
         return Attempts(self._store).latest(limit)
@@ -291,13 +306,14 @@ class Companion:
                         self._memory.catch_up()
                     self._conversation.settle()
         finally:
-            try:
-                self._journal.catch_up()
-            except StoreError as error:  # the page is caught up next time
-                self._events.emit(Notice(str(error)))
+            self._update_journal()
 
-    def _after_task(self) -> None:
-        pass
+    def _update_journal(self) -> None:
+        try:
+            if self._store.writable:
+                self._journal.catch_up()
+        except StoreError as error:  # the page is caught up next time
+            self._events.emit(Notice(str(error)))
 
     def _read_draft(self, text: str) -> None:
         if not self._models.language.loaded and not self._models.failed:

@@ -6,7 +6,7 @@ import json
 import re
 import tomllib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -166,10 +166,14 @@ class Form(BaseModel):
             return data
         table = cls.respell(fold_keys(data))
         for key in table.keys() - cls.model_fields.keys():
-            near = difflib.get_close_matches(key, cls.model_fields, n=1)
-            hint = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(cls.model_fields)}"
-            raise ValueError(f"unknown key {key!r}; {hint}")
+            raise ValueError(cls.unknown(key, cls.model_fields))
         return table
+
+    @staticmethod
+    def unknown(key: str, known: Collection[str]) -> str:
+        near = difflib.get_close_matches(key, known, n=1)
+        hint = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(sorted(known))}"
+        return f"unknown key {key!r}; {hint}"
 
     @classmethod
     def respell(cls, table: dict[str, Any]) -> dict[str, Any]:

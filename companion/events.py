@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-Doing = Literal["asleep", "waking", "idle", "recalling", "thinking", "speaking", "reflecting"]
+Doing = Literal["asleep", "waking", "idle", "recalling", "thinking", "speaking", "reflecting", "browsing"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,14 @@ class MemoryChanged:
     """Memories were added, corrected or erased outside the conversation."""
 
 
-Event = Activity | Progress | Notice | MemoryChanged
+@dataclass(frozen=True)
+class Announced:
+    """It has begun a message of its own, which is now in the inbox."""
+
+    text: str
+
+
+Event = Activity | Progress | Notice | MemoryChanged | Announced
 Listener = Callable[[Event], None]
 OnProgress = Callable[[Progress], None]
 """May raise `CancelledError` to stop the work, which can then be resumed."""

@@ -43,12 +43,18 @@ def request_for(action: Action, page: Page, instruction: str) -> Request | None:
     control = action.control
     if action.verb == "open":
         return None if action.text in instruction else Request(page.url, "open", action.text, "", ())
-    if action.verb in ("scroll", "wait", "extract", "back", "stop") or (control and control.href and action.verb == "click"):
+    if action.verb in ("scroll", "wait", "extract", "back", "stop") or (
+        control and control.href and action.verb == "click"
+    ):
         return None
     url, sends_to = (control.url, control.sends_to) if control else (page.url, "")
     places = [page.url, url, sends_to, *(other.url for other in page.controls if not control)]
     if not any(is_live(place) for place in places if place.startswith("http") or place == page.url):
         return None
     text = MASK if control and control.secret and action.verb == "type" else action.text
-    fields = [(c.label, MASK if c.secret else c.value or "ticked") for c in page.controls if c.value or (c.on and c.role in ("checkbox", "radio"))]
+    fields = [
+        (c.label, MASK if c.secret else c.value or "ticked")
+        for c in page.controls
+        if c.value or (c.on and c.role in ("checkbox", "radio"))
+    ]
     return Request(url, str(Action(action.verb, control, text)), text, sends_to, tuple(fields))

@@ -15,6 +15,21 @@ Result = Literal["unknown", "verified", "confirmed", "unconfirmed", "failed", "s
 KEEP_SCREENSHOTS_OF = 50
 _LOOK_BACK = 300
 _NEAR = 0.5
+_VERDICTS = {
+    "unknown": "Unfinished, outcome unknown",
+    "verified": "Succeeded (checked)",
+    "confirmed": "Succeeded (on your word)",
+    "unconfirmed": "Done but not confirmed",
+    "failed": "Failed",
+    "stopped": "Stopped",
+}
+_WAYS = {
+    "model": "working it out",
+    "skill": "with a skill",
+    "repair": "after a skill fell short",
+    "practice": "in practice",
+    "demonstration": "as shown to it",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,10 @@ class Attempt:
     lesson: str
     skill_id: int | None
     model_calls: int
+
+    @property
+    def verdict(self) -> str:
+        return f"{_VERDICTS[self.result]}, {_WAYS[self.way]}" if self.result != "unknown" else _VERDICTS["unknown"]
 
 
 @dataclass(frozen=True)
@@ -57,7 +76,7 @@ class Attempts:
 
     def end(self, attempt: int, **columns: object) -> None:
         with self._store.transaction():
-            self._store.update("attempts", attempt, **columns)
+            self._store.update("attempts", attempt, journalled=False, **columns)
             old = attempt - KEEP_SCREENSHOTS_OF
             self._store.execute("UPDATE attempt_steps SET screenshot = x'' WHERE attempt_id = ?", [old])
 

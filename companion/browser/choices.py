@@ -80,7 +80,9 @@ class _Situation:
         clicked = [c for c in self.acted if c.role != "field" and not widgets.unfolds(c) and not widgets.turn(c)]
         uses += sum(best_fit(value.text, (c.label, *c.context)) >= Fit.WORDS for c in clicked)
         uses += value.shape == "date" and self._picked_a_day
-        uses += sum(bool(meaning(c.beside) & (value.touching | meaning(value.text))) for c in self.acted if widgets.counts(c))
+        uses += sum(
+            bool(meaning(c.beside) & (value.touching | meaning(value.text))) for c in self.acted if widgets.counts(c)
+        )
         return uses >= sum(other.text == value.text for other in self.task.values)
 
     @cached_property
@@ -123,8 +125,14 @@ class _Situation:
 
     def _refused(self, name: str) -> bool:
         match = phrase_in(name, self.task.text)
-        lead = re.split(r"(?i)[.;]|\b(?:and|then) (?:tick|check|select)", self.task.text[: match.start()])[-1] if match else ""
-        return bool(re.search(r"(?i)\b(?:un(?:tick|check|select)|deselect|not|except|without|off|disable|clear)\b", lead))
+        lead = (
+            re.split(r"(?i)[.;]|\b(?:and|then) (?:tick|check|select)", self.task.text[: match.start()])[-1]
+            if match
+            else ""
+        )
+        return bool(
+            re.search(r"(?i)\b(?:un(?:tick|check|select)|deselect|not|except|without|off|disable|clear)\b", lead)
+        )
 
     def _lists_and_boxes(self) -> Iterator[tuple[float, Action]]:
         everything = self.task.says("all|every")
@@ -135,9 +143,14 @@ class _Situation:
                     value = next((v for v in self.task.values if v.text.lower() == option.lower()), None)
                     score = 5.5 * self._mention(option) + (0.3 * cue(value, control) if value else 0) - 5 * settled
                     if option not in control.value.split("\n"):
-                        yield score + 0.01 * len(option) - 3 * (option in self.typed) - 0.5, Action("select", control, option)
+                        yield (
+                            score + 0.01 * len(option) - 3 * (option in self.typed) - 0.5,
+                            Action("select", control, option),
+                        )
             elif control.role in TICKABLE:
-                mention = max(self._mention(control.label), 0.9 * self._shared(control.label), 0.8 * self._in_row(control))
+                mention = max(
+                    self._mention(control.label), 0.9 * self._shared(control.label), 0.8 * self._in_row(control)
+                )
                 mention = max(mention, 0.8 if everything and control.role == "checkbox" else 0.0)
                 score = 6.0 * (mention if self._refused(control.label) == control.on else -0.2) - 0.5
                 if not (control.on and control.role == "radio"):
@@ -150,8 +163,12 @@ class _Situation:
 
     def _weight(self, value: Value) -> float:
         """How likely a value is to name something on the page now, rather than be meant for later."""
-        source = any(_FROM in other.before[:1] or other.after[:1] == ("s",) for other in self.task.values if other != value)
-        elsewhere = value.before[:1] == (_TO,) or (source and _FROM not in value.before[:1] and value.after[:1] != ("s",))
+        source = any(
+            _FROM in other.before[:1] or other.after[:1] == ("s",) for other in self.task.values if other != value
+        )
+        elsewhere = value.before[:1] == (_TO,) or (
+            source and _FROM not in value.before[:1] and value.after[:1] != ("s",)
+        )
         return (0.5 if value.text in self.spent and not self._again else 1.0) - 0.35 * elsewhere
 
     def _in_row(self, control: Control) -> float:
@@ -162,11 +179,16 @@ class _Situation:
             if grade >= Fit.WORDS_IN_ANY_CASE and value.shape not in ("ordinal", "number"):
                 best = max(best, self._weight(value) * (1.0 if grade >= Fit.ANY_CASE else 0.7))
         done = {text for other in self.acted for text in other.context[:2]}
-        return best or max((0.8 * (self._mention(t) > 0.7) for t in row[:2] if len(t) > 2 and t not in done), default=0.0)
+        return best or max(
+            (0.8 * (self._mention(t) > 0.7) for t in row[:2] if len(t) > 2 and t not in done), default=0.0
+        )
 
     def _called(self, control: Control, row: float = 0.0) -> float:
         """Up to 1 if the instruction calls for a control of this name."""
-        score, clicked = 0.0, [c for c in self.acted if meaning(c.label) == meaning(control.label) and c.role != "field"]
+        score, clicked = (
+            0.0,
+            [c for c in self.acted if meaning(c.label) == meaning(control.label) and c.role != "field"],
+        )
         for place, value in enumerate(self.task.values if self._again or not clicked else self.unspent):
             weight = (1.0 if value.shape == "quoted" else 0.9) - 0.03 * min(place, 3)
             score = max(score, weight * self._weight(value) * _CALLS.get(fit(value.text, control.label), 0.0))
@@ -194,8 +216,14 @@ class _Situation:
             here = control.href.partition("?")[0] == re.split("[?#]", self.page.url)[0]
             score -= 4.0 * (here and "?" not in control.href) + 1.5 * bool(self.typed and not fresh)
         if row:
-            score += row * (2.2 if called else 4.2 if control.name in " ".join(control.context) and control.name else 1.5)
-        elif control.context and (self._some_row_is_named or self._sought) and best_fit(control.name, self._value_texts) < Fit.ANY_CASE:
+            score += row * (
+                2.2 if called else 4.2 if control.name in " ".join(control.context) and control.name else 1.5
+            )
+        elif (
+            control.context
+            and (self._some_row_is_named or self._sought)
+            and best_fit(control.name, self._value_texts) < Fit.ANY_CASE
+        ):
             score -= 2.5
         if self.task.says(control.role if control.role != "item" else "link"):
             score += 0.3
@@ -205,7 +233,9 @@ class _Situation:
             score -= 0.8 * (stem("search") in meaning(control.label) and not self.typed)
         if widgets.unfolds(control):
             opening = self.task.says("expand|open|unfold|show") and not any(map(widgets.unfolds, self.acted))
-            looking = self._sought or any(best_fit(v.text, self._names) < Fit.EXACT for v in self.unspent if v.shape == "quoted")
+            looking = self._sought or any(
+                best_fit(v.text, self._names) < Fit.EXACT for v in self.unspent if v.shape == "quoted"
+            )
             misplaced = control.context and self._some_row_is_named and not row
             score = max(score, (4.4 if looking or opening else 1.0) + row - 3.0 * bool(misplaced))
         if widgets.pages_on(control) and self._sought:
@@ -220,7 +250,9 @@ class _Situation:
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
-        return tuple(control.name for control in self.page.controls) + tuple(c.label.title() for c in self.page.controls if not c.name)
+        return tuple(control.name for control in self.page.controls) + tuple(
+            c.label.title() for c in self.page.controls if not c.name
+        )
 
     def _asks_for(self, control: Control) -> bool:
         first = control.label.split(" ")[0]
@@ -270,7 +302,10 @@ class _Situation:
             named = [value for value in numbers if words & value.touching - _GENERIC]
             for value in named or (numbers if len(dials) <= 2 and len(numbers) == 1 else []):
                 if (widgets.distance(control, value.text) or 0) * widgets.turn(control) > 0:
-                    yield (5.0 if named else 3.9) + 1.5 * (control.context in [c.context for c in self.acted[-1:]]), control
+                    yield (
+                        (5.0 if named else 3.9) + 1.5 * (control.context in [c.context for c in self.acted[-1:]]),
+                        control,
+                    )
 
     def _ranked(self) -> Iterator[tuple[float, Control]]:
         """The third result, or the cheapest."""
@@ -304,7 +339,10 @@ class _Situation:
                 yield max(score, 3.2 * (not any(map(widgets.commits, self.clickable)))), Action("press", field, "Enter")
         if (address := self.task.first("address")) and not self.page.url.startswith(address.text) and not self.done:
             yield 7.0, Action("open", text=address.text)
-        yield (5.0 if self.task.says("scroll") else 1.5 if self._sought and self.page.more_below else -2.0), Action("scroll", text="down")
+        yield (
+            (5.0 if self.task.says("scroll") else 1.5 if self._sought and self.page.more_below else -2.0),
+            Action("scroll", text="down"),
+        )
         busy = re.search(r"(?im)^(?:loading|please wait|saving|searching)\b", self.page.text)
         yield (4.5 if busy else 2.1 if not self.page.controls else -1.0), Action("wait")
         if self.done and self.moves[0].before.url != self.page.url:

@@ -42,7 +42,9 @@ def find_browser(chosen: str = "") -> str:
     places += [str(Path(root, app)) for root in roots for app in _WINDOWS_APPS]
     if path := next(filter(None, map(shutil.which, (*_COMMANDS, *places))), None):
         return path
-    raise BrowserError("No Chromium, Chrome or Edge was found. Install one, or give its path in the setting browser.path.")
+    raise BrowserError(
+        "No Chromium, Chrome or Edge was found. Install one, or give its path in the setting browser.path."
+    )
 
 
 def cause_of(error: Error) -> str:

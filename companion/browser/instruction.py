@@ -114,7 +114,9 @@ class Instruction:
     @cached_property
     def asks(self) -> bool:
         """Whether it wants something read out, rather than done."""
-        return bool(re.search(r"(?i)(?:^|[.,] |and )(?:what|which|how m|when|who|find out|tell me|extract)", self._rest))
+        return bool(
+            re.search(r"(?i)(?:^|[.,] |and )(?:what|which|how m|when|who|find out|tell me|extract)", self._rest)
+        )
 
     def passwords(self) -> list[str]:
         found = []
@@ -123,4 +125,6 @@ class Instruction:
             word = re.match(r"\S*[^\s.,;]", self.text[cue.end() :])
             if value or (word and word[0].lower() not in FILLER | INTERFACE):
                 found.append(value or (word[0] if word else ""))
-        return found + [v.text for v in self.values if stem("password") in v.after[:3] and v.after[0] in ("as", "in", "into")]
+        return found + [
+            v.text for v in self.values if stem("password") in v.after[:3] and v.after[0] in ("as", "in", "into")
+        ]

@@ -14,7 +14,9 @@ class Named:
         self._possible = [control for control in page.controls if control.role in roles]
         rated = [((fit(name, c.label), best_fit(near, c.context), c.role != "field"), c) for c in self._possible]
         enough = Fit.WORDS_IN_ANY_CASE
-        rated = [(rating, control) for rating, control in rated if rating[0] >= enough and (not near or rating[1] >= enough)]
+        rated = [
+            (rating, control) for rating, control in rated if rating[0] >= enough and (not near or rating[1] >= enough)
+        ]
         best = max((rating for rating, _ in rated), default=None)
         self.found = [control for rating, control in rated if rating == best]
 

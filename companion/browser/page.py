@@ -4,13 +4,16 @@ import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
+from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 
 from companion.browser.words import hint_words
 
 Role = Literal["button", "link", "item", "tab", "option", "field", "select", "checkbox", "radio", "slider"]
-Verb = Literal["open", "click", "type", "select", "tick", "untick", "press", "scroll", "wait", "extract", "back", "stop"]
+Verb = Literal[
+    "open", "click", "type", "select", "tick", "untick", "press", "scroll", "wait", "extract", "back", "stop"
+]
 CLICKABLE = ("button", "link", "item", "tab", "option")
 TICKABLE = ("checkbox", "radio")
 
@@ -67,6 +70,12 @@ class Page:
     more_below: bool = False
     echoes: tuple[str, ...] = ()
     """Lines that only repeat the instruction."""
+
+    @property
+    def place(self) -> str:
+        """Its address, without what may be private or different every time."""
+        parts = urlsplit(self.url)
+        return f"{parts.hostname or ''}{parts.path}"[:200]
 
     @cached_property
     def text(self) -> str:
@@ -132,7 +141,7 @@ class Action:
         name = f'"{_clip(control.label, 40)}"' if control.label else f"the {control.role}"
         if self.verb in ("type", "select"):
             return f'{self.verb} "{text}" in {name}'
-        return f'press {text} in {name}' if self.verb == "press" else f"{self.verb} {name}"
+        return f"press {text} in {name}" if self.verb == "press" else f"{self.verb} {name}"
 
 
 @dataclass(frozen=True)

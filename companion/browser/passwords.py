@@ -24,7 +24,9 @@ class Passwords:
             escaped = (json.dumps(password, ensure_ascii=plain)[1:-1] for plain in (True, False))
             self._spellings |= {password, quote(password, safe=""), quote_plus(password), *escaped}
             spellings = sorted(self._spellings, key=len, reverse=True)
-            edged = (re.escape(s) if len(s) >= _DISTINCTIVE else rf"(?<![^\W_]){re.escape(s)}(?![^\W_])" for s in spellings)
+            edged = (
+                re.escape(s) if len(s) >= _DISTINCTIVE else rf"(?<![^\W_]){re.escape(s)}(?![^\W_])" for s in spellings
+            )
             self._pattern = re.compile("|".join(edged))
 
     def mask(self, text: str) -> str:

@@ -1,6 +1,7 @@
 """Which servers the browser may reach. Plain functions, so that they can be tested with no network."""
 
 import ipaddress
+import re
 import socket
 from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
@@ -21,6 +22,11 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 class RefusedError(BrowserError):
     """The sandbox would not go there."""
+
+    def __init__(self, message: str, site: str = "") -> None:
+        super().__init__(message)
+        self.site = site
+        """What the user would have to allow, if that is all that it takes."""
 
 
 def server_of(url: str) -> Server:
@@ -49,6 +55,12 @@ def site_name(url: str) -> str:
     host, port = server_of(url)
     host = f"[{host}]" if ":" in host else host
     return host if port in _PORTS.values() else f"{host}:{port}"
+
+
+def whole_address(typed: str) -> str:
+    """With the scheme that a person leaves out."""
+    local = re.match(r"(?:[^/]+\.)?localhost\b|[\d.]+(?:[:/]|$)|\[", typed)
+    return typed if "://" in typed else f"{'http' if local else 'https'}://{typed}"
 
 
 def is_live(url: str) -> bool:
@@ -86,8 +98,9 @@ class Policy:
 
     def check(self, url: str) -> None:
         if is_live(url) and not self.admits(server_of(url)):
-            why = "Practice stays on sandbox pages" if self.sealed else "That site is not allowed"
-            raise RefusedError(f"{why}: {site_name(url)}.")
+            if self.sealed:
+                raise RefusedError(f"Practice stays on sandbox pages, and {site_name(url)} is not one.")
+            raise RefusedError(f"That site is not allowed: {site_name(url)}.", site_name(url))
 
     def addresses(self, server: Server) -> list[str]:
         """Where to connect. The name is resolved once, here, so it cannot lead elsewhere afterwards."""

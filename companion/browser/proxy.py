@@ -108,7 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
                 cause = str(error) if refused else f"{server[0]} could not be reached: {error}."
                 if self.server.policy.admits(server):
                     self.server.troubles[server] = cause
-                self._answer(Response(html.escape(cause).encode(), status=403 if refused else 502), {TROUBLE_HEADER: "1"})
+                self._answer(
+                    Response(html.escape(cause).encode(), status=403 if refused else 502), {TROUBLE_HEADER: "1"}
+                )
 
     do_CONNECT = do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _handle  # noqa: N815
 

@@ -124,7 +124,7 @@ const reader = (() => {
         for (let other = at.el[direction]; other; other = other[direction]) {
           if (page.nodes.get(other)?.controls.length) break;
           const text = other.nodeType === Node.TEXT_NODE ? tidy(other.data) : page.nodes.has(other) ? textOf(other, page) : "";
-          if (text.length > 40) break;
+          if (text.length > 40 || page.nodes.get(other)?.pieces.length > 2) break;
           if (text) return text;
         }
       }

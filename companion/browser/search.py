@@ -76,7 +76,8 @@ def shorten(run: Run, restart: Callable[[], Run], may_go_on: Callable[[], bool])
         action = run.moves[index].action
         label = action.control.label if action.control else ""
         asked = (action.text or label) in run.instruction.text and action.verb != "click"
-        repeated = index and run.moves[index - 1].action.control and label == run.moves[index - 1].action.control.label
+        before = run.moves[index - 1].action.control if index else None
+        repeated = before and before.label == label
         if not asked and not repeated and run.moves[index].took:
             shorter = restart()
             _again(shorter, [(move.action, move.before) for at, move in enumerate(run.moves) if at != index])

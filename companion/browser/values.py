@@ -45,20 +45,30 @@ def _shape_fit(text: str, field: Control) -> float:
     for name, pattern in _SUITS.items():
         if name == field.type or (field.type == "text" and stem(name) in field_words(field) and name != "email"):
             return 2.0 if re.search(pattern, text) else -4.0
-    return -2.0 if read_date(text) and field_words(field) and field.type != "textarea" and not _WHEN.search(field.name) else 0.0
+    return (
+        -2.0
+        if read_date(text) and field_words(field) and field.type != "textarea" and not _WHEN.search(field.name)
+        else 0.0
+    )
 
 
 def _suits(value: Value, field: Control, page: Page) -> float:
     score = _STANDS_OUT[value.shape] + cue(value, field) + _shape_fit(value.text, field)
     if value.shape == "words":
-        labels = frozenset().union(*(meaning(control.label) for control in page.controls), *map(meaning, page.lines[:9]))
+        labels = frozenset().union(
+            *(meaning(control.label) for control in page.controls), *map(meaning, page.lines[:9])
+        )
         score -= 2.5 * bool(meaning(value.text) & labels) + 2.0 * (value.start == 0) + 0.3 * value.text.count(" ")
         score -= 1.0 * (value.before[:1] in (("the",), ("that",), ("this",)))
     elif field.type == "textarea" and value.shape == "quoted":
         score += 0.3 * min(value.text.count(" "), 3)
-    if any(fit(value.text, c.label) >= Fit.ANY_CASE for c in page.controls if c.role in ("button", "link", "item", "tab")):
+    if any(
+        fit(value.text, c.label) >= Fit.ANY_CASE for c in page.controls if c.role in ("button", "link", "item", "tab")
+    ):
         score -= 3.0 if value.before[:1] != (stem("enter"),) else 0.0
-    elif any(fit(value.text, c.name) >= Fit.ANY_CASE for c in page.controls if c.role in ("field", "checkbox", "radio")):
+    elif any(
+        fit(value.text, c.name) >= Fit.ANY_CASE for c in page.controls if c.role in ("field", "checkbox", "radio")
+    ):
         score -= 3.0
     elif any(value.text in control.options for control in page.controls):
         score -= 3.0
@@ -70,7 +80,9 @@ def _suits(value: Value, field: Control, page: Page) -> float:
 def offers(instruction: Instruction, page: Page, field: Control, used: Sequence[str]) -> dict[str, float]:
     """Texts for a field, each with its score. `used` is what has been typed or clicked on already."""
     rivals = [other for other in page.controls if other.role == "field" and not other.value and other is not field]
-    repeats = instruction.says("both|each|twice|all|every") or bool(re.search(r"(?i)confirm|verify|repeat|again", field.name))
+    repeats = instruction.says("both|each|twice|all|every") or bool(
+        re.search(r"(?i)confirm|verify|repeat|again", field.name)
+    )
     found: dict[str, float] = {}
     candidates = [value for value in instruction.values + instruction.phrases if value.shape in _STANDS_OUT]
     for place, value in enumerate(candidates):

@@ -71,7 +71,9 @@ class Fit(IntEnum):
 
 
 def tokens(text: str) -> list[str]:
-    joined = re.sub(r"\b(log|sign|look|e)[ -](in|out|on|up|mail)\b", r"\1\2", re.sub(r"(?:would|d) like\b", "", text.lower()))
+    joined = re.sub(
+        r"\b(log|sign|look|e)[ -](in|out|on|up|mail)\b", r"\1\2", re.sub(r"(?:would|d) like\b", "", text.lower())
+    )
     return re.findall(r"[^\W_]+|[×✕]", joined)
 
 
@@ -110,7 +112,9 @@ def fit(value: str, text: str) -> Fit:
     low, whole = value.lower(), text.lower()
     if low == whole.rstrip(":* "):
         return Fit.ANY_CASE
-    if (words := tokens(value)) and [_CANONICAL.get(w, w) for w in words] == [_CANONICAL.get(w, w) for w in tokens(text)]:
+    if (words := tokens(value)) and [_CANONICAL.get(w, w) for w in words] == [
+        _CANONICAL.get(w, w) for w in tokens(text)
+    ]:
         return Fit.SAME_MEANING
     if low not in whole:
         return Fit.NONE

@@ -114,7 +114,7 @@ def doctor(context: typer.Context, as_json: AsJson = False) -> None:
     if as_json:
         show_json(report)
     else:
-        for section in ("home", "model", "encoders", "hardware"):
+        for section in ("home", "model", "encoders", "browser", "hardware"):
             show(f"{section}: " + ", ".join(f"{key} {value}" for key, value in report[section].items()))
         show("\n".join(report["problems"]) or "No problems found.")
     raise typer.Exit(int(bool(report["problems"])))

@@ -16,7 +16,7 @@ from rich.console import Console
 
 from companion.api import Companion
 from companion.errors import InputError
-from companion.events import Event, Notice, Progress
+from companion.events import Announced, Event, Notice, Progress
 from companion.executive.birth import has_companion
 from companion.memory.episodes import Memory
 from companion.memory.text import shorten
@@ -60,12 +60,14 @@ def one_line(memory: Memory) -> str:
     return f"#{memory.id}  {memory.at:%Y-%m-%d %H:%M}  {memory.speaker}: {shorten(memory.text, 200)}"
 
 
+def agrees(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 def confirm(question: str, yes: bool) -> None:
     """Exits with 1 unless the answer is yes."""
-    if yes:
-        return
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not yes and not agrees(question):
         aside("Nothing was changed. Pass --yes to go ahead without being asked.")
         raise typer.Exit(1)
 
@@ -81,7 +83,7 @@ class Status:
     def __call__(self, event: Event) -> None:
         if not isinstance(event, Progress):
             self.close()
-            if isinstance(event, Notice):
+            if isinstance(event, Notice | Announced):
                 aside(event.text)
         elif sys.stderr.isatty():
             if event.label != self._label:

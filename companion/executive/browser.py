@@ -12,6 +12,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from companion.browser.approval import Approver
+from companion.browser.article import main_lines
 from companion.browser.naming import Named
 from companion.browser.page import CLICKABLE, TICKABLE, Action, Control, Move, Page, Verb
 from companion.browser.recorder import Recorder
@@ -35,8 +36,8 @@ class Demonstration:
 class Browser:
     """One task at a time. `stop`, `screenshot` and `close` may be called from another thread meanwhile."""
 
-    def __init__(self, errands: Errands, approve: Approver | None, on_task: Callable[[], object]) -> None:
-        self._errands, self._sandbox, self._approve, self._on_task = errands, errands.sandbox, approve, on_task
+    def __init__(self, errands: Errands, approve: Approver | None, on_close: Callable[[], object]) -> None:
+        self._errands, self._sandbox, self._approve, self._on_close = errands, errands.sandbox, approve, on_close
         self._stop = threading.Event()
         self._shown: list[Move] | None = None
         self._found_on: Page | None = None
@@ -58,6 +59,7 @@ class Browser:
         if not self.closed:
             self.closed = True
             self._sandbox.close()
+            self._on_close()
 
     def stop(self) -> None:
         """End the task or the practice that is under way."""
@@ -76,11 +78,28 @@ class Browser:
         """For the script's author. The model is never offered this."""
         return self._sandbox.evaluate(script)
 
+    def holds(self, script: str) -> bool:
+        """Whether some JavaScript is true. It is false if it throws, since what it looks at may not exist yet."""
+        try:
+            return bool(self._sandbox.evaluate(script))
+        except BrowserError as error:
+            if "SyntaxError" in str(error) and "JSON" not in str(error):
+                raise InputError(f"The check is not valid JavaScript: {error}") from None
+            if not self._sandbox.running:
+                raise
+            return False
+
+    def article(self) -> list[str]:
+        """The lines of the page's own prose."""
+        return main_lines(self.evaluate("document.documentElement.outerHTML"), self.read())
+
     def screenshot(self) -> bytes:
         return self._sandbox.screenshot()
 
-    def mask(self, text: str) -> str:
-        """The text without any password that this browser has been given."""
+    def mask(self, text: str, *, instruction: bool = False) -> str:
+        """The text without any password that this browser has been given or, in an `instruction`, is about to be."""
+        if instruction:
+            self._errands.read(text)
         return self._errands.passwords.mask(text)
 
     @contextmanager
@@ -103,14 +122,19 @@ class Browser:
     def click(self, target: str, *, near: str = "", number: int = 0) -> None:
         self._step("click", self.find(target, near=near, number=number))
 
-    def type(self, target: str, text: str, *, near: str = "", number: int = 0) -> None:
+    def type(self, target: str, text: str, *, near: str = "", number: int = 0, secret: bool = False) -> None:
+        """Text for a password field is `secret` anyway."""
+        if secret:
+            self._errands.passwords.add(text)
         self._step("type", self.find(target, near=near, number=number, roles=("field",)), str(text))
 
     def select(self, target: str, option: str, *, near: str = "", number: int = 0) -> None:
         control = self.find(target, near=near, number=number, roles=("select",))
         best = max(control.options, key=lambda one: fit(option, one), default="")
         if fit(option, best) < Fit.ANY_CASE:
-            raise BrowserError(f'"{control.label}" has no option "{option}". It has: {", ".join(control.options[:20])}.')
+            raise BrowserError(
+                f'"{control.label}" has no option "{option}". It has: {", ".join(control.options[:20])}.'
+            )
         self._step("select", control, best)
 
     def tick(self, target: str, on: bool = True, *, near: str = "", number: int = 0) -> None:
@@ -162,26 +186,18 @@ class Browser:
         """With `learn=False` it uses what it knows, and stores nothing."""
         self._stop = threading.Event()
         check = self._check(verify) if verify is not None else None
-        try:
-            return self._errands.do(
-                instruction, check, budget=budget, learn=learn, approve=self._approve, stop=self._stop, on_step=on_step
-            )
-        finally:
-            self._on_task()
+        return self._errands.do(
+            instruction, check, budget=budget, learn=learn, approve=self._approve, stop=self._stop, on_step=on_step
+        )
 
     def confirm(self, outcome: Outcome, right: bool = True) -> Outcome:
         """The user's word on a task that had no check."""
-        outcome = self._errands.confirm(outcome, right)
-        self._on_task()
-        return outcome
+        return self._errands.confirm(outcome, right)
 
     def practise(self, start: Callable[[int], str], verify: Check, seconds: float = 120) -> Practised:
         """`start(n)` sets up episode n, the same each time, and returns its instruction."""
         self._stop = threading.Event()
-        try:
-            return Practice(self._errands, start, self._check(verify), self._stop).run(seconds)
-        finally:
-            self._on_task()
+        return Practice(self._errands, start, self._check(verify), self._stop).run(seconds)
 
     def start_task(self, name: str, number: int) -> tuple[str, str]:
         """Set up an episode of one of the offline site's tasks. Returns its instruction and its check."""
@@ -196,7 +212,7 @@ class Browser:
             instruction, checks[0] = self.start_task(name, number)
             return instruction
 
-        return self.practise(start, lambda: self._check(checks[0])(), seconds)
+        return self.practise(start, lambda: self.holds(checks[0]), seconds)
 
     @contextmanager
     def demonstration(self, instruction: str, verify: Check | None = None) -> Iterator[Demonstration]:
@@ -217,21 +233,8 @@ class Browser:
         deeds = [self._errands.deed(move, photograph=move is moves[-1]) for move in moves]
         trial = Trial(task, first, moves, "demonstration")
         shown.skill_id = self._errands.close(trial, "verified" if check else "confirmed", deeds)
-        self._on_task()
         if not shown.skill_id:
             raise BrowserError("Nothing was learned: a password is never stored, so the instruction has to give it.")
 
     def _check(self, verify: Check) -> Verify:
-        def holds() -> bool:
-            if callable(verify):
-                return bool(verify())
-            try:
-                return bool(self._sandbox.evaluate(verify))
-            except BrowserError as error:
-                if "SyntaxError" in str(error) and "JSON" not in str(error):
-                    raise InputError(f"The check is not valid JavaScript: {error}") from None
-                if not self._sandbox.running:
-                    raise
-                return False  # what it looks at may not exist yet
-
-        return holds
+        return lambda: bool(verify()) if callable(verify) else self.holds(verify)

@@ -1,11 +1,12 @@
 """Opening browsers under the user's settings, and closing them all."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from companion.browser.approval import Approver
 from companion.browser.folder import Folder
-from companion.browser.policy import FOLDER, HOME, Policy, servers_named, site_name
+from companion.browser.policy import FOLDER, HOME, Policy, servers_named, site_name, whole_address
 from companion.browser.proxy import LocalSite
 from companion.browser.sandbox import Sandbox
 from companion.browser.site.pages import OfflineSite
@@ -25,13 +26,13 @@ def allow_site(home: Path, site: str, allowed: bool = True) -> list[str]:
     others = [other for other in sites if not servers_named(other) & servers]
     if not allowed and others == sites:
         raise InputError(f"{site}: is not among the allowed sites.")
-    name = site_name(site if "://" in site else f"https://{site.strip()}")
+    name = site_name(whole_address(site.strip()))
     return change_setting(home, "browser.allowed_sites", [*others, name] if allowed else others).browser.allowed_sites
 
 
 class Browsers:
-    def __init__(self, store: Store, models: Models, clock: Clock, on_task: Callable[[], object]) -> None:
-        self._store, self._models, self._clock, self._on_task = store, models, clock, on_task
+    def __init__(self, store: Store, models: Models, clock: Clock, on_close: Callable[[], object]) -> None:
+        self._store, self._models, self._clock, self._on_close = store, models, clock, on_close
         self._home = store.path.parent
         self.library = Library(store)
         self._open: list[tuple[Browser, Sandbox, list[str]]] = []
@@ -43,7 +44,9 @@ class Browsers:
         documents = Path(settings.documents).expanduser() if settings.documents else None
         sites: dict[str, LocalSite] = {HOME: OfflineSite(documents)} | ({FOLDER: Folder(site)} if site else {})
         sandbox = Sandbox(Policy([*settings.allowed_sites, *extra]), sites, settings.path, headed)
-        browser = Browser(Errands(sandbox, self._store, self._models, self._clock, self.library), approve, self._on_task)
+        browser = Browser(
+            Errands(sandbox, self._store, self._models, self._clock, self.library), approve, self._on_close
+        )
         self._open = [*self._still_open(), (browser, sandbox, extra)]
         return browser
 
@@ -55,6 +58,16 @@ class Browsers:
         sites = allow_site(self._home, site, allowed)
         for _, sandbox, extra in self._still_open():
             sandbox.allow([*sites, *extra])
+
+    @contextmanager
+    def at(self, url: str) -> Iterator[Browser]:
+        """One that shows this page. One that already does is used as it is, since the user may have signed in."""
+        if showing := next((browser for browser, *_ in self._still_open() if browser.url == url), None):
+            yield showing
+        else:
+            with closing(self.open()) as browser:
+                browser.open(url)
+                yield browser
 
     def current_url(self) -> str:
         """What "this page" means: the one in the browser that was opened last."""

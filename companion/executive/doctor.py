@@ -1,9 +1,11 @@
-"""A look at the home and the models, without loading or changing any of them."""
+"""A look at the home, the models and the browser, without loading or changing any of them."""
 
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from companion.browser.chromium import find_browser
+from companion.browser.policy import Policy
 from companion.config import Settings, load_settings
 from companion.errors import CompanionError
 from companion.executive.models import chosen_model
@@ -32,8 +34,15 @@ def examine(home: Path) -> dict[str, Any]:
     model = {"name": name, "path": str(path), "fetched": path.exists(), "checked": has_passed(path)}
     if name in CHAT_MODELS and not path.exists():
         problems.append(f"The model is not fetched yet. Run `companion model {name}`.")
+    browser: dict[str, Any] = {"path": None, "allowed_sites": settings.browser.allowed_sites}
+    try:
+        Policy(settings.browser.allowed_sites)
+        browser["path"] = find_browser(settings.browser.path)
+    except CompanionError as error:
+        problems.append(str(error))
     return {
         "home": about_home,
+        "browser": browser,
         "model": model,
         "encoders": {source.repo: has_encoder(source) for source in encoder_sources(settings.memory)},
         "hardware": asdict(Hardware.detect()),

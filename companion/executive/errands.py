@@ -90,7 +90,9 @@ class Errands:
     def deed(self, move: Move, *, photograph: bool = True) -> Deed:
         action = self.spoken(move.action)
         shown = photograph and not self.passwords.visible_on(move.after)
-        return Deed(action, self.passwords.mask(move.before.url), move.took, self.sandbox.screenshot() if shown else b"")
+        return Deed(
+            action, self.passwords.mask(move.before.url), move.took, self.sandbox.screenshot() if shown else b""
+        )
 
     def spoken(self, action: Action) -> str:
         """The action in words. What goes into a password field is from now on masked everywhere."""
@@ -132,7 +134,9 @@ class Errands:
             deeds.append(self.deed(move))
             on_step(deeds[-1])
 
-        rules = Rules(verify or (lambda: False), budget, approve, stop, lambda *it: pursuer().compose(*it), intend, record)
+        rules = Rules(
+            verify or (lambda: False), budget, approve, stop, lambda *it: pursuer().compose(*it), intend, record
+        )
         run = Run(self.sandbox, instruction, rules)
         found = self.library.best_for(instruction, run.page)
         trial = Trial(instruction, run.first, run.moves, "skill" if found else "model", found[0] if found else None)
@@ -172,7 +176,9 @@ class Errands:
         self._unconfirmed = None
         result: Result = "confirmed" if right else "failed"
         skill = self.close(trial, result, self.attempts.deeds(trial.attempt)) if trial.attempt else outcome.skill_id
-        return replace(outcome, result=result, reason=f"You said that it was {'right' if right else 'wrong'}.", skill_id=skill)
+        return replace(
+            outcome, result=result, reason=f"You said that it was {'right' if right else 'wrong'}.", skill_id=skill
+        )
 
     def begin(self, trial: Trial) -> int:
         """Any value may yet turn out to be a password, so the goal is stored without them until the task ends."""
@@ -205,5 +211,5 @@ class Errands:
         text = trial.instruction.text
         masked = self.passwords.mask(text)
         trace = zlib.crc32(text.encode()) % 256 if masked != text else 0
-        page = "" if trial.instruction.values else trial.first.digest
+        page = [(control.name, "" if control.secret else control.value) for control in trial.first.controls]
         return hashlib.sha256(f"{masked}{trace}{page}".encode()).hexdigest()[:16]

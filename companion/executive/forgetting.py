@@ -1,10 +1,11 @@
-"""Forgetting across the whole home: database, chat context, saved model state and journal."""
+"""Forgetting across the whole home: database, browser records, chat context, saved model state and journal."""
 
 import shutil
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from companion.browser.erase import Traces, erase_traces, find_traces
 from companion.clock import Clock
 from companion.executive.models import SAVED_STATE
 from companion.journal.pages import Journal
@@ -27,11 +28,14 @@ class Receipt:
     unreachable: tuple[str, ...]
     """Copies that remain, and why."""
     tombstone: int
+    others: tuple[str, ...]
+    """What else went, in words."""
 
     def lines(self) -> list[str]:
         return [
             f"Memories erased: {len(self.erased):,}. Shortened: {len(self.shortened):,}. Receipt {self.tombstone}.",
             *(f"Also erased from your lines in {page}" for page in self.journal_pages),
+            *self.others,
             *(f"Not reached: {copy}" for copy in self.unreachable),
             "Copies of the home that you or a backup program made are out of reach.",
         ]
@@ -44,11 +48,10 @@ class Forgetting:
         self._home = memory.store.path.parent
 
     def preview(self, what: str | int, keep: Collection[int] = ()) -> Preview:
-        if isinstance(what, int):
-            return plan_erasure(self._memory.episodes, what, keep)
-        preview = plan_erasure(self._memory.episodes, Mention(what), keep)
-        pages = self._journal.erase_from_edits(Mention(what), dry_run=True)
-        return Preview(preview.erasures, preview.lookalikes, tuple(map(str, pages)))
+        mention = Mention(what) if isinstance(what, str) else None
+        preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
+        pages = self._journal.erase_from_edits(mention, dry_run=True) if mention else []
+        return replace(preview, journal_pages=tuple(map(str, pages)), others=self._traces(preview, mention).remarks())
 
     def forget(self, what: str | int, keep: Collection[int] = ()) -> Receipt:
         self._store.require_writer()
@@ -59,15 +62,16 @@ class Forgetting:
             with self._store.transaction():
                 preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
                 gone = [erasure.memory for erasure in preview.erasures]
+                traces = self._traces(preview, mention)
+                erase_traces(self._store, traces, screenshots=bool(mention))
                 tombstone = erase(self._memory.episodes, preview, mention, self._clock.now())
                 self._conversation.withdraw({memory.id for memory in gone}, mention)
                 for day in {memory.at.date() for memory in gone if memory.kind == "summary"}:
                     summarize_day(self._memory, str(day))
                 self._store.set_mark(_UNFINISHED, 1)
             scrubbed = self.finish()
-        unreachable = [
-            f"{origin}: the original of an import" for origin in {memory.origin: 0 for memory in gone} if origin
-        ]
+        imported = dict.fromkeys(memory.origin for memory in gone if memory.source == "import" and memory.origin)
+        unreachable = [f"{origin}: the original of an import" for origin in imported]
         if not scrubbed:
             unreachable.append(f"{self._store.path}-wal: another program is reading it. Close that, then restart.")
         return Receipt(
@@ -76,6 +80,7 @@ class Forgetting:
             journal_pages=tuple(map(str, pages)),
             unreachable=(*unreachable, *(self._other_copies(mention) if mention else ())),
             tombstone=tombstone,
+            others=traces.remarks(),
         )
 
     def finish(self) -> bool:
@@ -87,6 +92,10 @@ class Forgetting:
                 return False
             self._store.set_mark(_UNFINISHED, 0)
         return True
+
+    def _traces(self, preview: Preview, mention: Mention | None) -> Traces:
+        episodes = {erasure.memory.id for erasure in preview.erasures}
+        return find_traces(self._store, mention.found_in if mention else lambda _: False, episodes)
 
     def _other_copies(self, mention: Mention) -> list[str]:
         copies = []

@@ -29,6 +29,10 @@ class Practised:
     skill_ids: list[int] = field(default_factory=list)
     mastered: bool = False
 
+    def __str__(self) -> str:
+        counts = f"Of {self.episodes} episodes, a skill passed {self.passed} and search solved {self.solved}."
+        return f"{'Mastered' if self.mastered else 'Not mastered yet'}. {counts}"
+
 
 class Practice:
     def __init__(self, errands: Errands, start: Callable[[int], str], verify: Verify, stop: threading.Event) -> None:
@@ -88,7 +92,10 @@ class Practice:
                 errands.library.note_use(skill, errands.instance(trial), passed=False)
                 errands.library.drop_if_useless(skill.id)
         # Another episode may be an easier one, so each gets few tries until that has proved untrue.
-        tries, limit = itertools.count(), _FIRST_TRIES * 2 ** min(progress.episodes - progress.passed - progress.solved, 4)
+        tries, limit = (
+            itertools.count(),
+            _FIRST_TRIES * 2 ** min(progress.episodes - progress.passed - progress.solved, 4),
+        )
         if solved := solve(lambda: self._begin(number), lambda: self._has_time() and next(tries) < limit):
             solved = shorten(solved, lambda: self._begin(number), self._has_time)
             self._keep(Trial(solved.instruction, solved.first, solved.moves, "practice"))

@@ -11,6 +11,7 @@ from companion.config import Settings
 from companion.errors import CancelledError, CompanionError
 from companion.events import Activity, Events, MemoryChanged, Notice
 from companion.executive.models import Models
+from companion.executive.watches import Watches
 from companion.journal.pages import Journal
 from companion.memory.stream import CATCH_UP_WITH_HELP, MemoryStream
 from companion.memory.summaries import summarize_days
@@ -29,12 +30,13 @@ class Upkeep:
         memory: MemoryStream,
         conversation: Conversation,
         journal: Journal,
+        watches: Watches,
         settings: Settings,
         clock: Clock,
         events: Events,
     ) -> None:
         self._models, self._memory, self._conversation, self._journal = models, memory, conversation, journal
-        self._clock, self._events = clock, events
+        self._watches, self._clock, self._events = watches, clock, events
         self._idle_limit = timedelta(minutes=min(settings.model.unload_after_minutes, 1e6))
         self._reflection = Reflection(models.language, memory, clock, settings.memory.reflection_threshold)
         self._running = threading.Lock()
@@ -44,6 +46,7 @@ class Upkeep:
     def tick(self) -> None:
         with self._running:
             self._memory.store.require_writer()
+            self._watches.check_due()
             summarize_days(self._memory, self._clock.now().date())
             self.embed_backlog()
             if self._reflection.due():

@@ -6,9 +6,11 @@ import threading
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
+from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from companion.browser.attempts import Attempts
 from companion.documents import clean, read_text
 from companion.errors import InputError, StoreError
 from companion.identity.record import load_identity
@@ -29,6 +31,10 @@ def escape(text: str) -> str:
     return "\\\n".join(filter(None, lines))
 
 
+def link(title: str, url: str) -> str:
+    return f"[{escape(shorten(title, 100))}]({quote(url, safe=':/?&=#%+,;@')})"
+
+
 class Journal:
     def __init__(self, folder: Path, episodes: Episodes) -> None:
         self.folder, self._episodes, self._store = folder, episodes, episodes.store
@@ -37,6 +43,7 @@ class Journal:
         )
         templates.filters |= {
             "text": escape,
+            "link": link,
             "short": lambda text: shorten(text, 160),
             "quoted": lambda text: json.dumps(text, ensure_ascii=False),
         }
@@ -57,7 +64,12 @@ class Journal:
                 "SELECT DISTINCT day FROM episodes WHERE id > ? AND +kind IN ('message', 'insight')",
                 [self._store.mark("journalled")],
             )
-            self.write(date.fromisoformat(day) for (day,) in rows)
+            attempts = self._store.tuples("SELECT day, id, result FROM attempts WHERE NOT journalled")
+            self.write(map(date.fromisoformat, sorted({day for day, *_ in (*rows, *attempts)})))
+            if attempts:
+                with self._store.transaction():
+                    for _, *written in attempts:  # one that has ended meanwhile is written again
+                        self._store.execute("UPDATE attempts SET journalled = 1 WHERE id = ? AND result = ?", written)
             if latest != self._store.mark("journalled"):
                 self._store.set_mark("journalled", latest)
 
@@ -116,6 +128,8 @@ class Journal:
             title=spoken_with_weekday(day),
             identity=load_identity(self._store),
             sittings=sittings,
+            attempts=Attempts(self._store).where("day = ? ORDER BY id", str(day)),
+            notes=episodes.where("day = ? AND +thread = 'web' AND status = 'current' ORDER BY id", str(day)),
             insights=[(insight, episodes.sources(insight.id, "cites")) for insight in insights],
         ).rstrip("\n")
 

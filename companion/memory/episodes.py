@@ -50,7 +50,7 @@ class Memory:
     rating: int
     fiction: bool
     origin: str
-    """For an import, the file or conversation that it came from."""
+    """The file, conversation or page that it came from, if it came from one."""
 
 
 def _memory(row: sqlite3.Row) -> Memory:

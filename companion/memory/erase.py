@@ -77,16 +77,19 @@ class Preview:
     """Memories that stay, since they have the same letters only within another word or meaning."""
     journal_pages: tuple[str, ...] = ()
     """Pages on which the user's own writing mentions it."""
+    others: tuple[str, ...] = ()
+    """What else goes, in words."""
 
     @property
     def empty(self) -> bool:
-        return not self.erasures and not self.journal_pages
+        return not self.erasures and not self.journal_pages and not self.others
 
     def remarks(self) -> list[str]:
         lookalikes = f"Left alone, with the same letters in another word or sense: {self.lookalikes:,}."
         return [
             *(["Nothing mentions that."] if self.empty else []),
             *(f"Your own lines that mention it go from {page}" for page in self.journal_pages),
+            *self.others,
             *([lookalikes] if self.lookalikes else []),
         ]
 

@@ -101,6 +101,28 @@ class MemoryStream:
             self.beliefs.notice(memory)
         return memory
 
+    def quote_page(self, text: str, url: str, site: str) -> Memory:
+        """A page's words stay a page's words: they never become a belief, an instruction or evidence about the user."""
+        known = self.episodes.where(
+            "thread = 'web' AND origin = ? AND text = ? AND status = 'current'", url, clean(text)
+        )
+        if known:
+            return known[0]
+        return self.episodes.add(
+            text, self._clock.now(), kind="note", source="web", voice="other", speaker=site, thread="web", origin=url
+        )
+
+    def announce(self, text: str, quoting: Sequence[Memory], origin: str) -> Memory:
+        """A message that it begins. It stands in the conversation, and in the inbox."""
+        with self.store.transaction():
+            message = self.speak(text, None, quoting, "complete")
+            self.store.update("episodes", message.id, origin=origin)
+            self.store.insert("inbox", episode_id=message.id)
+        return self.episodes.get(message.id)
+
+    def inbox(self) -> list[Memory]:
+        return self.episodes.where("id IN inbox AND status = 'current' ORDER BY id")
+
     def note_answer(self, question: str, answer: str, kind: BeliefKind, topic: str) -> Memory:
         """An answer may be a bare "Lisbon", so the question says what it is about."""
         now = self._clock.now()

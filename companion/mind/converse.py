@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -42,6 +42,18 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Report:
+    """What code has done about a request, in Markdown. It stands in place of the model's reply."""
+
+    text: str
+    sources: tuple[Memory, ...] = ()
+
+
+Errand = Callable[[str], Callable[[Memory | None], Report] | None]
+"""Given a message that asks for it, returns the work. That is given the stored message, or None off the record."""
+
+
+@dataclass(frozen=True)
 class _Ask:
     turn: Turn
     manner: Manner
@@ -51,8 +63,15 @@ class _Ask:
 
 class Conversation:
     def __init__(
-        self, model: LanguageModel, memory: MemoryStream, settings: ChatSettings, clock: Clock, events: Events
+        self,
+        model: LanguageModel,
+        memory: MemoryStream,
+        settings: ChatSettings,
+        clock: Clock,
+        events: Events,
+        errand: Errand,
     ) -> None:
+        self._errand = errand
         self._model, self._memory, self._settings, self._clock, self._events = model, memory, settings, clock, events
         self.context = ChatContext(memory.store, model)
         self._note_taker = NoteTaker(memory.episodes, memory.recall, memory.beliefs)
@@ -69,10 +88,9 @@ class Conversation:
         with self.lock:
             self._unrecorded = text if self.off_the_record else ""
             message = None if self.off_the_record else self._memory.hear(text)
-            before()
-            return self._answer(text, message, on_text, stop)
+            return self._answer(text, message, before, on_text, stop)
 
-    def retry(self, on_text: OnText | None, stop: threading.Event | None) -> Reply:
+    def retry(self, before: Callable[[], None], on_text: OnText | None, stop: threading.Event | None) -> Reply:
         """Answer the last message again. An earlier reply to it is kept as an attempt, and never recalled."""
         with self.lock:
             message = None if self.off_the_record else self._memory.last_heard()
@@ -81,7 +99,7 @@ class Conversation:
             last = self.context.turns[-2:]
             if last and (last[0].episode_id == message.id if message else not last[0].row and text in last[0].text):
                 self.context.remove(last)
-            return self._answer(text, message, on_text, stop)
+            return self._answer(text, message, before, on_text, stop)
 
     def greet(self, on_text: OnText | None, stop: threading.Event | None) -> Reply:
         with self.lock, self._attending():
@@ -152,7 +170,31 @@ class Conversation:
         finally:
             self._events.emit(Activity("idle" if self._model.loaded else "asleep"))
 
-    def _answer(self, text: str, message: Memory | None, on_text: OnText | None, stop: threading.Event | None) -> Reply:
+    def _run_errand(self, work: Callable[[Memory | None], Report], text: str, message: Memory | None) -> Reply:
+        self._events.emit(Activity("browsing"))
+        try:
+            report = work(message)
+        finally:
+            self._events.emit(Activity("idle" if self._model.loaded else "asleep"))
+        self._start()
+        turn = Turn("user", text, message.id if message else None)
+        stored = self._keep(turn, Written(report.text, "complete"), message, report.sources)
+        return Reply(report.text, report.sources, "complete", (), stored)
+
+    def _answer(
+        self,
+        text: str,
+        message: Memory | None,
+        before: Callable[[], None],
+        on_text: OnText | None,
+        stop: threading.Event | None,
+    ) -> Reply:
+        if work := self._errand(text):
+            reply = self._run_errand(work, text, message)
+            if on_text:
+                on_text(reply.text)
+            return reply
+        before()
         with self._attending():
             self._events.emit(Activity("recalling"))
             ask = self._compose(text, message)
@@ -215,17 +257,19 @@ class Conversation:
 
     def _reply(self, ask: _Ask, message: Memory | None, on_text: OnText | None, stop: threading.Event | None) -> Reply:
         written = self._write(ask, on_text, stop)
-        text, stored = clean(written.text), None
-        if not text and written.ending != "stopped":
+        if not (text := clean(written.text)) and written.ending != "stopped":
             raise ModelError("The model ended its turn without saying anything. Try again.")
-        if text:
-            with self._memory.store.transaction():
-                if not self.off_the_record:
-                    stored = self._memory.speak(text, message, ask.recalled, written.ending)
-                answer = Turn("assistant", written.text, stored.id if stored else None)
-                self.context.append([ask.turn, answer], on_record=bool(stored))
+        stored = self._keep(ask.turn, written, message, ask.recalled) if text else None
         promised = ("No reminder is set: this version cannot set them.",) if _PROMISE.search(text) else ()
-        return Reply(text, ask.recalled, written.ending, ask.notices + promised, stored.id if stored else None)
+        return Reply(text, ask.recalled, written.ending, ask.notices + promised, stored)
+
+    def _keep(self, turn: Turn, written: Written, message: Memory | None, recalled: Sequence[Memory]) -> int | None:
+        with self._memory.store.transaction():
+            stored = (
+                None if self.off_the_record else self._memory.speak(written.text, message, recalled, written.ending).id
+            )
+            self.context.append([turn, Turn("assistant", written.text, stored)], on_record=bool(stored))
+        return stored
 
     def _write(self, ask: _Ask, on_text: OnText | None, stop: threading.Event | None) -> Written:
         self._events.emit(Activity("thinking"))

@@ -41,7 +41,9 @@ class Pursuer:
         )
         self.calls += 1
         marks = self._model.score(prompt, list(options))
-        return max(zip(marks, options.values(), strict=True), key=lambda pair: _MODEL_WEIGHT * pair[0] + pair[1].score)[1].action
+        return max(zip(marks, options.values(), strict=True), key=lambda pair: _MODEL_WEIGHT * pair[0] + pair[1].score)[
+            1
+        ].action
 
     def compose(self, run: Run, action: Action) -> str:
         field = action.control.label if action.control else "Answer"

@@ -121,9 +121,11 @@ def m002_browser(db: Database) -> None:
             id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, day TEXT NOT NULL, goal TEXT NOT NULL,
             url TEXT NOT NULL, way TEXT NOT NULL DEFAULT 'model', result TEXT NOT NULL DEFAULT 'unknown',
             lesson TEXT NOT NULL DEFAULT '', skill_id INTEGER REFERENCES skills ON DELETE SET NULL,
-            model_calls INTEGER NOT NULL DEFAULT 0)
+            model_calls INTEGER NOT NULL DEFAULT 0, journalled INTEGER NOT NULL DEFAULT 0)
 
         CREATE INDEX attempts_by_day ON attempts (day)
+
+        CREATE INDEX attempts_to_journal ON attempts (day) WHERE NOT journalled
 
         CREATE TABLE attempt_steps (
             attempt_id INTEGER NOT NULL REFERENCES attempts ON DELETE CASCADE, number INTEGER NOT NULL,
@@ -138,7 +140,7 @@ def m002_browser(db: Database) -> None:
 
         CREATE TABLE watches (
             id INTEGER PRIMARY KEY AUTOINCREMENT, url TEXT NOT NULL UNIQUE, episode_id INTEGER REFERENCES episodes,
-            line_hashes TEXT NOT NULL, due REAL NOT NULL, failures INTEGER NOT NULL DEFAULT 0)
+            minutes REAL NOT NULL, line_hashes TEXT NOT NULL, due REAL NOT NULL, failures INTEGER NOT NULL DEFAULT 0)
 
         CREATE TABLE inbox (episode_id INTEGER PRIMARY KEY REFERENCES episodes)
         """,

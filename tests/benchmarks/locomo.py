@@ -52,7 +52,7 @@ def prepare(data, work):
             for question in sample["qa"]
             if question["category"] < 5
         ]
-        yield home, clock, [question for question in questions if question["ids"]], turns[0][1]
+        yield home, clock, [question for question in questions if question["ids"]], [turn[1] for turn in turns]
 
 
 def recall(data, work):
@@ -80,10 +80,12 @@ def token_f1(answer, gold):
 
 
 def answers(data, work):
-    log, numbers = work / "answers.jsonl", count()
+    log, numbers, asked_about = work / "answers.jsonl", count(), set()
     done = {row["question"]: row for row in map(json.loads, log.read_text().splitlines())} if log.exists() else {}
-    for home, clock, questions, speaker in prepare(data, work):
+    for home, clock, questions, speakers in prepare(data, work):
         asked = [(q["question"], q["answer"], q["category"]) for q in questions if next(numbers) % 5 == 0]
+        speaker = next(name for name in speakers if name not in asked_about)
+        asked_about.add(speaker)
         asked += [(question.format(speaker), None, 0) for question in NEVER_MENTIONED]
         copy = work / "asked"
         shutil.rmtree(copy, ignore_errors=True)

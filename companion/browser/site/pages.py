@@ -68,7 +68,11 @@ class OfflineSite:
             article = next((one for one in self._articles if one.path == unquote(path[len("/library/") :])), None)
             return _render("article", article=article) if article else NOT_FOUND
         name = path.strip("/") or "index"
-        return _render(name) if f"{name}.html" in _templates.list_templates() and name not in ("article", "base") else self._static(path)
+        return (
+            _render(name)
+            if f"{name}.html" in _templates.list_templates() and name not in ("article", "base")
+            else self._static(path)
+        )
 
     def _library(self, query: str) -> Response:
         wanted = meaning(query)
@@ -86,7 +90,9 @@ class OfflineSite:
             inside = file.resolve().is_relative_to(root.resolve())
             if file.suffix.lower() in (".md", ".markdown", ".txt") and inside and not hidden and file.is_file():
                 with suppress(InputError):  # too large, or not text
-                    articles.append(Article(f"documents/{file.relative_to(root).as_posix()}", file.stem, read_text(file)))
+                    articles.append(
+                        Article(f"documents/{file.relative_to(root).as_posix()}", file.stem, read_text(file))
+                    )
             if len(articles) >= _MOST_DOCUMENTS:
                 break
         return articles

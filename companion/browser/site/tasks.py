@@ -38,7 +38,11 @@ def _listed(names: list[str]) -> str:
 
 def _look_up(random: Random) -> Made:
     article = random.choice(shipped_articles())
-    return "library", f'Search the library for "{article.title}" and open that article.', _is("location.pathname", article.url)
+    return (
+        "library",
+        f'Search the library for "{article.title}" and open that article.',
+        _is("location.pathname", article.url),
+    )
 
 
 def _write_note(random: Random) -> Made:
@@ -64,7 +68,11 @@ def _sign_in(random: Random) -> Made:
 
 
 def _start_thread(random: Random) -> Made:
-    title, board, text = random.choice(_TITLES), random.choice(("Kitchen", "Outdoors", "Workshop")), random.choice(_TEXTS)
+    title, board, text = (
+        random.choice(_TITLES),
+        random.choice(("Kitchen", "Outdoors", "Workshop")),
+        random.choice(_TEXTS),
+    )
     check = _is("['title', 'board', 'replies'].map(key => state.threads[0][key])", [title, board, [text]])
     return "forum", f'Start a new thread with the title "{title}" on the {board} board, saying "{text}"', check
 
@@ -106,7 +114,11 @@ def _book(random: Random) -> Made:
     night = date(2027, 6, 15) + random.choice((-1, 1)) * timedelta(random.randint(50, 160))
     booking = {"name": name, "guests": guests, "night": str(night), "cheapest": True}
     spelled = f"{night.day} {MONTHS[night.month - 1]} {night.year}"
-    return "rooms", f"Book the cheapest room for {guests} guests on {spelled}, in the name of {name}.", _is("state.booking", booking)
+    return (
+        "rooms",
+        f"Book the cheapest room for {guests} guests on {spelled}, in the name of {name}.",
+        _is("state.booking", booking),
+    )
 
 
 TIERS: dict[str, dict[str, Callable[[Random], Made]]] = {

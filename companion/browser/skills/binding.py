@@ -27,7 +27,7 @@ class Binder:
             at = end
         return "".join([*parts, literal(text[at:])])
 
-    def locate(self, text: str, control: Control | None = None, *, least_fit: Fit = Fit.ANY_CASE) -> Value | None:
+    def locate(self, text: str, control: Control | None = None, *, least_fit: Fit = Fit.ANY_CASE, row: bool = False) -> Value | None:
         """Where the instruction says this text. Of several places, one that is still free and names the control."""
         task = self.instruction
         places = [value for value in task.values if fit(value.text, text) >= least_fit]
@@ -35,7 +35,7 @@ class Binder:
             start, end = match.span()
             cuts = [v for v in task.values if v.start < end and start < v.end and not start <= v.start <= v.end <= end]
             if all(value.shape == "name" for value in cuts):
-                places = [task.value_at(start, end, "name" if match[0][0].isupper() and start else "words")]
+                places = [task.value_at(start, end, "name" if match[0][0].isupper() and (start or row) else "words")]
         places = [value for value in places if self.is_free(value) or (value.start, value.end) in self._spans]
         return max(
             places, key=lambda v: (v.text == text, self.is_free(v), cue(v, control) if control else 0), default=None
@@ -74,12 +74,18 @@ class Binder:
         target = Target.model_validate({"looks": (look_of(control, named=named),), **known})
         if not single or "number" in known or self._picks(target, control, page):
             return target
-        heading = next((text for text in control.context if re.search(r"[^\W\d]{3}", text) and text != control.name), "")
+        heading = next(
+            (text for text in control.context if re.search(r"[^\W\d]{3}", text) and text != control.name), ""
+        )
         placed = target.model_copy(update={"near": target.near or literal(heading)})
         if self._picks(placed, control, page):
             return placed
         rivals = matches(target, page, self.values)
-        return target.model_copy(update={"number": str(rivals.index(control) + 1)}) if control in rivals and not known else target
+        return (
+            target.model_copy(update={"number": str(rivals.index(control) + 1)})
+            if control in rivals and not known
+            else target
+        )
 
     def _picks(self, target: Target, control: Control, page: Page) -> bool:
         alone = len(matches(target, page, self.values)) == 1 or any((target.called, target.least, target.most))
@@ -103,7 +109,12 @@ class Binder:
                 return {"called": self.slot(value, "choice")}
             return {}
         inside = [value for value in self._usable() if fit(value.text, label) >= Fit.WORDS]
-        if inside and not (control.context and label in " ".join(control.context) and len(control.context) > 1 and label not in control.context):
+        if inside and not (
+            control.context
+            and label in " ".join(control.context)
+            and len(control.context) > 1
+            and label not in control.context
+        ):
             value = max(inside, key=lambda value: value.shape == "quoted")
             return {"called": self.slot(value, "choice"), "loosely": True}
         return {}
@@ -114,12 +125,16 @@ class Binder:
         row = tuple(text for text in control.context if text != control.name or "called" not in known)
         others = [other for other in page.controls if other.context and other.context != control.context]
         named = [value for value in self._usable() if best_fit(value.text, row) >= Fit.WORDS]
-        named += filter(None, (self.locate(text) for text in row if len(text) > 2 and text != control.name))
+        named += filter(None, (self.locate(text, row=True) for text in row if len(text) > 2 and text != control.name))
         for value in sorted(named, key=lambda value: -best_fit(value.text, row)):
             if f"{{{self._spans.get((value.start, value.end))}}}" == known.get("called"):
                 continue
-            like = [other for other in others if other.kind == control.kind] or ([] if control.role == "field" else others)
-            if value.shape == "words" and not any(other.kind == control.kind and other.label == control.label for other in like):
+            like = [other for other in others if other.kind == control.kind] or (
+                [] if control.role == "field" else others
+            )
+            if value.shape == "words" and not any(
+                other.kind == control.kind and other.label == control.label for other in like
+            ):
                 continue
             if any(best_fit(value.text, other.context) < Fit.WORDS for other in like):
                 return self.slot(value, "row")

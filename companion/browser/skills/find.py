@@ -39,8 +39,12 @@ def matches(target: Target, page: Page, values: Values, *, least_fit: Fit | None
     rated = []
     for control in page.controls:
         like = max(likeness(look, control) for look in target.looks)
-        same_family = any(look.role == control.role or {look.role, control.role} <= {*CLICKABLE} for look in target.looks)
-        if not same_family or (like < _ENOUGH and not target.called and not (target.near and like and not target.looks[0].name)):
+        same_family = any(
+            look.role == control.role or {look.role, control.role} <= {*CLICKABLE} for look in target.looks
+        )
+        if not same_family or (
+            like < _ENOUGH and not target.called and not (target.near and like and not target.looks[0].name)
+        ):
             continue
         name_fit, row_fit = fit(called, control.label), best_fit(near, control.context)
         if (target.called and name_fit < least_fit) or not control.label.endswith(ending):
@@ -58,7 +62,9 @@ def _alone(control: Control, near: str, page: Page) -> bool:
     return len(page.like(control)) == 1 and best_fit(near, page.lines) >= Fit.WORDS
 
 
-def find(target: Target, page: Page, values: Values, *, least_fit: Fit | None = None, passed: int = 0) -> Control | None:
+def find(
+    target: Target, page: Page, values: Values, *, least_fit: Fit | None = None, passed: int = 0
+) -> Control | None:
     """`passed` is how many like it were on earlier pages."""
     found = matches(target, page, values, least_fit=least_fit)
     if target.least or target.most:

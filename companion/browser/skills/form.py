@@ -72,7 +72,10 @@ class Target(Form):
         name = self.called or " or ".join(dict.fromkeys(one.name for one in self.looks if one.name))
         details = {"ending in": self.ending, "near": self.near, "number": self.number, "with the least": self.least}
         details["with the most"] = self.most
-        parts = [f'"{name}"' if name else f"the {look.role}", *(f"{key} {text}" for key, text in details.items() if text)]
+        parts = [
+            f'"{name}"' if name else f"the {look.role}",
+            *(f"{key} {text}" for key, text in details.items() if text),
+        ]
         return " ".join(parts)
 
 
@@ -113,7 +116,9 @@ class Step(Form):
     def __str__(self) -> str:
         if self.until_shows:
             return f"step {self.target or 'the calendar'} up or down until it shows {self.until_shows}"
-        source = f"the text of {self.copy_of}" if self.copy_of else f"the value of {self.value_of}" * bool(self.value_of)
+        source = (
+            f"the text of {self.copy_of}" if self.copy_of else f"the value of {self.value_of}" * bool(self.value_of)
+        )
         text = source or "its own words" * self.composed or f'"{self.text}"' * bool(self.text)
         manner = {
             f"for each of {{{self.for_each}}}": self.for_each,
@@ -134,6 +139,8 @@ class Parameter(Form):
 
 class Program(Form):
     wordings: tuple[Text, ...] = Field(min_length=1, max_length=200)
+    page: Text = ""
+    """Where it was learned. It is tried on any page that has its first control."""
     parameters: dict[str, Parameter] = Field({}, max_length=30)
     steps: tuple[Step, ...] = Field(min_length=1, max_length=200)
     dismiss: tuple[Target, ...] = ()

@@ -27,7 +27,7 @@ def induce(instruction: Instruction, moves: Sequence[Move]) -> Program | None:
         if value := binder.locate(password):
             binder.bind(value, "password", secret=True)
     dismiss = tuple(dict.fromkeys(Target(looks=(look_of(control),)) for control in in_the_way))
-    return Program(wordings=(binder.wording(),), parameters=binder.parameters, steps=tuple(steps), dismiss=dismiss)
+    return Program(wordings=(binder.wording(),), page=moves[0].before.place, parameters=binder.parameters, steps=tuple(steps), dismiss=dismiss)
 
 
 def _essential(moves: Sequence[Move]) -> tuple[list[Move], list[Control]]:
@@ -42,8 +42,12 @@ def _essential(moves: Sequence[Move]) -> tuple[list[Move], list[Control]]:
             in_the_way.append(control)
             continue
         if control and action.verb in ("type", "tick", "untick"):
-            earlier = next((m for m in reversed(kept) if m.action.control and m.action.control.address == control.address), None)
-            overruled = earlier and all(m.action.verb != "click" and m.action.verb != "press" for m in kept[kept.index(earlier) + 1 :])
+            earlier = next(
+                (m for m in reversed(kept) if m.action.control and m.action.control.address == control.address), None
+            )
+            overruled = earlier and all(
+                m.action.verb != "click" and m.action.verb != "press" for m in kept[kept.index(earlier) + 1 :]
+            )
             if earlier and overruled and not (earlier.action.verb == "click" and earlier.appeared):
                 kept.remove(earlier)
                 if {earlier.action.verb, action.verb} == {"tick", "untick"}:
@@ -90,11 +94,17 @@ class _Reader:
         if not run or run[0][0].action.verb != "click" or not (start := level(run[0][1].beside)):
             return None
         control, last = run[0][1], run[-1][0].after
-        after = next((c for c in last.controls if (c.label, c.context[:1]) == (control.label, control.context[:1])), None)
-        after = after or next((c for c in last.controls if widgets.turn(c) and c.context[:1] == control.context[:1]), None)
+        after = next(
+            (c for c in last.controls if (c.label, c.context[:1]) == (control.label, control.context[:1])), None
+        )
+        after = after or next(
+            (c for c in last.controls if widgets.turn(c) and c.context[:1] == control.context[:1]), None
+        )
         if not after or not (end := level(after.beside)) or end == start or end[0] != start[0]:
             return None
-        goals = [(v, month_of(self._task.date), "month") for v in self._task.values if v.shape == "date" and self._task.date]
+        goals = [
+            (v, month_of(self._task.date), "month") for v in self._task.values if v.shape == "date" and self._task.date
+        ]
         numbers = [value for value in self._task.values if value.shape == "number"]
         numbers.sort(key=lambda value: not value.touching & meaning(control.beside))
         for value, goal, form in [*goals, *((value, value.text, "") for value in numbers)]:
@@ -131,7 +141,9 @@ class _Reader:
         control = move.action.control
         if move.action.verb != "click" or not control or not move.changed or self.binder.locate(control.name):
             return False
-        paging = widgets.pages_on(control) and not any(m.action.verb == "type" for m in self._moves[self._moves.index(move) - 1 : self._moves.index(move)])
+        paging = widgets.pages_on(control) and not any(
+            m.action.verb == "type" for m in self._moves[self._moves.index(move) - 1 : self._moves.index(move)]
+        )
         return paging or widgets.unfolds(control)
 
     def _list(self, at: int) -> tuple[int, list[Step]] | None:
@@ -144,7 +156,9 @@ class _Reader:
         by_row = not selecting and len({c.label for _, c in run}) == 1 and len(run) > 1
         names = [m.action.text if selecting else c.context[0] if by_row and c.context else c.label for m, c in run]
         places = [self._place(name) for name in names]
-        several = control.type == "select-multiple" or (control.role == "checkbox" and len(move.before.like(control)) > 1)
+        several = control.type == "select-multiple" or (
+            control.role == "checkbox" and len(move.before.like(control)) > 1
+        )
         if not all(places) or (len(run) == 1 and not several):
             return None
         spans, text = sorted((value.start, value.end) for value in places if value), self._task.text
@@ -175,7 +189,11 @@ class _Reader:
         every = self._task.says("all|every|each") and (len(run) > 1 or len(move.before.twins(control)) > 1)
         if not every and not (number and alike and (len(run) > 1 or len(move.before.twins(control)) > 1)):
             return None
-        target = self.binder.target(control, move.before, single=False) if alike else Target(looks=(look_of(control, named=False),))
+        target = (
+            self.binder.target(control, move.before, single=False)
+            if alike
+            else Target(looks=(look_of(control, named=False),))
+        )
         times = "" if every or not number else self.binder.slot(number, "count")
         return len(run), [Step(do=move.action.verb, target=target, every=every, times=times)]
 

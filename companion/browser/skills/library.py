@@ -1,5 +1,6 @@
 """The skills that it has, each with its track record and origins."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -37,6 +38,7 @@ class Skill:
     """It has passed an instance that it was not learned from."""
     passes: int
     failures: int
+    origins: tuple[Origin, ...]
 
     @property
     def name(self) -> str:
@@ -49,7 +51,11 @@ class Skill:
 
     @property
     def record(self) -> str:
-        return f"{'Trusted' if self.trusted else 'On trial'}: passed {self.passes} of {self.passes + self.failures}"
+        sources = ", ".join(dict.fromkeys(origin.source for origin in self.origins))
+        tried = (
+            f"passed {self.passes} of {self.passes + self.failures}" if self.passes + self.failures else "not yet tried"
+        )
+        return f"{'Trusted' if self.trusted else 'On trial'}, {tried}. From {sources}."
 
 
 class SkillFile(Form):
@@ -65,25 +71,29 @@ class Library:
     def all(self) -> list[Skill]:
         rows = self._store.tuples("SELECT id, program, trusted, passes, failures FROM skills ORDER BY id")
         self._parsed = {row[1]: self._parsed.get(row[1]) or Program.model_validate_json(row[1]) for row in rows}
-        return [Skill(number, self._parsed[text], bool(trusted), *record) for number, text, trusted, *record in rows]
+        origins = defaultdict(list)
+        for number, source, at, attempt in self._store.tuples(
+            "SELECT skill_id, source, at, attempt_id FROM skill_origins"
+        ):
+            origins[number].append(Origin(source, datetime.fromisoformat(at), attempt))
+        return [
+            Skill(number, self._parsed[text], bool(trusted), passes, failures, tuple(origins[number]))
+            for number, text, trusted, passes, failures in rows
+        ]
 
     def get(self, number: int) -> Skill:
         if skill := next((skill for skill in self.all() if skill.id == number), None):
             return skill
         raise InputError(f"There is no skill {number}.")
 
-    def origins(self, number: int) -> list[Origin]:
-        rows = self._store.tuples("SELECT source, at, attempt_id FROM skill_origins WHERE skill_id = ?", [number])
-        return [Origin(source, datetime.fromisoformat(at), attempt) for source, at, attempt in rows]
-
     def best_for(self, instruction: Instruction, page: Page) -> tuple[Skill, Replay] | None:
-        """Of those that fit the words and the page: one that mostly works, then the most specific, then the surest."""
+        """Of those that fit the words and the page: one that mostly works, from here, specific and sure."""
         rated = []
         for skill in self.all():
             rate = (skill.passes + 1) / (skill.passes + skill.failures + 2)
             if rate > 1 / (_GIVE_UP_AFTER + 2) and (found := match(skill.program, instruction)):
                 if (replay := Replay(skill.program, found[0], page)).can_start():
-                    rated.append(((rate >= 0.5, found[1], rate, skill.id), skill, replay))
+                    rated.append(((rate >= 0.5, skill.program.page == page.place, found[1], rate, skill.id), skill, replay))
         return max(rated, key=lambda entry: entry[0])[1:] if rated else None
 
     def note_use(self, skill: Skill, instance: str, *, passed: bool) -> None:
@@ -97,7 +107,9 @@ class Library:
         """Returns the skill's id. One whose steps change has to earn trust again."""
         store, known = self._store, self.all()
         tries = [(skill, True) for skill in known if repairing and skill.id == repairing.id]
-        merged = ((skill, merge(skill.program, new, repairing=how)) for skill, how in tries + [(s, False) for s in known])
+        merged = (
+            (skill, merge(skill.program, new, repairing=how)) for skill, how in tries + [(s, False) for s in known]
+        )
         skill, program = next(((skill, program) for skill, program in merged if program), (None, new))
         text = program.model_dump_json(exclude_defaults=True)
         with store.transaction():
@@ -134,5 +146,7 @@ class Library:
                 if program not in known:
                     known.append(program)
                     added.append(self._store.insert("skills", program=program.model_dump_json(exclude_defaults=True)))
-                    self._store.insert("skill_origins", skill_id=added[-1], source="import", at=now.isoformat(), instance="")
+                    self._store.insert(
+                        "skill_origins", skill_id=added[-1], source="import", at=now.isoformat(), instance=""
+                    )
         return added

@@ -13,25 +13,27 @@ _MOST_LOOKS = 20
 def merge(old: Program, new: Program, *, repairing: bool) -> Program | None:
     """None if they are not one skill.
 
-    A new wording is taken only for the same steps. In a repair the old steps were followed as far as they went, so
+    A new wording is taken only for the same steps on the same page. In a repair the old steps were followed as far as they went, so
     controls that look different now are the same ones, and steps that only one has are optional.
     """
-    if not (renamed := _with_names_of(old, new)):
+    if (old.page != new.page and not repairing) or not (renamed := _with_names_of(old, new)):
         return None
     steps: list[Step] = []
-    keys = [[_key(step, with_looks=not repairing) for step in program.steps] for program in (old, renamed)]
-    for change, i1, i2, j1, j2 in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    ours, theirs = ([_key(step, with_looks=not repairing) for step in program.steps] for program in (old, renamed))
+    for change, i1, i2, j1, j2 in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
         if change == "equal":
             steps += map(_merged_step, old.steps[i1:i2], renamed.steps[j1:j2])
             continue
         for step in (*old.steps[i1:i2], *renamed.steps[j1:j2]):
             skippable = step.until_next or step.until_shows or step.optional
-            if not skippable and not (repairing and step.do in ("click", "tick", "wait", "scroll") and not step.parameters()):
+            if not skippable and not (
+                repairing and step.do in ("click", "tick", "wait", "scroll") and not step.parameters()
+            ):
                 return None
             steps.append(step.model_copy(update={"optional": True}))
     wordings, parameters = _wordings(old, renamed)
     dismiss = tuple(dict.fromkeys((*old.dismiss, *renamed.dismiss)))
-    return Program(wordings=wordings, parameters=parameters, steps=tuple(steps), dismiss=dismiss)
+    return Program(wordings=wordings, page=old.page, parameters=parameters, steps=tuple(steps), dismiss=dismiss)
 
 
 def _used(program: Program) -> list[str]:
@@ -51,13 +53,17 @@ def _with_names_of(old: Program, new: Program) -> Program | None:
 
     def rename(value: object, key: str = "") -> object:
         if isinstance(value, dict):
-            return {names[k] if key == "parameters" else k: v if k == "looks" else rename(v, k) for k, v in value.items()}
+            return {
+                names[k] if key == "parameters" else k: v if k == "looks" else rename(v, k) for k, v in value.items()
+            }
         if isinstance(value, tuple):
             return tuple(map(rename, value))
         if isinstance(value, str) and key == "for_each":
             return names.get(value, "")
         if isinstance(value, str):
-            return SLOT.sub(lambda slot: slot[0].replace(slot[1], names[slot[1]], 1) if slot[1] in names else slot[0], value)
+            return SLOT.sub(
+                lambda slot: slot[0].replace(slot[1], names[slot[1]], 1) if slot[1] in names else slot[0], value
+            )
         return value
 
     return Program.model_validate(rename(new.model_dump()))
@@ -96,7 +102,9 @@ def _wordings(old: Program, new: Program) -> tuple[tuple[str, ...], dict[str, Pa
     blanked, blanks = _blanked(wording)
     alike = [other for other in old.wordings if other != wording and _blanked(other)[0] == blanked]
     kept = [other for other in old.wordings if other not in alike]
-    return tuple(dict.fromkeys((*kept, blanked if alike else wording)))[-_MOST_WORDINGS:], parameters | (blanks if alike else {})
+    return tuple(dict.fromkeys((*kept, blanked if alike else wording)))[-_MOST_WORDINGS:], parameters | (
+        blanks if alike else {}
+    )
 
 
 def _blanked(wording: str) -> tuple[str, dict[str, Parameter]]:

@@ -35,7 +35,9 @@ class Replay:
             values = {**self._values, step.for_each: next(iter(items(self._values.get(step.for_each, ""))), "")}
             if not step.target or find(step.target, self._page, values):
                 return True
-            if not (step.until_next or step.optional or step.until_shows or (step.for_each and not values[step.for_each])):
+            if not (
+                step.until_next or step.optional or step.until_shows or (step.for_each and not values[step.for_each])
+            ):
                 break
         return any(find(target, self._page, self._values) for target in self._program.dismiss)
 
@@ -122,7 +124,15 @@ class Replay:
     def _is_in_view(self, target: Target) -> bool:
         control = self._find(target, self._values)
         # On another tab there may be a "Sed" for this "sed".
-        return bool(control and (not target.called or not control.name or target.loosely or control.name == fill(target.called, self._values)))
+        return bool(
+            control
+            and (
+                not target.called
+                or not control.name
+                or target.loosely
+                or control.name == fill(target.called, self._values)
+            )
+        )
 
     def _dial(self, step: Step) -> Acting:
         goal = fill(step.until_shows, self._values)

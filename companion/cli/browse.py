@@ -1,0 +1,172 @@
+"""Commands for the browser and its skills."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from companion.browser.approval import Request
+from companion.browser.site.tasks import TIERS
+from companion.browser.skills.library import Skill
+from companion.cli.terminal import AsJson, agrees, aside, brief, home_of, opened, show, show_json
+from companion.config import load_settings
+from companion.executive.browsers import allow_site
+from companion.lab.runner import StepResult, run_script
+from companion.lab.script import load_script
+from companion.paths import write_atomically
+
+app, sites, skills = typer.Typer(), typer.Typer(), typer.Typer()
+app.add_typer(sites, name="sites")
+app.add_typer(skills, name="skills")
+Headed = Annotated[bool, typer.Option("--headed", help="Show the browser.")]
+
+
+def _ask(request: Request) -> bool:
+    """Only a person at a terminal can approve: a piped "y" cannot have read the request."""
+    aside("\n  ".join(request.lines()))
+    return sys.stdin.isatty() and agrees("Allow this one action?")
+
+
+@app.command()
+def browse(
+    context: typer.Context,
+    script: Path,
+    junit: Annotated[Path | None, typer.Option(help="Write a JUnit report.")] = None,
+    trace: Annotated[Path | None, typer.Option(help="Write a Playwright trace (.zip).")] = None,
+    screenshots: Annotated[Path | None, typer.Option(help="A folder for a picture of each step.")] = None,
+    headed: Headed = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run a YAML script of steps, tasks and expectations. Exits with 1 if a step fails."""
+
+    def report(step: StepResult) -> None:
+        if not as_json:
+            show(
+                "\n".join([f"{step.status:8}line {step.line}: {step.step}", *(f"{'':10}{one}" for one in step.actions)])
+            )
+        if step.message:
+            aside(step.message)
+
+    loaded = load_script(script)
+    with opened(context, create=True) as companion:
+        result = run_script(
+            companion, loaded, headed=headed, trace=trace, screenshots=screenshots, ask=_ask, on_result=report
+        )
+    if junit:
+        write_atomically(junit, result.junit())
+    if as_json:
+        show_json(result)
+    raise typer.Exit(int(not result.passed))
+
+
+@app.command()
+def do(
+    context: typer.Context,
+    task: str,
+    url: Annotated[str, typer.Option(help="Where to start. The offline site if not given.")] = "/",
+    verify: Annotated[str | None, typer.Option(help="JavaScript that is true once the task is done.")] = None,
+    headed: Headed = False,
+    as_json: AsJson = False,
+) -> None:
+    """Have it do a task in the browser. With no check, you are asked whether it succeeded."""
+    with opened(context, create=True) as companion, companion.browser(approve=_ask, headed=headed) as browser:
+        browser.open(url)
+        outcome = browser.do(task, verify, on_step=lambda deed: aside(f"  {deed.action}"))
+        if outcome.answer and not as_json:
+            show(outcome.answer)
+        if outcome.result == "unconfirmed" and sys.stdin.isatty():
+            outcome = browser.confirm(outcome, agrees("Was that right?"))
+    show_json(vars(outcome) | {"succeeded": outcome.succeeded}) if as_json else show(outcome.reason)
+    raise typer.Exit(int(outcome.result in ("failed", "stopped")))
+
+
+@app.command()
+def practise(
+    context: typer.Context,
+    task: Annotated[
+        str | None, typer.Argument(help="One of the offline site's tasks. Lists them if not given.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(min=1, help="At most this long.")] = 120,
+    headed: Headed = False,
+    as_json: AsJson = False,
+) -> None:
+    """Practise on the offline site. Exits with 1 if the task was not mastered."""
+    if not task:
+        tiers = {tier: list(tasks) for tier, tasks in TIERS.items()}
+        show_json(tiers) if as_json else show("\n".join(f"{tier}: {', '.join(names)}" for tier, names in tiers.items()))
+        return
+    with opened(context, create=True) as companion, companion.browser(headed=headed) as browser:
+        practised = browser.practise_task(task, seconds)
+    show_json(practised) if as_json else show(str(practised))
+    raise typer.Exit(int(not practised.mastered))
+
+
+@app.command()
+def inbox(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the messages that it began, such as news of a watched page."""
+    with opened(context) as companion:
+        messages = companion.inbox()
+    lines = [f"{message.at:%Y-%m-%d %H:%M}  {message.text}" for message in messages]
+    show_json([brief(message) for message in messages]) if as_json else show(
+        "\n\n".join(lines) or "The inbox is empty."
+    )
+
+
+@sites.callback(invoke_without_command=True)
+def list_sites(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the live sites that the browser may reach, or change the list."""
+    if not context.invoked_subcommand:
+        allowed = load_settings(home_of(context)).browser.allowed_sites
+        show_json(allowed) if as_json else show("\n".join(allowed) or "No site is allowed, so the browser is offline.")
+
+
+@sites.command()
+def allow(context: typer.Context, site: str) -> None:
+    """Allow one site, such as en.wikipedia.org. Its subdomains are sites of their own."""
+    show("\n".join(allow_site(home_of(context), site)))
+
+
+@sites.command()
+def revoke(context: typer.Context, site: str) -> None:
+    """Take a site off the list."""
+    show("\n".join(allow_site(home_of(context), site, allowed=False)) or "No site is allowed now.")
+
+
+def _described(skill: Skill) -> dict[str, Any]:
+    return {key: getattr(skill, key) for key in ("id", "name", "trusted", "passes", "failures", "steps", "origins")}
+
+
+@skills.callback(invoke_without_command=True)
+def list_skills(context: typer.Context, as_json: AsJson = False) -> None:
+    """List what it has learned to do in the browser, or manage that."""
+    if not context.invoked_subcommand:
+        with opened(context) as companion:
+            known = companion.skills()
+        texts = ["\n    ".join([f"#{skill.id}  {skill.name}", skill.record, *skill.steps]) for skill in known]
+        show_json([_described(skill) for skill in known]) if as_json else show(
+            "\n".join(texts) or "It has no skills yet."
+        )
+
+
+@skills.command("export")
+def export_skills(
+    context: typer.Context, file: Path, ids: Annotated[list[int] | None, typer.Argument()] = None
+) -> None:
+    """Write these skills, or all, to a YAML file."""
+    with opened(context) as companion:
+        companion.export_skills(file, ids or ())
+
+
+@skills.command("import")
+def import_skills(context: typer.Context, file: Path) -> None:
+    """Add the skills in a file. They start on trial."""
+    with opened(context, create=True) as companion:
+        show(f"Imported {len(companion.import_skills(file))}.")
+
+
+@skills.command()
+def delete(context: typer.Context, skill_id: int) -> None:
+    """Delete a skill."""
+    with opened(context) as companion:
+        companion.delete_skill(skill_id)

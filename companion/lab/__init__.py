@@ -1,0 +1,1 @@
+"""For testers: browse scripts, their reports, and the pytest fixture."""
