@@ -2,6 +2,7 @@ import io
 import os
 import sys
 import time
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ from companion_ui.window import Window
 from driver import Driver
 from fakes import ScriptedModel, WordEncoder
 from hypothesis import settings
+from servers import Server
 
 from companion import Companion, ManualClock
 from companion.cli.main import main
@@ -102,6 +104,13 @@ def eventually():
             time.sleep(0.01)
 
     return wait
+
+
+@pytest.fixture
+def server():
+    """Starts a web server on loopback."""
+    with ExitStack() as servers:
+        yield lambda pages=None: servers.enter_context(Server(pages or {}))
 
 
 @pytest.fixture

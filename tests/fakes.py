@@ -14,7 +14,7 @@ class ScriptedModel:
     """Answers by prompt name, and fails on a prompt that it did not expect. A word counts as a token."""
 
     def __init__(self):
-        self.script = {"chat": "I see.", "next_turn": "Hi"}
+        self.script = {"chat": "I see.", "next_turn": "Hi", "act": "no preference", "compose": "something"}
         self.prompts = []
         self.samplings = []
         self.read = []
@@ -50,7 +50,7 @@ class ScriptedModel:
 
     def score(self, prompt, answers):
         chosen = self._answer(prompt)
-        return [0.0 if answer == chosen else -5.0 for answer in answers]
+        return [0.0 if chosen.startswith(answer) else -5.0 for answer in answers]
 
     def read_ahead(self, prompt, *, logged=True):
         self.read.append(prompt)

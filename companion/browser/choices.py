@@ -15,7 +15,7 @@ from companion.browser.figures import month_of
 from companion.browser.instruction import Instruction, Value
 from companion.browser.page import CLICKABLE, TICKABLE, Action, Control, Move, Page
 from companion.browser.values import cue, field_words, offers
-from companion.browser.words import GOES_BACK, INTERFACE, Fit, best_fit, fit, meaning, phrase_in, stem
+from companion.browser.words import ASSENTS, GOES_BACK, INTERFACE, Fit, best_fit, fit, meaning, phrase_in, stem
 
 _MOST_TEXTS = 5
 _GENERIC = frozenset(map(stem, INTERFACE))
@@ -332,6 +332,7 @@ class _Situation:
     def _others(self) -> Iterator[tuple[float, Action]]:
         last = self.last.action if self.last else None
         sent = bool(last and (last.verb == "press" or (last.control and widgets.commits(last.control))))
+        sent &= not any(c.address in self.fresh and ASSENTS.fullmatch(c.label) for c in self.clickable)
         yield (-3.0 if not self.done else (1.2 if self.unspent else 2.2) + 1.4 * sent), Action("stop")
         if last and last.verb == "type" and last.control and last.control.type != "textarea":
             if field := self.page.now(last.control):

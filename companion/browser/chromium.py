@@ -70,18 +70,18 @@ class Chromium:
     def alive(self) -> bool:
         return bool(self._browser and self._browser.is_connected() and not self._closed)
 
-    def run(self, work: Coroutine[Any, Any, T], patience: float = PATIENCE_SECONDS) -> T:
+    def run(self, work: Coroutine[Any, Any, T]) -> T:
         if self._closed:
             work.close()
             raise CancelledError("The browser was closed.")
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
-            return future.result(patience)
+            return future.result(PATIENCE_SECONDS)
         except FutureCancelledError:
             raise CancelledError("The browser was closed.") from None
         except TimeoutError:
             self.close()  # a script that never ends cannot be interrupted any other way
-            raise BrowserError(f"The page did not respond for {patience:.0f} seconds, so it was closed.") from None
+            raise BrowserError(f"The page did not respond for {PATIENCE_SECONDS} seconds, so it was closed.") from None
         except Error as error:
             if self._closed:
                 raise CancelledError("The browser was closed.") from None

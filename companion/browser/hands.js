@@ -28,7 +28,7 @@ for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]
 function pointOn(ref) {
   const control = live(ref);
   for (const el of control ? [control, ...(control.labels ?? [])] : []) {
-    for (const scroll of [false, true]) {
+    for (const scroll of window === top ? [false, true] : [true]) {  // a frame may itself be out of view
       if (scroll) el.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
       for (const box of el.getClientRects()) {
         for (const [across, down] of [[.5, .5], [.2, .5], [.8, .5], [.1, .2], [.9, .8], [.5, .1], [.5, .9]]) {

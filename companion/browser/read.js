@@ -46,11 +46,11 @@ const reader = (() => {
   function walk(el, above, page) {
     if (el.matches("script, style, noscript, template, head, [inert]")) return null;
     const style = getComputedStyle(el), boxless = style.display === "contents";
-    if (style.display === "none" || (!boxless && !el.checkVisibility())) return null;
-    const box = el.getBoundingClientRect();
-    const clipped = style.overflow !== "visible" && (box.width < 2 || box.height < 2);
     const native = nativeRole(el);
     const restyled = (native === "checkbox" || native === "radio") && el.labels?.[0]?.checkVisibility();
+    if (!restyled && !boxless && !el.checkVisibility()) return null;
+    const box = el.getBoundingClientRect();
+    const clipped = style.overflow !== "visible" && (box.width < 2 || box.height < 2);
     if (!restyled && (clipped || (style.opacity === "0" && !native))) return null;
     const seen = restyled || (style.visibility === "visible" && (boxless || (box.right + scrollX > 0 && box.bottom > -1e4)));
     const node = {

@@ -171,7 +171,7 @@ class Sandbox:
         tab, asked = self._tabs[0], [url]
 
         def follow(request: Any) -> None:
-            if request.redirected_from and request.redirected_from.url == asked[-1]:
+            if request.redirected_from and request.is_navigation_request() and request.frame is tab.main_frame:
                 asked.append(request.url)
 
         tab.on("request", follow)

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from companion.browser.choices import choices
 from companion.browser.page import Action, Move, Page
 from companion.browser.run import Run
 
@@ -13,6 +14,7 @@ _DEPARTURE = 0.4
 _AFTER_A_DUD = 3.0  # a click that changed nothing has usually spoiled the episode
 _PLAUSIBLE = 2.4
 _CALLED_FOR = 4.0
+_PLAINLY = 5.0
 
 
 def _again(run: Run, steps: Sequence[tuple[Action, Page]]) -> bool:
@@ -70,17 +72,14 @@ def solve(restart: Callable[[], Run], may_go_on: Callable[[], bool]) -> Run | No
 
 
 def shorten(run: Run, restart: Callable[[], Run], may_go_on: Callable[[], bool]) -> Run:
-    """Leave out each detour that the verifier does not miss. What the instruction spells out stays."""
+    """Leave out each detour that the verifier does not miss. What the instruction plainly calls for stays."""
     index = len(run.moves) - 2
     while index >= 0 and may_go_on():
-        action = run.moves[index].action
-        label = action.control.label if action.control else ""
-        asked = (action.text or label) in run.instruction.text and action.verb != "click"
-        before = run.moves[index - 1].action.control if index else None
-        repeated = before and before.label == label
-        if not asked and not repeated and run.moves[index].took:
+        move = run.moves[index]
+        scores = {action: score for score, action in choices(run.instruction, move.before, run.moves[:index])}
+        if move.took and scores.get(move.action, 0) < _PLAINLY:
             shorter = restart()
-            _again(shorter, [(move.action, move.before) for at, move in enumerate(run.moves) if at != index])
+            _again(shorter, [(other.action, other.before) for other in run.moves if other is not move])
             run = shorter if shorter.verified else run
         index = min(index, len(run.moves) - 1) - 1
     return run

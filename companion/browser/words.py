@@ -49,6 +49,7 @@ COMMITS = re.compile(
     r"(?i)\b(?:submit|send|save|ok(?:ay)?|log ?in|sign ?(?:in|up)|register|search|go|confirm|apply|done|finish|continue"
     r"|next|post|publish|create|update|book|reserve|order|pay|check ?out|subscribe|yes|proceed)\b"
 )
+ASSENTS = re.compile(r"(?i)(?:confirm|yes|ok|continue|next|proceed|finish)\b.{0,20}")
 DISMISSES = re.compile(r"(?i)\b(?:cancel|close|dismiss|no,? thanks|not now|later|skip|reject|decline|got it)\b|^[x×✕]$")
 GOES_BACK = re.compile(r"(?i)\b(?:back|reset|clear|home|undo|log ?out|sign ?out)\b")
 PAGES_ON = re.compile(r"(?i)^(?:next(?: page)?|older|(?:load|show|see) more\b.*)\W*$|^[>›»→]$")

@@ -97,7 +97,7 @@ class Pages:
         every = _EVERY.search(re.sub(_ADDRESS, "", text))
         minutes = max(int(every[1] or 1), 1) * _MINUTES[(every[2] or every[3]).lower()[:3]] if every else None
         watch, title = self._watches.add(url, minutes, message.id)
-        how_often = f"every {_spelled(watch.minutes)} while I am running"
+        how_often = f"every {watch.interval} while I am running"
         return Report(f"I will look at {link(title or url, url)} {how_often}, and tell you when it changes.")
 
     def _unwatch(self, url: str, text: str, _: Memory | None) -> Report:
@@ -119,10 +119,3 @@ def _whole(address: str) -> str:
     address = address.rstrip(".,;:!?\"'”’")
     address = address[:-1] if address.count(")") > address.count("(") else address
     return whole_address(address)
-
-
-def _spelled(minutes: float) -> str:
-    size, unit = next(
-        (size, unit) for size, unit in ((1440, "day"), (60, "hour"), (1, "minute")) if size == 1 or not minutes % size
-    )
-    return unit if minutes == size else f"{minutes / size:g} {unit}s"

@@ -24,6 +24,11 @@ class Watch:
     url: str
     minutes: float
 
+    @property
+    def interval(self) -> str:
+        size, unit = (1440, "day") if not self.minutes % 1440 else (1, "minute") if self.minutes % 60 else (60, "hour")
+        return unit if self.minutes == size else f"{self.minutes / size:g} {unit}s"
+
 
 @dataclass(frozen=True)
 class _Sight:

@@ -27,7 +27,7 @@ LARGEST_PAGE = 1 << 28
 def escape(text: str) -> str:
     """Text that stays text on GitHub and in Obsidian: no link, image, tag, HTML, maths, heading or list."""
     lines = [re.sub(r"[\\`*_\[\]<>#|~$&%^]|=(?==)", r"\\\g<0>", line.strip()) for line in text.split("\n")]
-    lines = [re.sub(r"^(\d*)([-+=:]|(?<=\d)[.)])", r"\1\\\2", line) for line in lines]
+    lines = [re.sub(r"^(\d*)([-+=:]|(?<=\d)[.)](?!\S))", r"\1\\\2", line) for line in lines]
     return "\\\n".join(filter(None, lines))
 
 

@@ -1,5 +1,8 @@
 """The model's part in a browser task: choosing among the legal actions, and finding words that nothing supplies."""
 
+import os
+import re
+
 from companion.browser.choices import Choice
 from companion.browser.page import Action, Page
 from companion.browser.run import Run
@@ -11,7 +14,7 @@ from companion.model.protocol import LanguageModel, Sampling
 _WITHIN = 3.0
 _FEWEST, _MOST = 2, 4
 _MODEL_WEIGHT = 0.4
-_LAST_STEPS = 4
+_FORGET_BY = 6  # steps, at once, so that the start of the prompt stays cached in between
 _ONE_LINE = r"root ::= [^\n]+"
 
 
@@ -31,16 +34,17 @@ class Pursuer:
                 options.setdefault(_worded(choice.action, run.page), choice)
         if len(options) == 1:
             return choices[0].action
+        done = [str(move.action) for move in run.moves if move.took]
         prompt = by_example(
             "act",
             task=shorten(run.instruction.text, 600),
             lesson=shorten(self._lesson, 300),
-            done=[str(move.action) for move in run.moves if move.took][-_LAST_STEPS:],
+            done=done[max(len(done) - 2, 0) // _FORGET_BY * _FORGET_BY :],
             page=_gist(run, 60),
             options=sorted(options),
         )
         self.calls += 1
-        marks = self._model.score(prompt, list(options))
+        marks = self._model.score(prompt, _beginnings(list(options)))
         return max(zip(marks, options.values(), strict=True), key=lambda pair: _MODEL_WEIGHT * pair[0] + pair[1].score)[
             1
         ].action
@@ -50,6 +54,16 @@ class Pursuer:
         prompt = by_example("compose", task=shorten(run.instruction.text, 600), page=_gist(run, 300), field=field)
         self.calls += 1
         return self._model.write(prompt, Sampling(80, grammar=_ONE_LINE)).text.strip().strip('"')
+
+
+def _beginnings(options: list[str]) -> list[str]:
+    """Each up to the word that sets it apart. Scoring the rest would only cost time, and favour short names."""
+    starts = []
+    for option in options:
+        shared = max(len(os.path.commonprefix([option, other])) for other in options if other != option)
+        word = re.compile(r"\W*\w*").match(option, shared)
+        starts.append(option[: word.end() if word else None])
+    return starts
 
 
 def _worded(action: Action, page: Page) -> str:

@@ -19,6 +19,7 @@ import shutil
 import sys
 import threading
 import time
+from contextlib import nullcontext
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -41,6 +42,7 @@ TIERS = {
 }
 TIERS = {tier: families.split() for tier, families in TIERS.items()}
 FAMILIES = [family for families in TIERS.values() for family in families]
+MODEL = "smollm2-1.7b"
 SOLVED = "WOB_RAW_REWARD_GLOBAL === 1"
 SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "0,1,2,3,4").split(",")]
 BEGIN = """(() => {
@@ -103,11 +105,9 @@ class Unaided:
         return next(choice.action for choice in choices if not choice.action.composed)
 
 
-def measure(pages, work, mode, family):
-    home = work / ("empty" if mode in ("cold", "unaided") else f"{mode}-{family}")
-    shutil.rmtree(home, ignore_errors=True)
+def measure(companion, pages, mode, family):
     row = {"mode": mode, "family": family, "attempts": []}
-    with Companion.open(home, model="smollm2-1.7b") as companion, companion.browser(pages) as browser:
+    with companion.browser(pages) as browser:
         for seed in (5000, 5001) if mode == "demonstrated" else ():
             said, check = start(browser, family, seed)
             with browser.demonstration(said, check):
@@ -186,7 +186,9 @@ def speed(pages, work):
                     began = time.perf_counter()
                     assert plain(page, family, said) and outcome.succeeded and not outcome.model_calls, said
                     theirs.append(time.perf_counter() - began)
-            print(f"{family}: {1000 * median(ours):.0f} ms against {1000 * median(theirs):.0f} ms, {median(ours) / median(theirs):.2f}x")
+            print(
+                f"{family}: {1000 * median(ours):.0f} ms against {1000 * median(theirs):.0f} ms, {median(ours) / median(theirs):.2f}x"
+            )
 
 
 def main(pages, work, mode, families):
@@ -197,9 +199,14 @@ def main(pages, work, mode, families):
         Errands.pursuer = lambda *_: Unaided()
     log = work / f"{mode}.jsonl"
     rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
-    for family in families or (TIERS["hard"] if mode == "demonstrated" else [*FAMILIES, *TASKS]):
-        if family not in {row["family"] for row in rows}:
-            rows.append(measure(pages, work, mode, family))
+    with Companion.open(work / "inexperienced", model=MODEL) as inexperienced:  # `learn=False` keeps it so
+        for family in families or (TIERS["hard"] if mode == "demonstrated" else [*FAMILIES, *TASKS]):
+            if family in {row["family"] for row in rows}:
+                continue
+            shutil.rmtree(home := work / f"{mode}-{family}", ignore_errors=True)
+            learns = mode in ("practised", "demonstrated")
+            with Companion.open(home, model=MODEL) if learns else nullcontext(inexperienced) as companion:
+                rows.append(measure(companion, pages, mode, family))
             print(family, sum(attempt["succeeded"] for attempt in rows[-1]["attempts"]), flush=True)
             with log.open("a") as file:
                 print(json.dumps(rows[-1]), file=file)

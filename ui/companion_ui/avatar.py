@@ -68,7 +68,7 @@ def _draw(painter: QPainter, size: int, doing: str, blinking: bool, seconds: flo
     shade.setColorAt(1, QColor("#63c09c"))
     painter.fillPath(body, shade)
     _draw_face(painter, doing, blinking, seconds)
-    if doing in ("thinking", "recalling", "reflecting", "waking"):
+    if doing in ("thinking", "recalling", "reflecting", "waking", "browsing"):
         painter.setPen(Qt.PenStyle.NoPen)
         for dot in range(3):
             painter.setBrush(QColor(99, 192, 156, int(150 + 100 * math.sin(4 * seconds - dot))))

@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from companion import Companion, CompanionError
 from companion.errors import CancelledError
-from companion.events import Activity, Event, MemoryChanged, Notice, Progress
+from companion.events import Activity, Announced, Event, MemoryChanged, Notice, Progress
 
 T = TypeVar("T")
 
@@ -21,6 +21,7 @@ class Bridge(QObject):
     progress = Signal(object)
     notice = Signal(str)
     memory_changed = Signal()
+    announced = Signal()
     _call = Signal(object)
 
     def __init__(self, home: Path) -> None:
@@ -101,3 +102,5 @@ class Bridge(QObject):
                 self.notice.emit(text)
             case MemoryChanged():
                 self.memory_changed.emit()
+            case Announced():
+                self.announced.emit()

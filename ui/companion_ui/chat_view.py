@@ -192,5 +192,5 @@ class ChatView(QWidget):
         message.show_rating(memory.rating)
         if not self.messages.count():
             self.last_reply = message
-            message.retry.setVisible(bool(self._unshown))
+            message.retry.setVisible(bool(self._unshown) and not memory.origin)
         return message

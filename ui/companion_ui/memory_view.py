@@ -4,25 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFrame, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFrame, QLineEdit, QMenu
 
 from companion import Companion
 from companion.memory.episodes import Memory
 from companion.memory.interview import INTERVIEW
 from companion.memory.text import shorten
 from companion_ui.bridge import Bridge
+from companion_ui.cards import Cards
 from companion_ui.dialogs import ask_text
 from companion_ui.forget_dialog import ForgetDialog
 from companion_ui.import_dialog import ImportDialog
 from companion_ui.messages import quoted, speaker
 from companion_ui.prose import Prose
-from companion_ui.widgets import Banner, button, centred, clear, column, frame, label, row, scrolling, when
+from companion_ui.widgets import button, column, frame, label, row, when
 
-T = TypeVar("T")
 _MOST = 100
 _TABS = {
     "beliefs": ("About you", "What you tell it about yourself appears here, in your own words."),
@@ -60,13 +58,12 @@ def _items(companion: Companion, tab: str, query: str) -> list[Item]:
     ]
 
 
-class MemoryView(QWidget):
+class MemoryView(Cards[Item]):
     erased = Signal()
 
     def __init__(self, bridge: Bridge) -> None:
-        super().__init__()
-        self._bridge, self._tab = bridge, "beliefs"
-        self._unshown: list[Item] = []
+        super().__init__(bridge)
+        self._tab = "beliefs"
         self.search = QLineEdit(placeholderText="Search by words, meaning or date", clearButtonEnabled=True)
         self.search.setAccessibleName("Search memory")
         self.tabs = {
@@ -85,41 +82,26 @@ class MemoryView(QWidget):
             importing,
             button("Forget…", lambda: self.forget(self.search.text())),
         )
-        self.banner, self.cards = Banner(), column(spacing=10)
-        top = column(
-            row(label("Memory", "title", wrap=False), None, *actions),
-            self.search,
-            row(*self.tabs.values(), None, spacing=2),
-            self.banner,
-            spacing=12,
-        )
-        self.setLayout(
-            column(
-                centred(top, (24, 20, 24, 4)), scrolling(centred(column(self.cards, None), (24, 6, 24, 16))), spacing=0
-            )
-        )
+        heading = row(label("Memory", "title", wrap=False), None, *actions)
+        self.lay_out(heading, self.search, row(*self.tabs.values(), None, spacing=2), margin=20)
         self.setFocusProxy(self.search)
 
         self._pause = QTimer(self, singleShot=True, interval=300)
         self._pause.timeout.connect(self.reload)
-        self._filling = QTimer(self)
-        self._filling.timeout.connect(self._show_one)
         self.search.textChanged.connect(lambda: self._pause.start())
         bridge.memory_changed.connect(self.reload)
-
-    def showEvent(self, _: QShowEvent) -> None:
-        self.reload()
 
     def show_tab(self, tab: str) -> None:
         self._tab = tab
         self.search.clear()
         self.reload()
 
-    def reload(self) -> None:
+    def reader(self) -> Callable[[Companion], list[Item]]:
         self._pause.stop()
-        if self.isVisible():
-            asked = self._asked()
-            self._run(lambda companion: _items(companion, *asked), partial(self._show, asked))
+        return partial(_items, tab=self._tab, query=self.search.text().strip())
+
+    def when_empty(self) -> str:
+        return "Nothing is remembered yet." if self.search.text().strip() else _TABS[self._tab][1]
 
     def interview(self) -> None:
         answers = {}
@@ -128,55 +110,27 @@ class MemoryView(QWidget):
             if (answer := ask_text(self, question.text, hint, action="Next")) is None:
                 break
             answers[question.text] = answer
-        self._run(lambda companion: companion.interview(answers.get))
+        self.run(lambda companion: companion.interview(answers.get))
 
     def forget(self, what: str | int) -> None:
-        if ForgetDialog(self, self._bridge, what).ask():
+        if ForgetDialog(self, self.bridge, what).ask():
             self.search.clear()
             self.erased.emit()
 
-    def _asked(self) -> tuple[str, str]:
-        return self._tab, self.search.text().strip()
-
-    def _run(self, work: Callable[[Companion], T], done: Callable[[T], object] = lambda _: None) -> None:
-        def fail(cause: str) -> None:
-            if cause:
-                self.banner.show_message(cause, {"Dismiss": self.banner.hide})
-
-        self._bridge.run(lambda: work(self._bridge.companion), done, fail)
-
-    def _show(self, asked: tuple[str, str], items: list[Item]) -> None:
-        if asked != self._asked():
-            return
-        clear(self.cards)
-        if not items:
-            self.cards.addWidget(
-                label("Nothing is remembered yet." if self._asked()[1] else _TABS[self._tab][1], "faint")
-            )
-        self._unshown = items[::-1]
-        self._filling.start()
-
-    def _show_one(self) -> None:
-        """One card per pass of the event loop, so that the window never stalls."""
-        if self._unshown:
-            self.cards.addWidget(self._card(self._unshown.pop()))
-        else:
-            self._filling.stop()
-
-    def _card(self, item: Item) -> QFrame:
+    def card(self, item: Item) -> QFrame:
         memory = item.memory
         facts = [item.title, when(memory.at), "no longer current" * item.outdated, "fiction" * memory.fiction]
         sources = frame(
             "",
             column(
                 *map(quoted, item.sources),
-                *([label(f"Imported from {memory.origin}", "faint")] if memory.origin else []),
+                *([label(f"From {memory.origin}", "faint")] if memory.origin else []),
             ),
         )
         follow = button("Source", lambda: sources.setVisible(sources.isHidden()), "quiet", checkable=True)
         pin = button(
             "Pinned" if memory.pinned else "Pin",
-            lambda: self._run(lambda c: c.pin(memory.id, not memory.pinned)),
+            lambda: self.run(lambda c: c.pin(memory.id, not memory.pinned)),
             "quiet",
             checkable=True,
         )
@@ -198,9 +152,9 @@ class MemoryView(QWidget):
         def edit(memory: Memory) -> None:
             hint = "The old wording is kept as history, and is never recalled again."
             if (text := ask_text(self, "What is true?", hint, memory.text)) and text != memory.text:
-                self._run(lambda companion: companion.correct(memory_id, text))
+                self.run(lambda companion: companion.correct(memory_id, text))
 
-        self._run(lambda companion: companion.memory(memory_id), edit)
+        self.run(lambda companion: companion.memory(memory_id), edit)
 
     def _choose_file(self) -> None:
         self._import(QFileDialog.getOpenFileName(self, "Import a file")[0])
@@ -210,5 +164,5 @@ class MemoryView(QWidget):
 
     def _import(self, path: str) -> None:
         if path:
-            ImportDialog(self, self._bridge, Path(path)).exec()
+            ImportDialog(self, self.bridge, Path(path)).exec()
             self.reload()

@@ -1,6 +1,6 @@
 """Small parts that every view uses. Text is plain unless it has been through `Prose`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 
 from PySide6.QtCore import Qt
@@ -133,11 +133,11 @@ class Banner(QFrame):
         if not self._bar.isHidden():
             self.hide()
 
-    def show_message(self, text: str, actions: dict[str, Callable[[], object]], *, failed: bool = True) -> None:
+    def show_message(self, text: str, actions: Mapping[str, Callable[[], object]], *, failed: bool = True) -> None:
         self._show(text, actions, failed)
         self._bar.hide()
 
-    def _show(self, text: str, actions: dict[str, Callable[[], object]], failed: bool) -> None:
+    def _show(self, text: str, actions: Mapping[str, Callable[[], object]], failed: bool) -> None:
         self.message.setText(text)
         clear(self._actions)
         for title, action in actions.items():

@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QButtonGroup, QMainWindow, QStackedWidget, QWidget
 
 from companion.config import change_setting, load_settings
 from companion.events import Progress
@@ -19,6 +19,7 @@ from companion.model.files import resolve
 from companion_ui import theme
 from companion_ui.avatar import Avatar
 from companion_ui.bridge import Bridge
+from companion_ui.browser_view import BrowserView
 from companion_ui.chat_view import ChatView
 from companion_ui.dialogs import Dialog
 from companion_ui.first_run import FirstRun
@@ -34,6 +35,7 @@ _STATUS = {
     "thinking": "Thinking…",
     "speaking": "Speaking",
     "reflecting": "Reflecting…",
+    "browsing": "Browsing…",
 }
 
 
@@ -51,6 +53,7 @@ class Window(QMainWindow):
 
         self.avatar, self.name, self.status = Avatar(128), label("", "title"), label("", "faint")
         self.chat, self.memory = ChatView(self.bridge), MemoryView(self.bridge)
+        self.browser = BrowserView(self.bridge)
         self._model_button = button("", self._choose_model, "quiet")
         self._views = QStackedWidget()
         self._main = frame("", row(self._side_bar(), self._views, spacing=0))
@@ -64,6 +67,7 @@ class Window(QMainWindow):
         self.bridge.progress.connect(self.chat.banner.show_progress)
         self.bridge.notice.connect(lambda text: self.chat.banner.show_message(text, {"Dismiss": self.chat.banner.hide}))
         self.memory.erased.connect(self.chat.reload)
+        self.bridge.announced.connect(self._announce)
         self._start()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -81,7 +85,9 @@ class Window(QMainWindow):
     def _side_bar(self) -> QWidget:
         group = QButtonGroup(self)
         self.navigation = {}
-        for number, (title, view) in enumerate({"Chat": self.chat, "Memory": self.memory}.items(), 1):
+        for number, (title, view) in enumerate(
+            {"Chat": self.chat, "Memory": self.memory, "Browser": self.browser}.items(), 1
+        ):
             self._views.addWidget(view)
             self.navigation[title] = entry = button(title, partial(self._show_view, view), "nav", checkable=True)
             entry.setShortcut(QKeySequence(f"Ctrl+{number}"))
@@ -106,6 +112,10 @@ class Window(QMainWindow):
     def _show_view(self, view: QWidget) -> None:
         self._views.setCurrentWidget(view)
         view.setFocus()
+
+    def _announce(self) -> None:
+        self.chat.reload()
+        QApplication.alert(self)
 
     def _show_activity(self, doing: str) -> None:
         self.avatar.show_doing(doing)

@@ -27,7 +27,9 @@ class Binder:
             at = end
         return "".join([*parts, literal(text[at:])])
 
-    def locate(self, text: str, control: Control | None = None, *, least_fit: Fit = Fit.ANY_CASE, row: bool = False) -> Value | None:
+    def locate(
+        self, text: str, control: Control | None = None, *, least_fit: Fit = Fit.ANY_CASE, row: bool = False
+    ) -> Value | None:
         """Where the instruction says this text. Of several places, one that is still free and names the control."""
         task = self.instruction
         places = [value for value in task.values if fit(value.text, text) >= least_fit]
@@ -64,7 +66,10 @@ class Binder:
 
     def target(self, control: Control, page: Page, *, passed: int = 0, typed: str = "", single: bool = True) -> Target:
         """The simplest description that picks this control out. `typed` is the text whose suggestion it may be."""
-        known = self._by_name(control, page, typed)
+        # A result that is called what was searched for may still be wanted for its place in the list.
+        said = self.locate(control.label)
+        echo = said and not self.is_free(said) and not typed and single
+        known = (self._by_rank(control, page, passed) if echo else {}) or self._by_name(control, page, typed)
         named = not known
         if near := self._near(control, page, known):
             known["near"] = near

@@ -27,7 +27,13 @@ def induce(instruction: Instruction, moves: Sequence[Move]) -> Program | None:
         if value := binder.locate(password):
             binder.bind(value, "password", secret=True)
     dismiss = tuple(dict.fromkeys(Target(looks=(look_of(control),)) for control in in_the_way))
-    return Program(wordings=(binder.wording(),), page=moves[0].before.place, parameters=binder.parameters, steps=tuple(steps), dismiss=dismiss)
+    return Program(
+        wordings=(binder.wording(),),
+        page=moves[0].before.place,
+        parameters=binder.parameters,
+        steps=tuple(steps),
+        dismiss=dismiss,
+    )
 
 
 def _essential(moves: Sequence[Move]) -> tuple[list[Move], list[Control]]:

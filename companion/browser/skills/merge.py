@@ -21,7 +21,8 @@ def merge(old: Program, new: Program, *, repairing: bool) -> Program | None:
     steps: list[Step] = []
     ours, theirs = ([_key(step, with_looks=not repairing) for step in program.steps] for program in (old, renamed))
     for change, i1, i2, j1, j2 in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
-        if change == "equal":
+        one_for_one = repairing and (i2 - i1, j2 - j1) == (1, 1)
+        if change == "equal" or (one_for_one and ours[i1][:-1] == theirs[j1][:-1]):
             steps += map(_merged_step, old.steps[i1:i2], renamed.steps[j1:j2])
             continue
         for step in (*old.steps[i1:i2], *renamed.steps[j1:j2]):
@@ -69,16 +70,17 @@ def _with_names_of(old: Program, new: Program) -> Program | None:
     return Program.model_validate(rename(new.model_dump()))
 
 
-def _key(step: Step, with_looks: bool) -> object:
+def _key(step: Step, with_looks: bool) -> tuple[object, ...]:
+    """What makes two steps the same. The control's name comes last."""
     if step.until_shows:
-        return step.until_shows
+        return step.until_shows, ""
     target = step.target
     bound = (*(text for text in target.templates() if slots(text)), target.least, target.most) if target else ()
     look = target.looks[-1] if target else None
     # Which control it is matters for a click even in a repair: an extra "Confirm" is not a renamed "Send".
     named = look and (with_looks or step.do == "click") and re.sub(r"\d+", "", look.name.lower())
     role = look and look.role in ("checkbox", "radio") and look.role
-    return step.do, step.text, step.value_of, step.for_each, step.every, step.times, step.until_next, bound, named, role
+    return step.do, step.text, step.value_of, step.for_each, step.every, step.times, step.until_next, bound, role, named
 
 
 def _merged_step(old: Step, new: Step) -> Step:

@@ -9,7 +9,10 @@ from companion.browser.instruction import Instruction, Value
 from companion.browser.skills.form import SLOT, Parameter, Program, fill, slots
 from companion.browser.words import FILLER, stem
 
-_WORDS = r"[^\s\"“”]+?(?: [^\s\"“”]+?){0,%d}?"
+_WORD = r"[^\s\"“”]+?"
+_CAPITALISED = rf"(?-i:(?![a-z])){_WORD}"
+# An unquoted value must not swallow a further request, such as "… and delete it".
+_WORDS = rf"{_WORD}(?: (?!(?:and|then|but|not)\b){_WORD}){{0,5}}?"
 _PATTERNS = {
     "date": DATE,
     "time": TIME,
@@ -17,8 +20,8 @@ _PATTERNS = {
     "number": NUMBER,
     "address": r"\S+?",
     "code": r"\S+?",
-    "name": r"(?-i:(?![a-z]))" + _WORDS % 7,
-    "words": _WORDS % 4,
+    "name": rf"{_CAPITALISED}(?: (?:[a-z]{{1,3}} )?{_CAPITALISED}){{0,7}}?",
+    "words": _WORDS,
 }
 _QUOTES = "\"“”'‘’"
 _SMALL = frozenset(map(stem, FILLER))
@@ -47,7 +50,7 @@ def _pattern(wording: str, parameters: tuple[tuple[str, Parameter], ...]) -> re.
             pattern += f"(?P=_{name})"
         else:
             quoted = between[-1:] in set(_QUOTES) and wording[at : at + 1] in set(_QUOTES)
-            body = '[^"“”]*?' if quoted else ".+?" if known[name].many else _PATTERNS.get(known[name].shape, _WORDS % 7)
+            body = '[^"“”]*?' if quoted else ".+?" if known[name].many else _PATTERNS.get(known[name].shape, _WORDS)
             pattern += f"(?P<_{name}>{body})"
             seen.add(name)
     return re.compile(f"(?:please,? )?{pattern}[.! ]*", re.IGNORECASE)

@@ -1,0 +1,223 @@
+"""The live page, with the task that is being done on it and whatever needs the user's word."""
+
+import queue
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLineEdit, QListWidget, QMenu, QWidget
+
+from companion.browser.approval import Request
+from companion.browser.attempts import Deed
+from companion.browser.policy import HOME, RefusedError, whole_address
+from companion.browser.site.tasks import TIERS
+from companion.errors import CancelledError, CompanionError
+from companion.executive.browser import Browser
+from companion.executive.errands import Outcome
+from companion_ui.bridge import Bridge
+from companion_ui.picture import Picture
+from companion_ui.widgets import Banner, button, column, row
+
+T = TypeVar("T")
+_FRAME_MS = 400
+
+
+class PagePane(QWidget):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge = bridge
+        self._browser: Browser | None = None
+        self._stopping = threading.Event()
+        self.busy = self._photographing = False
+        self.address = QLineEdit(placeholderText="An address, or nothing for the offline site")
+        self.address.setAccessibleName("Address")
+        self.task = QLineEdit(placeholderText="What should it do on this page?")
+        self.task.setAccessibleName("Task")
+        self.picture, self.banner, self.steps = Picture(), Banner(), QListWidget()
+        self.steps.setAccessibleName("Steps")
+        self.steps.setFixedHeight(92)
+        practise, menu = button("Practise", lambda: None), QMenu(self)
+        for tier, tasks in TIERS.items():
+            for name in tasks:
+                menu.addAction(f"{name} ({tier})", partial(self.practise, name))
+        practise.setMenu(menu)
+        practise.setToolTip("Practise one of the offline site's tasks")
+        show = button("Show it", self.demonstrate)
+        show.setToolTip("Do the task yourself in a browser window, and it learns from that")
+        self._go, self._stop = button("Do it", self.do, "primary"), button("Stop", self.stop, "danger")
+        opener = button("Open", self._open_typed)
+        self._idle_only = (self.address, self.task, practise, show, opener)
+        layout = column(
+            row(self.address, opener, practise),
+            self.picture,
+            self.steps,
+            self.banner,
+            row(self.task, show, self._go, self._stop),
+        )
+        layout.setContentsMargins(24, 4, 24, 18)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.steps.hide()
+        self._stop.hide()
+        self.address.returnPressed.connect(self._open_typed)
+        self.task.returnPressed.connect(self.do)
+        self._frames = QTimer(self, interval=_FRAME_MS)
+        self._frames.timeout.connect(self._photograph)
+
+    def showEvent(self, _: QShowEvent) -> None:
+        self._frames.start()
+        if not self.busy and (not self._browser or self._browser.closed):
+            self.open(HOME)
+
+    def open(self, url: str) -> None:
+        def work(browser: Browser) -> str:
+            try:
+                browser.open(url)
+            except RefusedError as error:
+                if error.site:
+                    return error.site
+                raise
+            return ""
+
+        def opened(refused: str) -> None:
+            if refused:
+                actions: dict[str, Callable[[], object]] = {f"Allow {refused}": partial(self._allow, refused, url), "Not now": self.banner.hide}
+                self.banner.show_message(
+                    f"The browser is offline but for the sites that you allow, and {refused} is not one.",
+                    actions,
+                    failed=False,
+                )
+
+        self._work(work, opened)
+
+    def do(self) -> None:
+        if not self.busy and (task := self.task.text().strip()):
+            self.steps.clear()
+            self._work(
+                lambda browser: browser.do(task, on_step=partial(self._bridge.later, self._add_step)), self._ended
+            )
+
+    def practise(self, name: str) -> None:
+        self._work(lambda browser: browser.practise_task(name), self._tell)
+        self.banner.show_message(f"Practising {name}, for two minutes at most.", {}, failed=False)
+
+    def demonstrate(self) -> None:
+        task = self.task.text().strip()
+
+        def work(browser: Browser) -> str:
+            with self._bridge.companion.browser(headed=True) as visible:
+                visible.open(browser.url if browser.url.startswith("http") else HOME)
+                with visible.demonstration(task):
+                    if not self._ask("Do the task in the browser window that has opened.", "I have done it", "Cancel"):
+                        raise CancelledError
+            return "It has learned that. The skill is on trial until it has worked with other values."
+
+        if task:
+            self._work(work, self._tell)
+        else:
+            self._tell("First type the task, with the values that you will use in it.")
+
+    def stop(self) -> None:
+        self._stopping.set()
+        if self._browser:
+            self._browser.stop()
+
+    def _open_typed(self) -> None:
+        typed = self.address.text().strip()
+        self.open(whole_address(typed) if typed else HOME)
+
+    def _allow(self, site: str, url: str) -> None:
+        self._bridge.run(lambda: self._bridge.companion.allow_site(site), lambda _: self.open(url), self._fail)
+
+    def _work(self, work: Callable[[Browser], T], done: Callable[[T], object]) -> None:
+        def on_browser() -> T:
+            if not self._browser or self._browser.closed:
+                self._browser = self._bridge.companion.browser(approve=self._approve)
+            return work(self._browser)
+
+        def finish(result: T) -> None:
+            self._show_busy(False)
+            done(result)
+
+        self._stopping = threading.Event()
+        self._show_busy(True)
+        self._bridge.run(on_browser, finish, self._fail)
+
+    def _show_busy(self, busy: bool) -> None:
+        self.busy = busy
+        self.banner.hide()
+        self._go.setVisible(not busy)
+        self._stop.setVisible(busy)
+        for part in self._idle_only:
+            part.setEnabled(not busy)
+        if not busy:
+            self.address.setModified(False)
+            self._photograph()
+
+    def _fail(self, cause: str) -> None:
+        self._show_busy(False)
+        if cause:
+            self.banner.show_message(cause, {"Dismiss": self.banner.hide})
+
+    def _tell(self, news: object) -> None:
+        self.banner.show_message(str(news), {"Dismiss": self.banner.hide}, failed=False)
+
+    def _add_step(self, deed: Deed) -> None:
+        self.steps.addItem(f"{self.steps.count() + 1}. {deed.action}{'' if deed.took else ' (did not work)'}")
+        self.steps.show()
+        self.steps.scrollToBottom()
+
+    def _ended(self, outcome: Outcome) -> None:
+        def confirm(right: bool) -> None:
+            learned = "It will do that by itself from now on." if right else "It will try something else next time."
+            self._work(lambda browser: browser.confirm(outcome, right), lambda _: self._tell(learned))
+
+        if outcome.result != "unconfirmed":
+            self._tell(outcome.reason)
+        else:
+            found = f"It found: “{outcome.answer}”" if outcome.answer else "It takes the task to be done."
+            actions = {"Yes": partial(confirm, True), "No": partial(confirm, False)}
+            self.banner.show_message(f"{found} Is that right?", actions, failed=False)
+
+    def _approve(self, request: Request) -> bool:
+        return self._ask("\n".join(line[:600] for line in request.lines()[:12]), "Allow once", "Refuse")
+
+    def _ask(self, question: str, yes: str, no: str) -> bool:
+        """Blocks the working thread until the user answers or stops it."""
+        answers: queue.SimpleQueue[bool] = queue.SimpleQueue()
+
+        def answer(given: bool) -> None:
+            self.banner.hide()
+            answers.put(given)
+
+        actions: dict[str, Callable[[], object]] = {yes: partial(answer, True), no: partial(answer, False)}
+        self._bridge.later(lambda text: self.banner.show_message(text, actions, failed=False), question)
+        while not self._stopping.is_set() and self._browser and not self._browser.closed:
+            with suppress(queue.Empty):
+                return answers.get(timeout=0.1)
+        return False
+
+    def _photograph(self) -> None:
+        def work() -> tuple[str, bytes]:
+            with suppress(CompanionError):  # whatever is at work reports a crash
+                if browser and browser.url != "about:blank":
+                    return browser.url, browser.screenshot()
+            return "", b""
+
+        def show(frame: tuple[str, bytes]) -> None:
+            self._photographing = False
+            if frame[1]:
+                self.picture.show_jpeg(frame[1])
+                if not self.address.isModified():
+                    self.address.setText(frame[0])
+
+        if not self.isVisible():
+            self._frames.stop()
+        elif not self._photographing and (browser := self._browser):
+            self._photographing = True
+            self._frames.setInterval(_FRAME_MS if self.busy else 10 * _FRAME_MS)
+            self._bridge.run(work, show)
