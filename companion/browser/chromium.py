@@ -123,7 +123,7 @@ class Chromium:
                 hint = " Its own sandbox could not start: on Debian, install the package chromium-sandbox."
             raise BrowserError(f"{path}: would not start: {cause_of(error).rstrip('.')}.{hint}") from None
         return await self._browser.new_context(
-            viewport={"width": 1024, "height": 700}, accept_downloads=False, service_workers="block"
+            viewport={"width": 1000, "height": 620}, accept_downloads=False, service_workers="block"
         )
 
     async def _quit(self) -> None:

@@ -84,7 +84,7 @@ class Errands:
 
     def pursuer(self, instruction: Instruction) -> Pursuer:
         nearest = self.attempts.nearest(instruction)
-        self._models.ready()
+        self._models.ready_for_work()
         return Pursuer(self._models.language, nearest.lesson if nearest else "")
 
     def deed(self, move: Move, *, photograph: bool = True) -> Deed:

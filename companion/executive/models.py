@@ -99,6 +99,12 @@ class Models:
                 if self.failed:
                     self._events.emit(Activity("asleep"))
 
+    def ready_for_work(self) -> None:
+        """For work outside the conversation, after which nothing else would say that it has woken."""
+        if not self.language.loaded:
+            self.ready()
+            self._events.emit(Activity("idle"))
+
     def unload(self) -> None:
         self.language.unload()
         self.encoder.unload()

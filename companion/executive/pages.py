@@ -89,7 +89,7 @@ class Pages:
             return Report(f"I found no text to note on {source}.")
         notes = [self._memory.quote_page(quote, page.url, site_name(page.url)) for quote in quotes if message]
         lead = f"I noted this from {source}:" if message else f"From {source}, and not stored:"
-        return Report("\n\n".join([lead, *(f"> {escape(quote)}" for quote in quotes)]), tuple(notes))
+        return Report("\n\n".join([lead, *(f"> “{escape(quote)}”" for quote in quotes)]), tuple(notes))
 
     def _watch(self, url: str, text: str, message: Memory | None) -> Report:
         if not message:

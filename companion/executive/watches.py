@@ -102,5 +102,5 @@ class Watches:
         lead = f"{link(sight.title or url, url)} has changed. {'It now says:' if new else 'Some of its text is gone.'}"
         more = [f"There are {len(new) - len(notes)} more new lines."] * (len(new) > len(notes))
         return self._memory.announce(
-            "\n\n".join([lead, *(f"> {escape(note.text)}" for note in notes), *more]), notes, url
+            "\n\n".join([lead, *(f"> “{escape(note.text)}”" for note in notes), *more]), notes, url
         )

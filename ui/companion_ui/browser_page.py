@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QMenu, QWidget
 
@@ -27,6 +27,8 @@ _FRAME_MS = 400
 
 
 class PagePane(QWidget):
+    working = Signal(bool)
+
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self._bridge = bridge
@@ -92,6 +94,7 @@ class PagePane(QWidget):
                     failed=False,
                 )
 
+        self.steps.hide()
         self._work(work, opened)
 
     def do(self) -> None:
@@ -149,6 +152,7 @@ class PagePane(QWidget):
 
     def _show_busy(self, busy: bool) -> None:
         self.busy = busy
+        self.working.emit(busy)
         self.banner.hide()
         self._go.setVisible(not busy)
         self._stop.setVisible(busy)

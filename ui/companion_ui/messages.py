@@ -66,7 +66,8 @@ class ReplyMessage(QWidget):
         self.memory_id, self.recalled = memory_id, recalled
         self.remark.setText(" ".join(filter(None, (_ENDINGS.get(ending), *notices))))
         self.remark.setVisible(bool(self.remark.text()))
-        self.sources.setText(f"Recalled {len(recalled)} {'memory' if len(recalled) == 1 else 'memories'}")
+        verb = "Quoted" if all(memory.source == "web" for memory in recalled) else "Recalled"
+        self.sources.setText(f"{verb} {len(recalled)} {'memory' if len(recalled) == 1 else 'memories'}")
         self.sources.setVisible(bool(recalled))
         self.good.setVisible(memory_id is not None)
         self.bad.setVisible(memory_id is not None)

@@ -28,4 +28,5 @@ class Picture(QWidget):
             painter.setPen(Qt.GlobalColor.gray)
             painter.drawPath(outline)
             painter.setClipPath(outline)
-            painter.drawImage(area, self.image)
+            pixels = size * self.devicePixelRatioF()  # the painter's own scaling skips rows of small print
+            painter.drawImage(area, self.image.scaled(pixels, mode=Qt.TransformationMode.SmoothTransformation))

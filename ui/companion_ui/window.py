@@ -44,7 +44,7 @@ class Window(QMainWindow):
         super().__init__()
         self.bridge = Bridge(home)
         self.first_run: FirstRun | None = None
-        self._model = ""
+        self._model, self._doing, self._browsing = "", "asleep", False
         self.setWindowTitle("Companion")
         self.resize(980, 700)
         self.setMinimumSize(720, 520)
@@ -67,6 +67,7 @@ class Window(QMainWindow):
         self.bridge.progress.connect(self.chat.banner.show_progress)
         self.bridge.notice.connect(lambda text: self.chat.banner.show_message(text, {"Dismiss": self.chat.banner.hide}))
         self.memory.erased.connect(self.chat.reload)
+        self.browser.page.working.connect(self._show_browsing)
         self.bridge.announced.connect(self._announce)
         self._start()
 
@@ -117,9 +118,15 @@ class Window(QMainWindow):
         self.chat.reload()
         QApplication.alert(self)
 
-    def _show_activity(self, doing: str) -> None:
+    def _show_browsing(self, browsing: bool) -> None:
+        self._browsing = browsing
+        doing = "browsing" if browsing and self._doing in ("idle", "asleep") else self._doing
         self.avatar.show_doing(doing)
         self.status.setText(_STATUS[doing])
+
+    def _show_activity(self, doing: str) -> None:
+        self._doing = doing
+        self._show_browsing(self._browsing)
         if doing != "waking":
             self.chat.banner.end_progress()
 
