@@ -66,6 +66,7 @@ def read_text(path: Path, limit: int = MAX_FORM_BYTES) -> str:
 
 def clean(text: str) -> str:
     """Text fit to store: composed, with plain newlines, and no control characters or lone surrogates."""
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # a terminal's colours
     text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ufeff]", "", re.sub(r"\r\n?", "\n", text))
     return unicodedata.normalize("NFC", text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")).strip()
 

@@ -72,7 +72,8 @@ const hands = {
     const el = live(ref);
     el?.focus();
     if (!el || el.disabled || el.getRootNode().activeElement !== el) return false;
-    el.select ? el.select() : getSelection().selectAllChildren(el);
+    if (el.select) el.select();
+    else if (el.isContentEditable) getSelection().selectAllChildren(el);
     return true;
   },
   blur: () => document.activeElement?.blur(),

@@ -1,7 +1,7 @@
 """What an instruction holds: the values that may be meant for the page, and the words around them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from typing import Literal
@@ -22,7 +22,7 @@ _SHAPES: tuple[tuple[Shape, str], ...] = (
     ("ordinal", rf"(?i)\b(?P<v>{ORDINAL})\b(?! name)"),
     ("number", rf"(?<![\w.@-])(?P<v>{NUMBER})(?![\w@-])"),
     ("code", r"(?<!\S)(?P<v>(?=\S*[\d@_])[^\s\0]*[^\s\0.,;:!?])"),
-    ("name", rf"(?<=[^.!?] )(?P<v>{_CAPITAL}(?: {_CAPITAL})*)"),
+    ("name", rf"(?:(?<=[^.!?] )|(?<=[>(]))(?P<v>{_CAPITAL}(?: {_CAPITAL})*)"),
 )
 _LONGEST_PHRASE = 3
 _EXTREMES = {
@@ -33,6 +33,7 @@ _EXTREMES = {
     r"lowest|smallest|least|fewest|minimum": ("least", ""),
     r"highest|largest|biggest|greatest|most|maximum|best": ("most", ""),
 }
+_ROLES = {"checkbox": "checkbox", "radio": "radio", **dict.fromkeys(("textbox", "field", "input", "text"), "field")}
 _SECRET = re.compile(r"(?i)\b(?:password|passphrase|passcode|pin)\b(?: (?:is|to|as|of|with|field|box))*:? ")
 
 
@@ -51,6 +52,9 @@ class Value:
     def end(self) -> int:
         return self.start + len(self.text)
 
+    def overlaps(self, other: "Value") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 class Instruction:
     def __init__(self, text: str) -> None:
@@ -63,6 +67,7 @@ class Instruction:
                     spans.append((*match.span("v"), shape))
                     rest = rest[: match.start()] + "\0" * len(match[0]) + rest[match.end() :]
         self._rest = rest
+        self._mentions: dict[str, list[Value]] = {}
         self.values = [self.value_at(*span) for span in sorted(spans)]
         """Those that stand out: by quotes, capitals or digits."""
         self.words = meaning(rest)
@@ -76,6 +81,31 @@ class Instruction:
         touching = counted or meaning(" ".join(re.split(r"[,;]| and ", self.text[:start])[-1].split()[-3:]))
         cues = tuple(map(stem, before[::-1])), tuple(map(stem, after))
         return Value(self.text[start:end], start, shape, *cues, touching)
+
+    def mentions(self, text: str) -> list[Value]:
+        """Where it spells out a text that a page shows. A part of a quotation, date or time is no mention."""
+        if text not in self._mentions:
+            bare = text.strip(":*+ ") or text
+            plausible = bare.lower() in self.text.lower() and bare
+            places = re.finditer(rf"(?i)(?<![^\W_]){re.escape(bare)}(?![^\W_])", self.text) if plausible else ()
+            found = [value for value in self.values if value.text.lower() == text.lower()]
+            for place in () if found else places:
+                value = self.value_at(*place.span())
+                inside = [other for other in self.values if other.overlaps(value)]
+                cut = [other for other in inside if other.start < value.start or other.end > value.end]
+                if all(other.shape == "name" for other in cut):
+                    same = next((other for other in inside if other.text == value.text), None)
+                    found.append(same or replace(value, shape="name" if inside else "words"))
+            self._mentions[text] = found
+        return self._mentions[text]
+
+    @cached_property
+    def counted(self) -> list[tuple[int, str]]:
+        """For "the 2nd checkbox", (2, "checkbox")."""
+        ordinals = [value for value in self.values if value.shape == "ordinal"]
+        words = [(value, role) for value in ordinals for word in value.after[:2] if (role := _ROLES.get(word))]
+        copying = self.says("copy")
+        return list(dict.fromkeys((read_ordinal(value.text), role) for value, role in words if not copying))
 
     @cached_property
     def phrases(self) -> list[Value]:

@@ -1,6 +1,7 @@
 """A page as it was read, and what can be done on it."""
 
 import hashlib
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -10,7 +11,7 @@ from pydantic import TypeAdapter
 
 from companion.browser.words import hint_words
 
-Role = Literal["button", "link", "item", "tab", "option", "field", "select", "checkbox", "radio", "slider"]
+Role = Literal["button", "link", "item", "tab", "option", "field", "select", "checkbox", "radio"]
 Verb = Literal[
     "open", "click", "type", "select", "tick", "untick", "press", "scroll", "wait", "extract", "back", "stop"
 ]
@@ -58,6 +59,13 @@ class Control:
         """The same for as long as the element lives."""
         return self.url.partition("#")[0], self.frame, self.ref
 
+    def is_still(self, other: "Control") -> bool:
+        """The same element, or one that has been drawn afresh in its place."""
+        redrawn = (self.kind, self.label, self.context[:1]) == (other.kind, other.label, other.context[:1])
+        return (self.address == other.address and self.label == other.label) or (
+            redrawn and bool(self.name or self.context) and self.url == other.url and self.role != "field"
+        )
+
 
 @dataclass(frozen=True)
 class Page:
@@ -68,6 +76,8 @@ class Page:
     facts: tuple[tuple[str, str], ...] = ()
     """Neighbouring table cells, and terms with their definitions."""
     more_below: bool = False
+    veiled: bool = False
+    """A dialog covers the page, and only its controls are listed."""
     echoes: tuple[str, ...] = ()
     """Lines that only repeat the instruction."""
 
@@ -84,7 +94,7 @@ class Page:
     @cached_property
     def digest(self) -> str:
         """Differs when anything that matters has changed. It holds no password."""
-        states = [(c.role, c.name, c.on, len(c.value) if c.secret else c.value) for c in self.controls]
+        states = [(c.role, c.name, c.hint, c.on, len(c.value) if c.secret else c.value) for c in self.controls]
         return hashlib.sha256(repr((self.url.partition("#")[0], self.lines, states)).encode()).hexdigest()[:16]
 
     @cached_property
@@ -95,6 +105,17 @@ class Page:
 
     def like(self, control: Control) -> list[Control]:
         return [other for other in self.controls if (other.kind, other.role) == (control.kind, control.role)]
+
+    def row_of(self, control: Control) -> tuple[str, ...]:
+        """What its row says, without the names of the control itself and of its neighbours in a menu."""
+        return tuple(text for text in control.context if text not in self._names_by_kind[control.kind])
+
+    @cached_property
+    def _names_by_kind(self) -> dict[str, set[str]]:
+        names = defaultdict(set)
+        for control in self.controls:
+            names[control.kind].add(control.name)
+        return names
 
     def twins(self, control: Control) -> list[Control]:
         """It and the controls that only their place tells apart from it."""
@@ -107,8 +128,10 @@ class Page:
     def without(self, instruction: str) -> "Page":
         """A page that displays the instruction has not thereby offered any of its values."""
         said = " ".join(instruction.split())
-        echoes = tuple(line for line in self.lines if len(line) >= 12 and line in said)
-        return replace(self, lines=tuple(line for line in self.lines if line not in echoes), echoes=echoes)
+        echoes = tuple(line for line in self.lines if len(line) > len(said) / 2 and line in said)
+        controls = tuple(replace(c, name="") if c.role == "field" and c.name in echoes else c for c in self.controls)
+        lines = tuple(line for line in self.lines if line not in echoes)
+        return replace(self, controls=controls, lines=lines, echoes=echoes)
 
 
 _READING = TypeAdapter(Page)
@@ -154,14 +177,19 @@ class Move:
     took: bool = True
     """False if the control was covered or gone, or refused the text."""
 
+    def without(self, instruction: str) -> "Move":
+        before, control = self.before.without(instruction), self.action.control
+        action = replace(self.action, control=control and (before.now(control) or control))
+        return Move(before, action, self.after.without(instruction), self.took)
+
     @property
     def changed(self) -> bool:
         return self.before.digest != self.after.digest
 
     @cached_property
     def appeared(self) -> list[Control]:
-        known = {(control.address, control.name) for control in self.before.controls}
-        return [control for control in self.after.controls if (control.address, control.name) not in known]
+        known = {(c.address[:2], c.kind, c.label, c.context[:1]) for c in self.before.controls}
+        return [c for c in self.after.controls if (c.address[:2], c.kind, c.label, c.context[:1]) not in known]
 
 
 def _clip(text: str, most: int) -> str:

@@ -112,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
                     Response(html.escape(cause).encode(), status=403 if refused else 502), {TROUBLE_HEADER: "1"}
                 )
 
-    do_CONNECT = do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _handle  # noqa: N815
+    do_CONNECT = do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _handle
 
     def _serve(self, site: LocalSite) -> None:
         parts = urlsplit(self.path)

@@ -5,10 +5,10 @@ const reader = (() => {
   const ARIA = {
     button: "button", link: "link", checkbox: "checkbox", switch: "checkbox", menuitemcheckbox: "checkbox",
     radio: "radio", menuitemradio: "radio", tab: "tab", option: "option", menuitem: "option", treeitem: "item",
-    slider: "slider",
+    slider: "field",
   };
   const INPUTS = { submit: "button", button: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "radio" };
-  const FIELDS = new Set(["field", "select", "checkbox", "radio", "slider"]);
+  const FIELDS = new Set(["field", "select", "checkbox", "radio"]);
   const STATE = /active|hover|focus|selected|current|open|closed|collaps|expand|checked|clicked|default|corner|disabled|highlight|error|odd|even|first|last|today|week-end|^css-|^sc-/;
   const listening = new WeakMap(), refs = new WeakMap(), elements = [];
 
@@ -22,12 +22,14 @@ const reader = (() => {
 
   const tidy = (text, most = 200) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, most).toWellFormed();
   const classes = el => [...el.classList].filter(name => !STATE.test(name)).map(name => name.replace(/\d+/g, ""));
-  const shape = el => [el.localName, ...classes(el).slice(0, 2)].join(".");
+  const shape = el => [el.localName, ...classes(el).slice(0, 1)].join(".");
   const parentOf = node => node.parentElement ?? node.getRootNode().host ?? null;
   const childrenOf = el => el.shadowRoot?.childNodes ??
     (el.localName === "slot" && el.assignedNodes().length ? el.assignedNodes() : el.childNodes);
   const overlay = (el, style) => el.matches("dialog, [role=dialog], [role=alertdialog], [role=listbox], [role=menu]") ||
     style.position === "fixed" || (style.position === "absolute" && el.offsetWidth > 60 && el.textContent.trim() !== "");
+
+  const isSlider = el => el.localName !== "input" && el.tabIndex >= 0 && el.matches("[role=slider], [class*=slider]");
 
   function nativeRole(el) {
     switch (el.localName) {
@@ -36,6 +38,7 @@ const reader = (() => {
       case "select": return "select";
     }
     if (el.isContentEditable && !el.parentElement?.isContentEditable) return "field";
+    if (isSlider(el)) return "field";
     const aria = ARIA[el.getAttribute("role")];
     if (aria) return aria;
     if (el.localName === "a" && el.hasAttribute("href")) return "link";
@@ -79,21 +82,29 @@ const reader = (() => {
     return node;
   }
 
+  // The pointer is inherited, so inside something clickable it marks only the entries of a list.
+  function isListed({ el, pieces }) {
+    const siblings = [el.previousElementSibling, el.nextElementSibling].filter(one => one && shape(one) === shape(el));
+    return pieces.length > 0 && siblings.length > 0 && (el.classList.length > 0 || el.localName === "li" || el.parentElement?.children.length > 4);
+  }
+
   function admit(node, native, page) {
     const { el, style, controls, pieces } = node;
     const clicks = listening.get(el) || el.onclick || page.delegated.has(el);
-    const pointer = style.cursor === "pointer" && node.above?.style.cursor !== "pointer";
+    const pointer = style.cursor === "pointer" && (node.above?.style.cursor !== "pointer" || isListed(node));
     const labels = el.localName === "label" && el.control;
     if (!native) {
       const hinted = clicks || pointer || (!controls.length && (listening.has(el) || el.onmousedown));
       if (!hinted || labels || !node.above?.above) return;
       const own = pieces.filter(piece => !piece.owner);
       const children = [...el.children].map(child => page.nodes.get(child)).filter(Boolean);
-      if (controls.length && (!own.length || controls.length > 6 || controls.some(one => one.role === "field"))) return;
+      if (controls.length && (!own.length || (controls.length > 6 && !controls.every(one => one.layered)) || controls.some(one => one.role === "field"))) return;
       if (!controls.length && !pointer && children.length > 2 && new Set(children.map(one => shape(one.el))).size === 1) {
         return children.forEach(child => node.controls.push(claim(child, "item")));  // a list with one handler for all
       }
       if (own.reduce((sum, piece) => sum + piece.text.length, 0) > 400) return;
+    } else if (native === "item" && controls.length && pieces.every(piece => piece.owner)) {
+      return;  // an entry of a tree, whose name is clickable itself
     } else if (!FIELDS.has(native) && controls.length === 1 && pieces.length && pieces.every(piece => piece.owner)) {
       controls.length = 0;  // a tab and the link inside it are one control
       pieces.forEach(piece => { piece.owner = null; });
@@ -134,13 +145,19 @@ const reader = (() => {
     return after && after.length <= 40 ? after : "";
   }
 
+  function columnOf(el, page) {
+    const cell = el.type === "checkbox" || el.type === "radio" ? null : el.closest("td");
+    return cell ? textOf(cell.closest("table").tHead?.rows[0]?.cells[cell.cellIndex], page) : "";
+  }
+
   function nameOf(node, page) {
     const { el } = node, attribute = name => tidy(el.getAttribute(name));
     const by = attribute("aria-labelledby").split(" ").map(id => el.getRootNode().getElementById(id)).filter(Boolean);
     const stated = by.map(one => textOf(one, page)).join(" ") || attribute("aria-label");
     const own = tidy(node.own.map(piece => piece.text).join(" "));
     if (FIELDS.has(node.role)) {
-      return stated || textOf(el.labels?.[0], page) || own || attribute("placeholder") || attribute("title") || nearbyLabel(node, page);
+      return stated || textOf(el.labels?.[0], page) || own || attribute("placeholder") || attribute("title") ||
+        columnOf(el, page) || nearbyLabel(node, page);
     }
     if (el.localName === "input") return stated || tidy(el.value) || attribute("alt") || el.type;
     const inner = el.querySelector("img[alt], svg title");
@@ -163,7 +180,7 @@ const reader = (() => {
 
   // What a small control such as "+" or "Next" stands beside: the figure that it may be there to change.
   function besideOf(node) {
-    for (let at = node.above, depth = 0; at && depth < 3 && at.pieces.length < 12; at = at.above, depth++) {
+    for (let at = node.above, depth = 0; at && depth < 3 && at.pieces.filter(piece => !piece.owner).length < 12; at = at.above, depth++) {
       const values = at.controls.filter(one => one.role === "field" && one.el.type !== "password").map(one => one.el.value);
       const chosen = at.controls.filter(one => one.role === "select").map(one => one.el.selectedOptions[0]?.label);
       const text = tidy([...at.pieces.filter(piece => !piece.owner).map(piece => piece.text), ...chosen, ...values].join(" "), 80);
@@ -178,15 +195,17 @@ const reader = (() => {
     const name = nameOf(node, page), href = el.localName === "a" && el.getAttribute("href");
     const expanded = el.localName === "summary" ? String(el.parentElement.open) : aria("expanded");
     const value = role === "select" ? [...el.selectedOptions].map(one => tidy(one.label)).join("\n")
-      : role === "field" ? el.value ?? el.innerText : aria("valuenow") ?? "";
+      : isSlider(el) ? aria("valuenow") ?? besideOf(node).match(/-?[\d.]+(?=\D*$)/)?.[0] ?? ""
+      : role === "field" ? el.value ?? el.innerText : "";
     return {
       ref: refs.get(el), role, name, hint: hintOf(node), kind: `${shape(parentOf(el))}>${shape(el)}`,
-      type: role === "field" || role === "select" ? el.type ?? "textarea" : el.type === "submit" && el.form ? "submit" : "",
+      type: isSlider(el) ? "slider" : role === "field" || role === "select" ? el.type ?? "textarea" : el.type === "submit" && el.form ? "submit" : "",
       value: value.slice(0, 20000).toWellFormed(),
       options: role === "select" ? [...el.options].filter(one => !one.disabled).map(one => tidy(one.label)) : [],
       on: el.checked === true || [aria("checked"), aria("selected"), aria("pressed"), expanded].includes("true") ||
         /(^|[\s-])(active|selected|checked|clicked)(\s|$)/.test(el.getAttribute("class") ?? ""),
-      folded: expanded === "false", readonly: el.readOnly === true, layered: node.layered,
+      folded: expanded === "false" || (!expanded && (!!aria("haspopup") || /expandable|collapsed/.test(el.getAttribute("class")))),
+      readonly: el.readOnly === true, layered: node.layered,
       context: itemOf(node, page)?.pieces.map(piece => piece.text) ?? [],
       beside: name.length < 20 && !FIELDS.has(role) ? besideOf(node) : "",
       href: href && !href.startsWith("#") && /^https?:/.test(el.href) && !el.hasAttribute("download") ? el.href : "",
@@ -205,15 +224,26 @@ const reader = (() => {
     return facts.filter(([label, value]) => label && value).slice(0, 300);
   }
 
+  // A fixed layer over the whole window, with controls of its own, over others that can then not be reached.
+  function veil(page, controls) {
+    for (let at = page.nodes.get(document.elementFromPoint(innerWidth / 2, 2)); at; at = at.above) {
+      const box = at.style.position === "fixed" && at.el.getBoundingClientRect();
+      if (box && box.width * box.height > .9 * innerWidth * innerHeight && at.controls.length) {
+        return controls.some(one => !one.layered) ? at.el : null;
+      }
+    }
+    return null;
+  }
+
   function read() {
     const page = { nodes: new Map(), delegated: new Set(), lines: [""] }, root = document.documentElement;
     const all = (root && walk(root, null, page)?.controls) || [];
-    const modal = document.querySelector("dialog:modal");
+    const modal = document.querySelector("dialog:modal") ?? veil(page, all);
     return {
       url: location.href, title: tidy(document.title),
       controls: all.filter(node => !modal || modal.contains(node.el)).slice(0, MOST_CONTROLS).map(node => describe(node, page)),
       lines: page.lines.map(line => tidy(line, 2000)).filter(Boolean).slice(0, MOST_LINES), facts: factsOf(page),
-      more_below: !!root && root.scrollHeight > scrollY + innerHeight + 50,
+      veiled: !!modal, more_below: !!root && root.scrollHeight > scrollY + innerHeight + 50,
     };
   }
 

@@ -122,7 +122,7 @@ class Run:
             return True
         if not self._rules.approve or not self._rules.approve(request):
             self._end("stopped" if self._rules.stop.is_set() else "not approved")
-        page = self._sandbox.read()
+        page = self._seen(self._sandbox.read())
         control = page.now(action.control) if action.control else None
         if (action.control and not control) or request_for(replace(action, control=control), page, "") != request:
             return False

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import math
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from playwright.async_api import Page as Tab
 from pydantic import ValidationError
 
 from companion.browser.chromium import Chromium, cause_of, find_browser
-from companion.browser.figures import as_input
+from companion.browser.figures import as_input, level
 from companion.browser.page import Action, Control, Page, parse_page
 from companion.browser.policy import FOLDER, HOME, Policy, RefusedError, is_live, server_of
 from companion.browser.proxy import TROUBLE_HEADER, LocalSite, Proxy
@@ -282,6 +283,8 @@ class Sandbox:
             return bool(await _hands(frame, "select", [control.ref, action.text]))
         if action.verb == "type" and control.type in _UNTYPED:
             return bool(await _hands(frame, "set", [control.ref, as_input(action.text, control.type)]))
+        if action.verb == "type" and control.type == "slider":
+            return await _hands(frame, "focus", control.ref) and await self._slide(frame, control, action.text)
         if action.verb in ("type", "press"):
             if (action.verb == "type" and control.readonly) or not await _hands(frame, "focus", control.ref):
                 return False
@@ -294,6 +297,15 @@ class Sandbox:
         if control.href and (is_live(control.url) or is_live(control.href)) and action.verb == "click":
             return await self._follow(control.href)  # without running whatever script the link carries
         return await self._click(frame, control)
+
+    async def _slide(self, frame: Frame, slider: Control, goal: str) -> bool:
+        """By arrow keys, for as long as that brings it nearer."""
+        wanted, nearest = level(goal), math.inf
+        while wanted and (shown := level(slider.value)) and 0 < abs(gap := wanted[1] - shown[1]) < nearest:
+            nearest = abs(gap)
+            await frame.page.keyboard.press("ArrowRight" if gap > 0 else "ArrowLeft")
+            slider = (await self._read()).now(slider) or slider
+        return level(slider.value) == wanted
 
     async def _click(self, frame: Frame, control: Control) -> bool:
         mouse = frame.page.mouse

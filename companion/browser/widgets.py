@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from companion.browser.figures import level, quantities
 from companion.browser.page import CLICKABLE, Control, Move, Page
-from companion.browser.words import COMMITS, DISMISSES, LOWERS, PAGES_ON, RAISES, UNFOLDS, hint_words
+from companion.browser.words import COMMITS, CONSENTS, DISMISSES, LOWERS, PAGES_ON, RAISES, UNFOLDS
 
 
 def commits(control: Control) -> bool:
@@ -17,6 +17,11 @@ def dismisses(control: Control) -> bool:
     return control.role in CLICKABLE and len(control.label) < 25 and bool(DISMISSES.search(control.label))
 
 
+def waves_away(control: Control, page: Page) -> bool:
+    """Whether it gets rid of a notice. Agreeing counts only for cookies, which a fresh profile forgets."""
+    return dismisses(control) or bool(CONSENTS.search(control.label) and "cookie" in page.text.lower())
+
+
 def pages_on(control: Control) -> bool:
     return control.role in CLICKABLE and bool(PAGES_ON.search(control.label))
 
@@ -24,7 +29,7 @@ def pages_on(control: Control) -> bool:
 def unfolds(control: Control) -> bool:
     """Whether clicking it shows more of the page, and does nothing else."""
     menu = control.role in CLICKABLE and len(control.label) < 25 and bool(UNFOLDS.search(control.label))
-    return not control.on and (control.folded or control.role == "tab" or menu or "folder" in hint_words(control.hint))
+    return not control.on and (control.folded or control.role == "tab" or menu)
 
 
 def turn(control: Control) -> int:

@@ -47,10 +47,14 @@ _CANONICAL = {word: min(group) for group in _SYNONYMS for word in group}
 
 COMMITS = re.compile(
     r"(?i)\b(?:submit|send|save|ok(?:ay)?|log ?in|sign ?(?:in|up)|register|search|go|confirm|apply|done|finish|continue"
-    r"|next|post|publish|create|update|book|reserve|order|pay|check ?out|subscribe|yes|proceed)\b"
+    r"|next|post|publish|move|place|add to|create|update|book|reserve|order|pay|check ?out|subscribe|yes|proceed)\b"
 )
 ASSENTS = re.compile(r"(?i)(?:confirm|yes|ok|continue|next|proceed|finish)\b.{0,20}")
-DISMISSES = re.compile(r"(?i)\b(?:cancel|close|dismiss|no,? thanks|not now|later|skip|reject|decline|got it)\b|^[x×✕]$")
+MOVES_ON = re.compile(r"(?i)^(?:next|continue|proceed)\b")
+CONSENTS = re.compile(r"(?i)^(?:accept|agree|allow|ok|i agree|i understand)\b")
+DISMISSES = re.compile(
+    r"(?i)\b(?:cancel|close|dismiss|no,? thanks|not now|later|skip|reject|decline|discard|got it)\b|^[x×✕]$"
+)
 GOES_BACK = re.compile(r"(?i)\b(?:back|reset|clear|home|undo|log ?out|sign ?out)\b")
 PAGES_ON = re.compile(r"(?i)^(?:next(?: page)?|older|(?:load|show|see) more\b.*)\W*$|^[>›»→]$")
 UNFOLDS = re.compile(r"(?i)\b(?:more|menu|expand|options|actions|toggle|details)\b|^(?:…|\.\.\.|⋮|⋯|☰)$")
@@ -90,6 +94,9 @@ def stem(word: str) -> str:
         if form in _CANONICAL and word[len(form) :] in ("", "s", "d", "ed") and (form == word or len(form) > 3):
             return _CANONICAL[form]
     return re.sub(r"(?<=\w{3})(?:ing|ed|ors?|ers?|es|s|e)$", "", word)
+
+
+GENERIC = frozenset(map(stem, INTERFACE | FILLER - {"to", "from"}))
 
 
 @lru_cache(8192)

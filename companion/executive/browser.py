@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from types import TracebackType
@@ -226,8 +226,7 @@ class Browser:
         finally:
             self._shown = None
             self._sandbox.witness(None)
-        moves = scripted or recorder.moves(self.read())
-        moves = [replace(m, before=m.before.without(instruction), after=m.after.without(instruction)) for m in moves]
+        moves = [move.without(instruction) for move in scripted or recorder.moves(self.read())]
         if not moves or (check and not check()):
             raise BrowserError(f"Nothing was learned: {'the check did not pass' if moves else 'nothing was done'}.")
         deeds = [self._errands.deed(move, photograph=move is moves[-1]) for move in moves]

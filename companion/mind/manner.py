@@ -12,6 +12,7 @@ from companion.model.protocol import Sampling
 ADMISSION = "I don't know, and I don't remember you telling me"
 # With the answer in plain view, it still says "I'm sorry, but as an AI…", or takes "My sister…" for its own.
 _EVASIONS = ("I", "My", "As", "Sorry", "Unfortunately", "Based", "From", "According")
+_ECHOES = ("From", "According")  # it would otherwise read its notes out: "From my clock, it is…"
 _FACT_TEMPERATURE = 0.2
 _SHORT_REPLY_WORDS = 8
 _BRIEFLY = re.compile(r"(?i)\b(?:brief(?:ly)?|concise(?:ly)?|short(?:er|ly)?|(?:few|one|single) words?|too long)\b")
@@ -46,7 +47,7 @@ def choose_manner(
     short = any(_wants_short(belief.quote) for belief in instructions if belief.topic == "reply length")
     enough = _SHORT_REPLY_WORDS if short and not _NEEDS_ROOM.search(message) else None
     if known is None:
-        return Manner(Sampling(max_tokens, temperature, vary=True), enough_words=enough)
+        return Manner(Sampling(max_tokens, temperature, not_first=_ECHOES, vary=True), enough_words=enough)
     if not known:
         return Manner(Sampling(max_tokens, temperature), ADMISSION, enough_words=1)
     sampling = Sampling(max_tokens, min(temperature, _FACT_TEMPERATURE), not_first=_EVASIONS)

@@ -39,7 +39,7 @@ def test_a_failed_check_is_a_failure_whatever_the_model_thinks(show, browser, co
     greet(browser, "Bo")
     assert 'Earlier: type "Ann" in "Name"; click "Send" failed.' in model.prompts[-1].messages[-1].text
     browser.close()
-    assert "“Send a greeting to \"Ann\".” Failed" in (home / "journal/2027-01-04.md").read_text()
+    assert '“Send a greeting to "Ann".” Failed' in (home / "journal/2027-01-04.md").read_text()
 
 
 def test_the_verifier_only_ever_ends_a_run(show, browser):
@@ -54,7 +54,9 @@ def test_the_verifier_only_ever_ends_a_run(show, browser):
 
 def test_the_model_makes_the_choice(show, browser, model):
     for pick in ("Tea", "Coffee"):
-        show("<button onclick='window.got = this.innerText'>Tea</button><button onclick='window.got = this.innerText'>Coffee</button>")
+        show(
+            "<button onclick='window.got = this.innerText'>Tea</button><button onclick='window.got = this.innerText'>Coffee</button>"
+        )
         model.script["act"] = f'click "{pick}"'
         browser.do("Get me something hot.", "window.got", learn=False)
         assert browser.evaluate("got") == pick
@@ -105,7 +107,10 @@ def test_it_reads_out_an_answer(show, browser):
 
 
 def test_passwords_reach_no_file(show, browser, companion, holding):
-    for instruction, secret in (('Log in as "ann" with the password "{}".', "hunter-22"), ('Log in with "bo" and "{}".', "s3same & co")):
+    for instruction, secret in (
+        ('Log in as "ann" with the password "{}".', "hunter-22"),
+        ('Log in with "bo" and "{}".', "s3same & co"),
+    ):
         show(LOGIN)
         assert browser.do(instruction.format(secret), f"window.who?.endsWith(':{secret}')").succeeded
     show(LOGIN)
@@ -129,7 +134,9 @@ def test_practice_learns_each_task_of_the_offline_site(browser, companion, model
 
 def test_practice_finds_by_search_what_no_word_points_to(show, browser, companion, monkeypatch):
     monkeypatch.setattr("companion.executive.practice.MASTERED_AFTER", 2)
-    buttons = "".join(f"<button onclick=\"window.got ??= '{word}' + n.value\">{word}</button>" for word in ("Alpha", "Send", "Gamma"))
+    buttons = "".join(
+        f"<button onclick=\"window.got ??= '{word}' + n.value\">{word}</button>" for word in ("Alpha", "Send", "Gamma")
+    )
 
     def start(number):
         show(f"<label>Code <input id=n></label>{buttons}")
@@ -183,7 +190,10 @@ def test_forgetting_reaches_attempts_skills_and_screenshots(show, browser, compa
     show(GREET.replace("Name", "Zebulon's name"))
     greet(browser, "Ann")
     kept = browser.do(*browser.start_task("breathe", 0))
-    assert companion.preview_forget("Zebulon").others == ("Browser tasks erased with it: 1.", "Skills erased with it: 1.")
+    assert companion.preview_forget("Zebulon").others == (
+        "Browser tasks erased with it: 1.",
+        "Skills erased with it: 1.",
+    )
     companion.forget("Zebulon")
     assert [attempt.id for attempt in companion.attempts()] == [kept.attempt_id]
     assert not any(step.screenshot for step in companion.steps(kept.attempt_id))

@@ -41,7 +41,7 @@ def test_exact_steps_work_by_name_row_and_selector(show, browser):
 
 
 def test_it_waits_for_what_an_action_sets_off_and_works_in_frames_and_new_windows(show, browser, site):
-    (site / "inner.html").write_text("<button onclick=\"top.pressed = true\">Inner</button>")
+    (site / "inner.html").write_text('<button onclick="top.pressed = true">Inner</button>')
     (site / "other.html").write_text("<p>Other window</p><button onclick='window.close()'>Close</button>")
     show("""<button onclick="setTimeout(() => fetch('inner.html').then(() => out.textContent = 'Late'), 200)">Go</button>
         <p id=out></p><div style="height: 900px"></div><iframe src=inner.html></iframe>

@@ -36,7 +36,9 @@ def test_this_page_is_the_one_in_the_browser_and_off_the_record_stores_none(comp
     assert not holding("Tides")
 
 
-@pytest.mark.parametrize("text", ["I read this page yesterday.", "Did you watch the match?", "Please allow me to explain."])
+@pytest.mark.parametrize(
+    "text", ["I read this page yesterday.", "Did you watch the match?", "Please allow me to explain."]
+)
 def test_talk_about_reading_is_just_talk(companion, text):
     assert companion.say(text).text == "I see."
 

@@ -23,7 +23,10 @@ def test_the_examples_pass_and_a_second_run_needs_no_model(cli, model):
     assert cli("browse", EXAMPLES / "exact.yaml").code == 0
     assert not model.prompts
     runs = [json.loads(cli("browse", EXAMPLES / "tasks.yaml", "--json").out) for _ in range(2)]
-    assert [(run["passed"], any(step["model_calls"] for step in run["steps"])) for run in runs] == [(True, True), (True, False)]
+    assert [(run["passed"], any(step["model_calls"] for step in run["steps"])) for run in runs] == [
+        (True, True),
+        (True, False),
+    ]
     assert 'click "Add" near {row}' in cli("skills").out
 
 
@@ -45,7 +48,10 @@ def test_a_failure_names_its_line_in_every_report_and_no_report_has_the_password
 
 
 def test_values_stay_as_typed(cli, model, script):
-    steps = "".join(f"  - Type: {text}\r\n    Into: Title\r\n  - expect: '{text}'\r\n    in: Title\r\n" for text in ("no", "007", "12:30"))
+    steps = "".join(
+        f"  - Type: {text}\r\n    Into: Title\r\n  - expect: '{text}'\r\n    in: Title\r\n"
+        for text in ("no", "007", "12:30")
+    )
     assert cli("browse", script(f"\ufeffSteps:\r\n  - open: notepad\r\n{steps}  - back\r\n")).code == 0
 
 

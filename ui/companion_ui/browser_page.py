@@ -87,7 +87,10 @@ class PagePane(QWidget):
 
         def opened(refused: str) -> None:
             if refused:
-                actions: dict[str, Callable[[], object]] = {f"Allow {refused}": partial(self._allow, refused, url), "Not now": self.banner.hide}
+                actions: dict[str, Callable[[], object]] = {
+                    f"Allow {refused}": partial(self._allow, refused, url),
+                    "Not now": self.banner.hide,
+                }
                 self.banner.show_message(
                     f"The browser is offline but for the sites that you allow, and {refused} is not one.",
                     actions,

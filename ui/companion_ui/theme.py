@@ -73,5 +73,8 @@ def apply(window: QWidget, colours: Colours) -> None:
     for which, colour in roles.items():
         palette.setColor(which, QColor(colour))
     window.setPalette(palette)
+    links = QPalette()  # text documents take this one colour from the application's palette
+    links.setColor(role.Link, QColor(colours.accent))
+    QGuiApplication.setPalette(links)
     sheet = Path(__file__).with_name("style.qss").read_text(encoding="utf-8")
     window.setStyleSheet(Template(sheet).substitute(asdict(colours), folder=Path(__file__).parent.as_posix()))

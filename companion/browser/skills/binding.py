@@ -1,14 +1,16 @@
 """Tracing what was typed and clicked back to the words of the instruction that called for it."""
 
 import re
+from dataclasses import replace
 
 from companion.browser import widgets
+from companion.browser.choices.values import cue
+from companion.browser.figures import read_ordinal
 from companion.browser.instruction import Instruction, Value
-from companion.browser.page import TICKABLE, Control, Page
+from companion.browser.page import Control, Page
 from companion.browser.skills.find import find, look_of, matches
-from companion.browser.skills.form import Parameter, Target, literal
-from companion.browser.values import cue
-from companion.browser.words import Fit, best_fit, fit, phrase_in, tokens
+from companion.browser.skills.form import Parameter, Target, fill, literal
+from companion.browser.words import Fit, best_fit, fit, tokens
 
 
 class Binder:
@@ -32,12 +34,9 @@ class Binder:
     ) -> Value | None:
         """Where the instruction says this text. Of several places, one that is still free and names the control."""
         task = self.instruction
-        places = [value for value in task.values if fit(value.text, text) >= least_fit]
-        if not places and (match := phrase_in(text, task.text, any_case=False) or phrase_in(text, task.text)):
-            start, end = match.span()
-            cuts = [v for v in task.values if v.start < end and start < v.end and not start <= v.start <= v.end <= end]
-            if all(value.shape == "name" for value in cuts):
-                places = [task.value_at(start, end, "name" if match[0][0].isupper() and (start or row) else "words")]
+        places = [value for value in task.values if fit(value.text, text) >= least_fit] or task.mentions(text)
+        # A name that opens the sentence does not stand out, and one in two cases cannot be told by its capitals.
+        places = [replace(v, shape="name") if row and v.text[0].isupper() and v.shape == "words" else v for v in places]
         places = [value for value in places if self.is_free(value) or (value.start, value.end) in self._spans]
         return max(
             places, key=lambda v: (v.text == text, self.is_free(v), cue(v, control) if control else 0), default=None
@@ -51,7 +50,8 @@ class Binder:
             base = base if re.fullmatch("[a-z][a-z_]*", base) else "value"
             name = next(n for n in (base, *(f"{base}_{i}" for i in range(2, 999))) if n not in self.parameters)
             self._spans[span], self.values[name] = name, value.text
-            self.parameters[name] = Parameter(shape=value.shape, many=many, secret=secret)
+            plain = value.shape == "name" and not all(word[0].isupper() for word in value.text.split())
+            self.parameters[name] = Parameter(shape="words" if plain else value.shape, many=many, secret=secret)
         return self._spans[span]
 
     def slot(self, value: Value, wanted_name: str, form: str = "", *, secret: bool = False) -> str:
@@ -71,9 +71,13 @@ class Binder:
         echo = said and not self.is_free(said) and not typed and single
         known = (self._by_rank(control, page, passed) if echo else {}) or self._by_name(control, page, typed)
         named = not known
+        shows_a_value = control.name in control.context[1:] and len(page.twins(control)) < len(page.like(control))
         if near := self._near(control, page, known):
-            known["near"] = near
-            named &= not (control.name and control.name in " ".join(control.context) and len(page.twins(control)) == 1)
+            known["near"] = near[0]
+            known["also_near"] = near[1] if len(near) > 1 else ""
+            named &= fit(fill(near[0], self.values), control.name) < Fit.WORDS  # or it is the row itself
+        elif named and shows_a_value and control.role == "item" and len(control.context) < 4:
+            known, named = {"near": literal(control.context[0])}, False
         if single and not known and (ranked := self._by_rank(control, page, passed)):
             known, named = ranked, len(page.twins(control)) > 1 and not control.name
         target = Target.model_validate({"looks": (look_of(control, named=named),), **known})
@@ -109,7 +113,7 @@ class Binder:
             return {"called": self.slot(value, "field")} if value and value.shape == "quoted" else {}
         if value := self.locate(label, least_fit=Fit.SAME_MEANING):
             among_others = len({other.label for other in page.like(control)}) > 1 and control.name
-            varies = control.role in TICKABLE or among_others or (value.shape != "words" and control.name)
+            varies = among_others or (value.shape != "words" and control.name)
             if value.shape == "quoted" or (varies and not widgets.commits(control)):
                 return {"called": self.slot(value, "choice")}
             return {}
@@ -124,31 +128,38 @@ class Binder:
             return {"called": self.slot(value, "choice"), "loosely": True}
         return {}
 
-    def _near(self, control: Control, page: Page, known: dict[str, object]) -> str:
-        if control.layered and "called" in known and len(control.context) > 6 and control.name.isdigit():
-            return ""
-        row = tuple(text for text in control.context if text != control.name or "called" not in known)
+    def _near(self, control: Control, page: Page, known: dict[str, object]) -> list[str]:
+        """Up to two things that the instruction says of its row, and that tell it from others."""
+        if str(known.get("called", "")).endswith(":day}"):
+            return []
+        row = page.row_of(control)
+        named = [*filter(None, (self.locate(text, row=True) for text in row if len(text) > 2 and text != control.name))]
+        named += [
+            value for value in self._usable() if best_fit(value.text, row) >= Fit.WORDS and value.shape != "number"
+        ]
         others = [other for other in page.controls if other.context and other.context != control.context]
-        named = [value for value in self._usable() if best_fit(value.text, row) >= Fit.WORDS]
-        named += filter(None, (self.locate(text, row=True) for text in row if len(text) > 2 and text != control.name))
-        for value in sorted(named, key=lambda value: -best_fit(value.text, row)):
-            if f"{{{self._spans.get((value.start, value.end))}}}" == known.get("called"):
+        rivals = [other for other in others if other.kind == control.kind] or (
+            [] if control.role == "field" else others
+        )
+        twinned = any(other.label == control.label for other in rivals)
+        slots: list[str] = []
+        for value in named:
+            name = self._spans.get((value.start, value.end))
+            if f"{{{name}}}" in (known.get("called"), *slots) or not (name or self.is_free(value)):
                 continue
-            like = [other for other in others if other.kind == control.kind] or (
-                [] if control.role == "field" else others
-            )
-            if value.shape == "words" and not any(
-                other.kind == control.kind and other.label == control.label for other in like
-            ):
-                continue
-            if any(best_fit(value.text, other.context) < Fit.WORDS for other in like):
-                return self.slot(value, "row")
-        return ""
+            left = [other for other in rivals if best_fit(value.text, other.context) >= Fit.WORDS]
+            telling = len(left) < len(rivals) or (slots and value.shape != "words")
+            if telling and (twinned or value.shape != "words") and len(slots) < 2:
+                slots.append(self.slot(value, "row"))
+                rivals = left
+        return slots
 
     def _by_rank(self, control: Control, page: Page, passed: int) -> dict[str, object]:
         task, rows = self.instruction, page.like(control)
-        if (value := task.first("ordinal")) and task.ordinal == passed + rows.index(control) + 1:
-            if (len(rows) > 1 or control.context) and not widgets.pages_on(control):
+        place = passed + rows.index(control) + 1
+        for value in task.values if (len(rows) > 1 or control.context) and not widgets.pages_on(control) else ():
+            counted = not task.counted or (read_ordinal(value.text), control.role) in task.counted
+            if value.shape == "ordinal" and self.is_free(value) and counted and read_ordinal(value.text) == place:
                 return {"number": self.slot(value, "ordinal")}
         if task.extreme and len(rows) > 1:
             which, quantity = task.extreme

@@ -34,7 +34,7 @@ def likeness(look: Look, control: Control) -> float:
 
 def matches(target: Target, page: Page, values: Values, *, least_fit: Fit | None = None) -> list[Control]:
     """All that fit equally well, in the order of the page."""
-    called, ending, near = (fill(text, values) for text in (target.called, target.ending, target.near))
+    called, ending, near, also_near, _ = (fill(text, values) for text in target.templates())
     least_fit = least_fit or (Fit.PART if target.loosely else Fit.SAME_MEANING)
     rated = []
     for control in page.controls:
@@ -46,7 +46,8 @@ def matches(target: Target, page: Page, values: Values, *, least_fit: Fit | None
             like < _ENOUGH and not target.called and not (target.near and like and not target.looks[0].name)
         ):
             continue
-        name_fit, row_fit = fit(called, control.label), best_fit(near, control.context)
+        name_fit = fit(called, control.label)
+        row_fit = min(best_fit(text, control.context) for text in (near, also_near or near))
         if (target.called and name_fit < least_fit) or not control.label.endswith(ending):
             continue
         if target.loosely and like < _ENOUGH and name_fit < Fit.WORDS:

@@ -60,17 +60,24 @@ class Target(Form):
     ending: Text = ""
     near: Text = ""
     """Its row or card says this."""
+    also_near: Text = ""
     number: Text = ""
     least: Text = ""
     most: Text = ""
 
     def templates(self) -> tuple[str, ...]:
-        return self.called, self.ending, self.near, self.number
+        return self.called, self.ending, self.near, self.also_near, self.number
 
     def __str__(self) -> str:
         look = self.looks[-1]
         name = self.called or " or ".join(dict.fromkeys(one.name for one in self.looks if one.name))
-        details = {"ending in": self.ending, "near": self.near, "number": self.number, "with the least": self.least}
+        details = {
+            "ending in": self.ending,
+            "near": self.near,
+            "and": self.also_near,
+            "number": self.number,
+            "with the least": self.least,
+        }
         details["with the most"] = self.most
         parts = [
             f'"{name}"' if name else f"the {look.role}",
@@ -87,6 +94,8 @@ class Step(Form):
     """The text is the content of this field."""
     value_of: Text = ""
     """The text is what the page shows under this label."""
+    line: int = Field(0, ge=0)
+    """The text is this line of the page."""
     composed: bool = False
     """The model writes the text, so this step does cost a call."""
     for_each: str = ""
@@ -119,7 +128,12 @@ class Step(Form):
         source = (
             f"the text of {self.copy_of}" if self.copy_of else f"the value of {self.value_of}" * bool(self.value_of)
         )
-        text = source or "its own words" * self.composed or f'"{self.text}"' * bool(self.text)
+        text = (
+            source
+            or f"line {self.line} of the page" * bool(self.line)
+            or "its own words" * self.composed
+            or f'"{self.text}"' * bool(self.text)
+        )
         manner = {
             f"for each of {{{self.for_each}}}": self.for_each,
             "every one": self.every,

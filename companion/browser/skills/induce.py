@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from companion.browser import widgets
 from companion.browser.figures import level, month_of
 from companion.browser.instruction import Instruction, Value
-from companion.browser.page import Control, Move
+from companion.browser.page import CLICKABLE, Control, Move
 from companion.browser.skills.binding import Binder
 from companion.browser.skills.find import find, look_of
 from companion.browser.skills.form import Program, Step, Target, literal, slots
@@ -17,7 +18,7 @@ _BETWEEN_ITEMS = re.compile(r'"?(?:, |,? and )"?')
 
 def induce(instruction: Instruction, moves: Sequence[Move]) -> Program | None:
     """None if nothing was done, or if a password was typed that the instruction does not give."""
-    kept, in_the_way = _essential(moves)
+    kept, in_the_way = _essential(instruction, moves)
     reader = _Reader(Binder(instruction), kept)
     steps = reader.steps()
     if not steps or reader.holds_password:
@@ -36,7 +37,7 @@ def induce(instruction: Instruction, moves: Sequence[Move]) -> Program | None:
     )
 
 
-def _essential(moves: Sequence[Move]) -> tuple[list[Move], list[Control]]:
+def _essential(instruction: Instruction, moves: Sequence[Move]) -> tuple[list[Move], list[Control]]:
     """The moves that counted, and the controls that only cleared something out of the way."""
     kept: list[Move] = []
     in_the_way = []
@@ -44,7 +45,13 @@ def _essential(moves: Sequence[Move]) -> tuple[list[Move], list[Control]]:
         action, control = move.action, move.action.control
         if not move.took or (action.verb == "wait" and not move.changed):
             continue
-        if control and index and not moves[index - 1].took and widgets.dismisses(control):
+        blocked = not moves[index - 1].took if index else False
+        unasked = (
+            blocked
+            or (move.before.veiled and not move.after.veiled and not kept)
+            or "cookie" in " ".join(set(move.before.lines) - set(move.after.lines)).lower()
+        )
+        if control and unasked and widgets.waves_away(control, move.before) and not instruction.mentions(control.label):
             in_the_way.append(control)
             continue
         if control and action.verb in ("type", "tick", "untick"):
@@ -62,6 +69,20 @@ def _essential(moves: Sequence[Move]) -> tuple[list[Move], list[Control]]:
     return kept, in_the_way
 
 
+def _with_precautions(steps: list[Step]) -> list[Step]:
+    """What happened to be at hand this time will not always be: the right month, or the item's own tab."""
+    searches = {goal.target.looks: step for step, goal in pairwise(steps) if step.until_next and goal.target}
+    careful: list[Step] = []
+    for step in steps:
+        before, target = careful[-1] if careful else None, step.target
+        if target and target.called.endswith(":day}") and not (before and before.until_shows):
+            careful.append(Step(do="click", until_shows=target.called.replace(":day}", ":month}"), optional=True))
+        elif target and target.looks in searches and target.near and not (before and before.until_next):
+            careful.append(searches[target.looks])
+        careful.append(step)
+    return careful
+
+
 class _Reader:
     """Reads the moves in order. Each rule takes as many as it explains, and returns their steps."""
 
@@ -76,12 +97,7 @@ class _Reader:
             rules = (self._dial, self._search, self._list, self._repeat, self._single)
             taken, found = next(filter(None, (rule(at) for rule in rules)))
             steps, at = steps + found, at + taken
-        # A calendar that happened to open on the right month will not always.
-        for index, step in reversed(list(enumerate(steps))):
-            called = step.target.called if step.target else ""
-            if called.endswith(":day}") and not (index and steps[index - 1].until_shows):
-                steps.insert(index, Step(do="click", until_shows=called.replace(":day}", ":month}"), optional=True))
-        return steps
+        return _with_precautions(steps)
 
     def _run(self, at: int, *, same_label: bool) -> list[tuple[Move, Control]]:
         """The moves from here on that do the same thing to controls of one kind."""
@@ -126,7 +142,7 @@ class _Reader:
     def _search(self, at: int) -> tuple[int, list[Step]] | None:
         """Clicks that only bring the next control into view."""
         end = at
-        while end < len(self._moves) - 1 and self._only_looks(self._moves[end]):
+        while end < len(self._moves) - 1 and self._only_looks(end):
             end += 1
         if end == at or self._moves[end].action.verb not in ("click", "tick", "type"):
             return None
@@ -143,14 +159,19 @@ class _Reader:
             steps.setdefault(control.kind, Step(do="click", target=target, until_next=True))
         return end - at, list(steps.values())
 
-    def _only_looks(self, move: Move) -> bool:
+    def _only_looks(self, at: int) -> bool:
+        move = self._moves[at]
         control = move.action.control
-        if move.action.verb != "click" or not control or not move.changed or self.binder.locate(control.name):
+        if not control or control.role not in CLICKABLE or not move.appeared or self._task.mentions(control.name):
             return False
-        paging = widgets.pages_on(control) and not any(
-            m.action.verb == "type" for m in self._moves[self._moves.index(move) - 1 : self._moves.index(move)]
+        if widgets.pages_on(control):  # the "Next" of a form is a step like any other
+            return not at or self._moves[at - 1].action.verb == "click"
+        one_of_many = (
+            len({other.label for other in move.before.like(control)}) > 1 and control.name and not control.context
         )
-        return paging or widgets.unfolds(control)
+        return widgets.unfolds(control) or bool(
+            one_of_many and not widgets.commits(control) and move.after.like(control) and not control.href
+        )
 
     def _list(self, at: int) -> tuple[int, list[Step]] | None:
         """One move for each item of "ham, egg and chips"."""
@@ -168,7 +189,7 @@ class _Reader:
         if not all(places) or (len(run) == 1 and not several):
             return None
         spans, text = sorted((value.start, value.end) for value in places if value), self._task.text
-        if not all(_BETWEEN_ITEMS.fullmatch(text[a[1] : b[0]]) for a, b in zip(spans, spans[1:], strict=False)):
+        if not all(_BETWEEN_ITEMS.fullmatch(text[a[1] : b[0]]) for a, b in pairwise(spans)):
             return None
         quoted = text[spans[0][0] - 1 : spans[0][0]] == '"'
         name = self.binder.bind(self._task.value_at(spans[0][0] - quoted, spans[-1][1] + quoted), "items", many=True)
@@ -232,5 +253,6 @@ class _Reader:
             return {"value_of": binder.slot(value, "label") if value else literal(labels[0])}
         if other := next((c for c in page.controls if c.role == "field" and c.value == text and c != control), None):
             return {"copy_of": binder.target(other, page)}
-        from_page = action.verb == "extract" or (action.verb == "type" and text in page.lines)
-        return {"composed": True} if action.composed or from_page else {"text": literal(text)}
+        if text in page.lines and action.verb in ("type", "extract"):
+            return {"line": page.lines.index(text) + 1}
+        return {"composed": True} if action.composed or action.verb == "extract" else {"text": literal(text)}

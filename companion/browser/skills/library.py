@@ -88,10 +88,11 @@ class Library:
 
     def best_for(self, instruction: Instruction, page: Page) -> tuple[Skill, Replay] | None:
         """Of those that fit the words and the page: one that mostly works, from here, specific and sure."""
-        rated = []
+        rated, shown = [], {text.lower() for control in page.controls for text in (control.label, *control.context)}
+        shown |= {line.lower() for line in page.lines}
         for skill in self.all():
             rate = (skill.passes + 1) / (skill.passes + skill.failures + 2)
-            if rate > 1 / (_GIVE_UP_AFTER + 2) and (found := match(skill.program, instruction)):
+            if rate > 1 / (_GIVE_UP_AFTER + 2) and (found := match(skill.program, instruction, shown)):
                 if (replay := Replay(skill.program, found[0], page)).can_start():
                     rated.append(
                         ((rate >= 0.5, skill.program.page == page.place, found[1], rate, skill.id), skill, replay)

@@ -5,7 +5,7 @@ from collections.abc import Generator
 from companion.browser import widgets
 from companion.browser.page import Action, Control, Move, Page
 from companion.browser.skills.find import find, matches
-from companion.browser.skills.form import Program, Step, Target, Values, count, fill
+from companion.browser.skills.form import Look, Program, Step, Target, Values, count, fill
 from companion.browser.skills.wording import items
 from companion.browser.words import Fit, fit
 
@@ -87,6 +87,8 @@ class Replay:
         if step.copy_of:
             source = find(step.copy_of, self._page, values)
             return source.value if source and not source.secret else None
+        if step.line:
+            return next(iter(self._page.lines[step.line - 1 :]), None)
         if step.value_of:
             return _best(fill(step.value_of, values), self._page.labelled)
         text = fill(step.text, values)
@@ -94,15 +96,19 @@ class Replay:
 
     def _repeat(self, step: Step, target: Target) -> Acting:
         """Each match in turn, or the one match again and again."""
-        done: list[tuple[str, int, int]] = []
+        done: list[Control] = []
         for _ in range(min(count(step.times, self._values), _MOST_REPEATS) if step.times else _MOST_REPEATS):
             found = matches(target, self._page, self._values)
-            left = [control for control in found if control.address not in done] or ([] if step.every else found)
+            left = [control for control in found if not self._is_among(control, done)] or ([] if step.every else found)
             if not left and step.every and done:
                 return
             if not left or not (yield from self._do(Action(step.do, left[0]))).took:
                 raise LostError(step)
-            done.append(left[0].address)
+            done.append(left[0])
+
+    def _is_among(self, control: Control, earlier: list[Control]) -> bool:
+        """Twins are told apart as elements for as long as they live, and by their rows once redrawn."""
+        return any(now == control if (now := self._page.now(one)) else one.is_still(control) for one in earlier)
 
     def _search(self, step: Step, goal: Step | None) -> Acting:
         tried: set[object] = set()
@@ -112,13 +118,15 @@ class Replay:
             self._searched = True
             # "Next" is one control that leads somewhere new each time; tabs are several that lead somewhere once.
             found = [control for look in step.target.looks for control in self._alike(step.target, look)]
-            keyed = {self._page.digest if widgets.pages_on(c) else c.address: c for c in found if not c.on}
+            keyed = {
+                self._page.digest if widgets.pages_on(c) else (c.label, c.context[:1]): c for c in found if not c.on
+            }
             if not (untried := [key for key in keyed if key not in tried]):
                 return
             tried.add(untried[0])
             yield from self._do(Action("click", keyed[untried[0]]))
 
-    def _alike(self, target: Target, look: object) -> list[Control]:
+    def _alike(self, target: Target, look: Look) -> list[Control]:
         return matches(target.model_copy(update={"looks": (look,)}), self._page, self._values)
 
     def _is_in_view(self, target: Target) -> bool:

@@ -1,6 +1,7 @@
 """Whether an instruction asks for a skill, and with which values."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import permutations
 
@@ -25,6 +26,7 @@ _PATTERNS = {
 }
 _QUOTES = "\"“”'‘’"
 _SMALL = frozenset(map(stem, FILLER))
+_ADJOINING = re.compile(r"\{(\w+)\} (?=\{(\w+)\})")
 _MOST_REORDERED = 4
 
 
@@ -56,13 +58,22 @@ def _pattern(wording: str, parameters: tuple[tuple[str, Parameter], ...]) -> re.
     return re.compile(f"(?:please,? )?{pattern}[.! ]*", re.IGNORECASE)
 
 
-def match(program: Program, instruction: Instruction) -> tuple[dict[str, str], int] | None:
-    """The values, and how many characters of the instruction the wording itself accounts for."""
+def match(program: Program, instruction: Instruction, shown: Collection[str] = ()) -> tuple[dict[str, str], int] | None:
+    """The values, and how many characters of the instruction the wording itself accounts for.
+
+    `shown` is what the page calls things, in lower case. It says where one of two adjoining values ends.
+    """
     parameters = tuple(program.parameters.items())
     found = filter(None, (_pattern(wording, parameters).fullmatch(instruction.text) for wording in program.wordings))
     readings = [{name[1:]: text for name, text in one.groupdict().items()} for one in found]
     if readings:
         values = min(readings, key=lambda reading: sum(map(len, reading.values())))
+        for one, other in {pair for wording in program.wordings for pair in _ADJOINING.findall(wording)}:
+            words = f"{values.get(one, '')} {values.get(other, '')}".split()
+            splits = [(" ".join(words[:at]), " ".join(words[at:])) for at in range(1, len(words))]
+            if one in values and other in values:
+                rated = [(values[one], values[other]), *splits]
+                values[one], values[other] = max(rated, key=lambda pair: sum(part.lower() in shown for part in pair))
         return values, len(instruction.text) - sum(map(len, values.values()))
     reworded = _reworded(program, instruction)
     return (reworded, 0) if reworded else None

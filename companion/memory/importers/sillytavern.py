@@ -19,7 +19,7 @@ def read(text: str, name: str, skipped: Skipped) -> Thread:
     lines = []
     for line in filter(str.strip, text.split("\n")):
         try:
-            lines.append(table(parse_json(line.lstrip("\ufeff"), name)))
+            lines.append(table(parse_json(line.lstrip("\ufeff").rstrip(", \t"), name)))
         except InputError:
             skipped["lines that are not JSON"] += 1
     return read_messages(lines, name, skipped)

@@ -1,12 +1,13 @@
 """What might be typed into a field, and how well each suits it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+from companion.browser.choices.situation import Situation
 from companion.browser.figures import read_date
 from companion.browser.instruction import Instruction, Value
 from companion.browser.page import Control, Page
-from companion.browser.words import INTERFACE, Fit, fit, hint_words, meaning, phrase_in, stem
+from companion.browser.words import FILLER, GENERIC, Fit, fit, hint_words, meaning, phrase_in, stem
 
 _STANDS_OUT = {"quoted": 1.8, "code": 1.2, "date": 1.0, "time": 1.0, "name": 0.9, "number": 0.9, "words": -0.3}
 _SUITS = {
@@ -14,12 +15,11 @@ _SUITS = {
     "time": r"(?i)\d(?::\d| ?[ap]m)",
     "email": r"\w@\w",
     "year": r"^\d{4}$",
-    **dict.fromkeys(("number", "range", "quantity", "age", "guests"), r"^-?[\d.]+$"),
+    **dict.fromkeys(("number", "range", "slider", "quantity", "age"), r"^-?[\d.]+$"),
     "tel": r"^[\d+() -]{6,}$",
     "url": r"^https?:",
 }
 _WHEN = re.compile(r"(?i)date|day|when|from|to|until|start|end|check|depart|arriv|return|due|birth")
-_GENERIC = frozenset(map(stem, INTERFACE))
 
 
 def recased(text: str, instruction: Instruction) -> str:
@@ -30,7 +30,7 @@ def recased(text: str, instruction: Instruction) -> str:
 
 def field_words(field: Control) -> frozenset[str]:
     own = meaning(field.name) or frozenset(map(stem, hint_words(field.hint)))
-    return own - _GENERIC | ({stem(field.type)} if field.secret else set())
+    return own - GENERIC | ({stem(field.type)} if field.secret else set())
 
 
 def cue(value: Value, control: Control) -> float:
@@ -70,6 +70,8 @@ def _suits(value: Value, field: Control, page: Page) -> float:
         fit(value.text, c.name) >= Fit.ANY_CASE for c in page.controls if c.role in ("field", "checkbox", "radio")
     ):
         score -= 3.0
+    elif value.shape == "number" and value.touching & field_words(field):
+        score += 1.0
     elif any(value.text in control.options for control in page.controls):
         score -= 3.0
     elif any(value.text in control.context[:1] for control in page.controls if control.role != "field"):
@@ -77,8 +79,9 @@ def _suits(value: Value, field: Control, page: Page) -> float:
     return score
 
 
-def offers(instruction: Instruction, page: Page, field: Control, used: Sequence[str]) -> dict[str, float]:
-    """Texts for a field, each with its score. `used` is what has been typed or clicked on already."""
+def offers(now: Situation, field: Control) -> dict[str, float]:
+    """Texts for a field, each with its score."""
+    instruction, page = now.task, now.page
     rivals = [other for other in page.controls if other.role == "field" and not other.value and other is not field]
     repeats = instruction.says("both|each|twice|all|every") or bool(
         re.search(r"(?i)confirm|verify|repeat|again", field.name)
@@ -87,7 +90,7 @@ def offers(instruction: Instruction, page: Page, field: Control, used: Sequence[
     candidates = [value for value in instruction.values + instruction.phrases if value.shape in _STANDS_OUT]
     for place, value in enumerate(candidates):
         text, score = recased(value.text, instruction), _suits(value, field, page) - 0.1 * min(place, 4)
-        if text in used and not repeats and sum(other.text == value.text for other in candidates) <= used.count(text):
+        if now.is_used(value) and not repeats:
             score -= 4.0
         if any(_suits(value, other, page) > _suits(value, field, page) + 0.9 for other in rivals[:12]):
             score -= 2.0
@@ -97,7 +100,7 @@ def offers(instruction: Instruction, page: Page, field: Control, used: Sequence[
             score -= 1.5
         found[text] = max(score, found.get(text, score))
     for text, score in _from_page(instruction, page, field):
-        found[text] = max(score - 4.0 * (text in used), found.get(text, -9.0))
+        found[text] = max(score - 4.0 * (text in now.typed), found.get(text, -9.0))
     return found
 
 
@@ -108,7 +111,8 @@ def _from_page(instruction: Instruction, page: Page, field: Control) -> Iterator
         if other is not field:
             yield other.value, (3.0 + (number == instruction.ordinal) if copying else -2.0)
     for label, value in page.labelled.items():
-        if phrase_in(label, instruction.text) or fit(label, field.name) >= Fit.ANY_CASE:
+        asked = label.lower() not in FILLER and phrase_in(label, instruction.text)
+        if (asked or fit(label, field.name) >= Fit.ANY_CASE) and not instruction.mentions(value):
             yield value, 2.5 + 0.01 * len(label) + (fit(label, field.name) >= Fit.ANY_CASE)
     for line in page.lines[:5]:
         if len(line) < 200 and fit(line, field.name) < Fit.ANY_CASE:
