@@ -28,7 +28,8 @@ def find_traces(store: Store, mentions: Callable[[str], bool], episodes: Collect
     attempts = among("SELECT id, goal || ' ' || url || ' ' || lesson FROM attempts")
     attempts += among("SELECT attempt_id, action || ' ' || url FROM attempt_steps")
     skills = among(
-        "SELECT skills.id, atom FROM skills, json_tree(program) WHERE type = 'text' AND key NOT IN ('do', 'role', 'shape')"
+        """SELECT skills.id, atom FROM skills, json_tree(program)
+           WHERE type = 'text' AND key NOT IN ('do', 'role', 'shape')"""
     )
     watches = among("SELECT id, url FROM watches")
     watches += [number for number, asked in store.tuples("SELECT id, episode_id FROM watches") if asked in episodes]

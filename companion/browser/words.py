@@ -11,12 +11,13 @@ def _set(words: str) -> frozenset[str]:
 
 FILLER = _set(
     """a an the and or then to of in into on at by for from with as is are be it its this that these those there i me my
-    you your we please can could would will want need just also so up below above s d ll m kindly now any some must should be been"""
+    you your we please can could would will want need just also so up below above s d ll m
+    kindly now any some must should be been"""
 )
 INTERFACE = _set(
-    """click press hit tap push enter type input put fill write select choose pick tick check set use find go button link
-    text textbox field fields box boxes textarea list option item page form value labeled labelled named called both
-    when done after"""
+    """click press hit tap push enter type input put fill write select choose pick tick check set use find go button
+    link text textbox field fields box boxes textarea list option item page form value labeled labelled named called
+    both when done after"""
 )
 """Words about the handling of a page, which are never what is to be typed."""
 _MARKUP = _set("ui btn button icon fa fas mdi glyphicon widget js el col row secondary primary action container span")

@@ -1,4 +1,4 @@
-"""A task in the browser, from first action to record: a skill if there is one, the model if not, and what is learned."""
+"""A task in the browser, from first action to record: by a skill if there is one, and otherwise by the model."""
 
 import hashlib
 import threading

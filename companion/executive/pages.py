@@ -22,10 +22,12 @@ _IT = rf"(?:(?:this|that|the)(?: web)? ?(?:page|site|article|link|post)\b|(?:(?:
 _ASKING = r"(?i)(?:^|[.!?:,\n] ?|/\S* )(?:(?:please|can you|could you|would you|will you|now|hey|ok),? )*"
 _ALLOW = re.compile(r"(?i)(?:please )?(allow|disallow|block) (?:the site )?(\S+[.:]\S+?)[.!]?")
 _READ = re.compile(
-    rf"{_ASKING}(?:read|summari[sz]e|skim|(?:take|make) notes (?:on|from)|(?:have a )?look at|check out)(?: through)? {_IT}"
+    rf"{_ASKING}(?:read|summari[sz]e|skim|(?:take|make) notes (?:on|from)"
+    rf"|(?:have a )?look at|check out)(?: through)? {_IT}"
 )
 _WATCH = re.compile(
-    rf"{_ASKING}(?:(?:watch|monitor|keep an eye on|keep checking) {_IT}|(?:tell me|let me know) (?:when|if) {_IT}.*\b(?:chang|updat))"
+    rf"{_ASKING}(?:(?:watch|monitor|keep an eye on|keep checking) {_IT}"
+    rf"|(?:tell me|let me know) (?:when|if) {_IT}.*\b(?:chang|updat))"
 )
 _UNWATCH = re.compile(rf"{_ASKING}(?:stop (?:watching|monitoring)|unwatch) (?:{_IT}|it\b|everything|all)")
 _WATCHING = re.compile(r"(?i)\b(?:what|which) (?:pages|sites) are you (?:watching|monitoring)")

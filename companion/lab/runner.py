@@ -75,23 +75,23 @@ def run_script(
 ) -> ScriptResult:
     """`ask` decides on actions that the script has not approved itself."""
     result, runner = ScriptResult(str(script.path), script.name), _Runner(ask)
-    with companion.browser(script.site, allow=script.allow, approve=runner.approve, headed=headed) as browser:
-        with browser.trace(trace) if trace else nullcontext():
-            for line, step in script.steps:
-                result.steps.append(outcome := StepResult(line, ""))
-                started = time.perf_counter()
-                if result.passed:
-                    try:
-                        runner.run(browser, step, outcome)
-                        outcome.status = "passed"
-                    except (BrowserError, InputError) as error:
-                        outcome.status, result.passed = "failed", False
-                        outcome.message = browser.mask(f"{script.path}:{line}: {error}")
-                    outcome.seconds = round(time.perf_counter() - started, 3)
-                    if screenshots:
-                        _photograph(browser, screenshots / f"line-{line:03}.jpg")
-                outcome.step = shorten(browser.mask(str(step), instruction=step.verb in ("do", "demonstrate")), 200)
-                on_result(outcome)
+    browser = companion.browser(script.site, allow=script.allow, approve=runner.approve, headed=headed)
+    with browser, browser.trace(trace) if trace else nullcontext():
+        for line, step in script.steps:
+            result.steps.append(outcome := StepResult(line, ""))
+            started = time.perf_counter()
+            if result.passed:
+                try:
+                    runner.run(browser, step, outcome)
+                    outcome.status = "passed"
+                except (BrowserError, InputError) as error:
+                    outcome.status, result.passed = "failed", False
+                    outcome.message = browser.mask(f"{script.path}:{line}: {error}")
+                outcome.seconds = round(time.perf_counter() - started, 3)
+                if screenshots:
+                    _photograph(browser, screenshots / f"line-{line:03}.jpg")
+            outcome.step = shorten(browser.mask(str(step), instruction=step.verb in ("do", "demonstrate")), 200)
+            on_result(outcome)
     return result
 
 
@@ -200,7 +200,8 @@ class _Runner:
         where, text = places.get(step.verb, ("page", " ".join(page.lines)))
         if (wanted in text) == (step.verb != "expect_not"):
             return ""
-        return f'Expected the {where} {"not " * (step.verb == "expect_not")}to have "{wanted}". It is: {shorten(text, 300)}'
+        negation = "not " * (step.verb == "expect_not")
+        return f'Expected the {where} {negation}to have "{wanted}". It is: {shorten(text, 300)}'
 
 
 def _check(browser: Browser, step: Step) -> Callable[[], bool] | None:

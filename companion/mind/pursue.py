@@ -1,7 +1,8 @@
 """The model's part in a browser task: choosing among the legal actions, and finding words that nothing supplies."""
 
-import os
 import re
+from itertools import takewhile
+from operator import eq
 
 from companion.browser.choices import Choice
 from companion.browser.page import Action, Page
@@ -60,7 +61,7 @@ def _beginnings(options: list[str]) -> list[str]:
     """Each up to the word that sets it apart. Scoring the rest would only cost time, and favour short names."""
     starts = []
     for option in options:
-        shared = max(len(os.path.commonprefix([option, other])) for other in options if other != option)
+        shared = max(sum(takewhile(bool, map(eq, option, other))) for other in options if other != option)
         word = re.compile(r"\W*\w*").match(option, shared)
         starts.append(option[: word.end() if word else None])
     return starts

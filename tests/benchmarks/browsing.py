@@ -1,4 +1,4 @@
-"""Browser tasks on MiniWoB++ (Farama, MIT) and on the offline site, through the public calls. Every mode resumes.
+"""Browser tasks on MiniWoB++ (Farama, MIT) and on the everyday pages in pages/. Every mode resumes.
 
 pip install --no-deps --target PAGES miniwob==1.1.0
 python tests/benchmarks/browsing.py PAGES WORK_FOLDER MODE [FAMILY ...]
@@ -9,7 +9,7 @@ practised      after at most two minutes of practice a family
 demonstrated   the hard tier, after at most two demonstrations and then practice
 speed          a learned task against a plain Playwright script; run `practised` first
 
-SEEDS=2000,2001 scores training pages instead, for tuning.
+A family may also be one of the offline site's tasks. SEEDS=2000,2001 scores training episodes instead, for tuning.
 """
 
 import json
@@ -43,6 +43,7 @@ TIERS = {
 TIERS = {tier: families.split() for tier, families in TIERS.items()}
 FAMILIES = [family for families in TIERS.values() for family in families]
 MODEL = "smollm2-1.7b"
+UNSEEN = sorted(page.stem for page in Path(__file__).with_name("pages").glob("*.html"))
 SOLVED = "WOB_RAW_REWARD_GLOBAL === 1"
 SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "0,1,2,3,4").split(",")]
 BEGIN = """(() => {
@@ -62,12 +63,15 @@ def start(browser, family, seed):
     """The instruction and the check. The offline site's own practice counts from 0, so it is scored far from there."""
     if family in TASKS:
         return browser.start_task(family, 10_000 + seed)
+    if family in UNSEEN:
+        browser.open(f"{family}.html")
+        return browser.evaluate(f"begin({seed})"), "window.solved"
     browser.open(f"miniwob/{family}.html")
     return browser.evaluate(begin(seed)), SOLVED
 
 
 def pick_date(browser, said):
-    month, day, year = map(int, re.search(r"(\d+)/(\d+)/(\d+)", said).groups())
+    month, day, _ = map(int, re.search(r"(\d+)/(\d+)/(\d+)", said).groups())
     browser.click("css=#datepicker")
     while not browser.holds(f"$('.ui-datepicker-month').text() === '{MONTHS[month - 1]}'"):
         browser.click("Prev")
@@ -107,7 +111,7 @@ class Unaided:
 
 def measure(companion, pages, mode, family):
     row = {"mode": mode, "family": family, "attempts": []}
-    with companion.browser(pages) as browser:
+    with companion.browser(Path(__file__).with_name("pages") if family in UNSEEN else pages) as browser:
         for seed in (5000, 5001) if mode == "demonstrated" else ():
             said, check = start(browser, family, seed)
             with browser.demonstration(said, check):
@@ -117,7 +121,8 @@ def measure(companion, pages, mode, family):
             if family in TASKS:
                 browser.practise_task(family, 120)
             else:
-                browser.practise(lambda number: start(browser, family, 1000 + number)[0], SOLVED, 120)
+                check = start(browser, family, 1000)[1]
+                browser.practise(lambda number: start(browser, family, 1000 + number)[0], check, 120)
             row["practice_seconds"] = time.perf_counter() - began
         for seed in SEEDS:
             said, check = start(browser, family, seed)
@@ -129,13 +134,13 @@ def measure(companion, pages, mode, family):
 
 
 def report(rows):
-    for title, families in {**TIERS, "all": FAMILIES, "offline site": TASKS}.items():
+    for title, families in {**TIERS, "all": FAMILIES, "everyday pages": UNSEEN, "offline site": TASKS}.items():
         mine = [row for row in rows if row["family"] in families]
         if attempts := [attempt for row in mine for attempt in row["attempts"]]:
+            calls, seconds = mean(a["calls"] for a in attempts), median(a["seconds"] for a in attempts)
             print(
-                f"{title}: {sum(a['succeeded'] for a in attempts)} of {len(attempts)},",
-                f"{mean(a['calls'] for a in attempts):.2f} calls and {median(a['seconds'] for a in attempts):.1f} s a task,",
-                f"longest practice {max(row.get('practice_seconds', 0) for row in mine):.0f} s",
+                f"{title}: {sum(a['succeeded'] for a in attempts)} of {len(attempts)}, {calls:.2f} calls a task,",
+                f"median {seconds:.1f} s, longest practice {max(row.get('practice_seconds', 0) for row in mine):.0f} s",
             )
 
 
@@ -186,9 +191,8 @@ def speed(pages, work):
                     began = time.perf_counter()
                     assert plain(page, family, said) and outcome.succeeded and not outcome.model_calls, said
                     theirs.append(time.perf_counter() - began)
-            print(
-                f"{family}: {1000 * median(ours):.0f} ms against {1000 * median(theirs):.0f} ms, {median(ours) / median(theirs):.2f}x"
-            )
+            one, other = 1000 * median(ours), 1000 * median(theirs)
+            print(f"{family}: {one:.0f} ms against {other:.0f} ms, {one / other:.2f}x")
 
 
 def main(pages, work, mode, families):
@@ -200,7 +204,7 @@ def main(pages, work, mode, families):
     log = work / f"{mode}.jsonl"
     rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
     with Companion.open(work / "inexperienced", model=MODEL) as inexperienced:  # `learn=False` keeps it so
-        for family in families or (TIERS["hard"] if mode == "demonstrated" else [*FAMILIES, *TASKS]):
+        for family in families or (TIERS["hard"] if mode == "demonstrated" else [*FAMILIES, *UNSEEN]):
             if family in {row["family"] for row in rows}:
                 continue
             shutil.rmtree(home := work / f"{mode}-{family}", ignore_errors=True)

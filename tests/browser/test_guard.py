@@ -67,7 +67,8 @@ def test_webrtc_sends_no_datagram(show, browser):
         listener.settimeout(0.5)
         show("<p>Hello")
         gathered = browser.evaluate(f"""(async () => {{
-            const peer = new RTCPeerConnection({{iceServers: [{{urls: "stun:127.0.0.1:{listener.getsockname()[1]}"}}]}});
+            const urls = "stun:127.0.0.1:{listener.getsockname()[1]}";
+            const peer = new RTCPeerConnection({{iceServers: [{{urls}}]}});
             peer.createDataChannel("x");
             await peer.setLocalDescription();
             await new Promise(done => setTimeout(done, 700));

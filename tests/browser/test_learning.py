@@ -54,9 +54,7 @@ def test_the_verifier_only_ever_ends_a_run(show, browser):
 
 def test_the_model_makes_the_choice(show, browser, model):
     for pick in ("Tea", "Coffee"):
-        show(
-            "<button onclick='window.got = this.innerText'>Tea</button><button onclick='window.got = this.innerText'>Coffee</button>"
-        )
+        show("".join(f"<button onclick='window.got = this.innerText'>{name}</button>" for name in ("Tea", "Coffee")))
         model.script["act"] = f'click "{pick}"'
         browser.do("Get me something hot.", "window.got", learn=False)
         assert browser.evaluate("got") == pick

@@ -24,7 +24,8 @@ def test_exact_steps_work_by_name_row_and_selector(show, browser):
         <table><tr><td>Ash<td><button onclick="window.gone = 'ash'">Delete</button>
                <tr><td>Elm<td><button onclick="window.gone = 'elm'">Delete</button></table>
         <label>Day <input id=day type=date></label> <label>Size <select id=size><option>S<option>Large</select></label>
-        <label><input id=box type=checkbox style="display: none"> Gift</label> <div id=note contenteditable>old</div>""")
+        <label><input id=box type=checkbox style="display: none"> Gift</label>
+        <div id=note contenteditable>old</div>""")
     browser.click("Delete", near="Elm")
     browser.type("Day", "3 March 2027")
     browser.select("Size", "large")
@@ -43,7 +44,8 @@ def test_exact_steps_work_by_name_row_and_selector(show, browser):
 def test_it_waits_for_what_an_action_sets_off_and_works_in_frames_and_new_windows(show, browser, site):
     (site / "inner.html").write_text('<button onclick="top.pressed = true">Inner</button>')
     (site / "other.html").write_text("<p>Other window</p><button onclick='window.close()'>Close</button>")
-    show("""<button onclick="setTimeout(() => fetch('inner.html').then(() => out.textContent = 'Late'), 200)">Go</button>
+    show("""
+        <button onclick="setTimeout(() => fetch('inner.html').then(() => out.textContent = 'Late'), 200)">Go</button>
         <p id=out></p><div style="height: 900px"></div><iframe src=inner.html></iframe>
         <a href=other.html target=_blank>Pop</a>""")
     browser.click("Go")

@@ -152,7 +152,8 @@ class _Reader:
             return None
         steps: dict[object, Step] = {}
         for move in self._moves[at:end]:
-            assert (control := move.action.control)
+            control = move.action.control
+            assert control
             near = self.binder.target(control, move.before).near
             several = len({other.label for other in move.before.like(control)}) > 1 and not widgets.pages_on(control)
             target = Target(looks=(look_of(control, named=not several),), near=near if slots(near) else "")

@@ -92,11 +92,9 @@ class Library:
         shown |= {line.lower() for line in page.lines}
         for skill in self.all():
             rate = (skill.passes + 1) / (skill.passes + skill.failures + 2)
-            if rate > 1 / (_GIVE_UP_AFTER + 2) and (found := match(skill.program, instruction, shown)):
-                if (replay := Replay(skill.program, found[0], page)).can_start():
-                    rated.append(
-                        ((rate >= 0.5, skill.program.page == page.place, found[1], rate, skill.id), skill, replay)
-                    )
+            found = match(skill.program, instruction, shown) if rate > 1 / (_GIVE_UP_AFTER + 2) else None
+            if found and (replay := Replay(skill.program, found[0], page)).can_start():
+                rated.append(((rate >= 0.5, skill.program.page == page.place, found[1], rate, skill.id), skill, replay))
         return max(rated, key=lambda entry: entry[0])[1:] if rated else None
 
     def note_use(self, skill: Skill, instance: str, *, passed: bool) -> None:

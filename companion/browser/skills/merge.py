@@ -13,8 +13,9 @@ _MOST_LOOKS = 20
 def merge(old: Program, new: Program, *, repairing: bool) -> Program | None:
     """None if they are not one skill.
 
-    A new wording is taken only for the same steps on the same page. In a repair the old steps were followed as far as they went, so
-    controls that look different now are the same ones, and steps that only one has are optional.
+    A new wording is taken only for the same steps on the same page. In a repair the old steps were followed as far as
+    they went, so controls that look different now are the same ones, and steps that only one has are
+    optional.
     """
     if (old.page != new.page and not repairing) or not (renamed := _with_names_of(old, new)):
         return None
