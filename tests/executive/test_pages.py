@@ -21,7 +21,7 @@ def test_a_page_is_noted_in_its_own_words_with_its_source(companion, server, mod
         assert (note.source, note.origin) == ("web", f"{site.url}/herons")
         assert note.text in ARTICLE
         assert "Hiddenword" not in note.text
-    assert companion.recall("heron", k=1)[0].source == "web"
+    assert companion.recall(reply.recalled[0].text, k=1)[0].source == "web"
     assert (companion.beliefs(), model.chats) == ([], [])
     assert f"]({site.url}/herons))" in (home / "journal/2027-01-04.md").read_text()
 

@@ -95,3 +95,16 @@ def test_sites_are_allowed_one_by_one(cli):
     assert cli("sites", "revoke", "example.org").code == 0
     assert json.loads(cli("sites", "--json").out) == ["localhost:8000"]
     assert cli("sites", "revoke", "example.org").code == 2
+
+
+def test_the_example_skill_works_and_a_script_can_practise(cli, model, script):
+    assert cli("skills", "import", EXAMPLES / "skills.yaml").out == "Imported 1.\n"
+    model.script.clear()
+    steps = ("open: index.html", "click: Log in", "do: Put Tea and Honey in the basket.", "expect: Tea, Honey")
+    assert cli("browse", script(f"site: {EXAMPLES / 'shop'}\nsteps:\n" + "".join(f"- {s}\n" for s in steps))).code == 0
+    practise = """steps:
+    - practise: breathe?episode={n}
+      instruction: "`Start an exercise of ${[3, 10, 20][episode % 3]} breaths.`"
+      verify: state.breaths === [3, 10, 20][episode % 3]"""
+    assert cli("browse", script(practise)).code == 0
+    assert json.loads(cli("skills", "--json").out)[1]["trusted"]
