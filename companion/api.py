@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from types import TracebackType
@@ -23,6 +23,7 @@ from companion.executive.drafts import Drafts
 from companion.executive.forgetting import Forgetting, Receipt
 from companion.executive.models import Models
 from companion.executive.pages import Pages
+from companion.executive.promises import SNOOZE, Promises
 from companion.executive.upkeep import Upkeep
 from companion.executive.watches import Watch, Watches
 from companion.identity.record import Identity, load_identity
@@ -33,6 +34,7 @@ from companion.memory.erase import Preview
 from companion.memory.importers.run import ImportReport, run_import
 from companion.memory.interview import INTERVIEW
 from companion.memory.recall import Scoring
+from companion.memory.reminders.book import Reminder
 from companion.memory.stream import MemoryStream
 from companion.mind.converse import Conversation, Reply
 from companion.paths import home_folder, write_atomically
@@ -53,14 +55,23 @@ class Companion:
         self._memory = MemoryStream(store, self._models.encoder, clock, settings.chat.user_name, name)
         self._browsers = Browsers(store, self._models, clock, self._update_journal)
         self._watches = Watches(self._browsers, self._memory, clock, self._events, settings.browser.watch_minutes)
-        pages = Pages(self._browsers, self._watches, self._memory)
+        self._promises = Promises(self._memory, clock, self._events)
+        pages = Pages(self._browsers, self._watches, self._memory, lambda: self._models.showing("browsing"))
         self._conversation = Conversation(
-            self._models.language, self._memory, settings.chat, clock, self._events, pages
+            self._models.language, self._memory, settings.chat, clock, self._events, [self._promises, pages]
         )
         self._journal = Journal(self.home / "journal", self._memory.episodes)
         self._forgetting = Forgetting(self._memory, self._conversation, self._journal, clock)
         self._upkeep = Upkeep(
-            self._models, self._memory, self._conversation, self._journal, self._watches, settings, clock, self._events
+            self._models,
+            self._memory,
+            self._conversation,
+            self._journal,
+            self._watches,
+            self._promises,
+            settings,
+            clock,
+            self._events,
         )
         self._drafts = Drafts(self._read_draft)
         if store.writable:
@@ -160,6 +171,16 @@ class Companion:
     def inbox(self) -> list[Memory]:
         """The messages that it began, oldest first."""
         return self._memory.inbox()
+
+    def reminders(self) -> list[Reminder]:
+        """Those that are pending, the soonest first."""
+        return self._promises.book.pending()
+
+    def snooze(self, reminder_id: int, by: timedelta = SNOOZE) -> Reminder:
+        return self._promises.snooze(reminder_id, by)
+
+    def cancel_reminder(self, reminder_id: int) -> None:
+        self._promises.book.cancel(reminder_id)
 
     def rate(self, reply_id: int, good: bool, comment: str = "") -> None:
         """Thumbs up or down. A comment becomes a standing lesson."""

@@ -9,7 +9,7 @@ import typer
 from companion.browser.approval import Request
 from companion.browser.site.tasks import TIERS
 from companion.browser.skills.library import Skill
-from companion.cli.terminal import AsJson, agrees, aside, brief, home_of, opened, show, show_json
+from companion.cli.terminal import AsJson, agrees, aside, home_of, opened, show, show_json
 from companion.config import load_settings
 from companion.executive.browsers import allow_site
 from companion.lab.runner import StepResult, run_script
@@ -100,17 +100,6 @@ def practise(
         practised = browser.practise_task(task, seconds)
     show_json(practised) if as_json else show(str(practised))
     raise typer.Exit(int(not practised.mastered))
-
-
-@app.command()
-def inbox(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the messages that it began, such as news of a watched page."""
-    with opened(context) as companion:
-        messages = companion.inbox()
-    lines = [f"{message.at:%Y-%m-%d %H:%M}  {message.text}" for message in messages]
-    show_json([brief(message) for message in messages]) if as_json else show(
-        "\n\n".join(lines) or "The inbox is empty."
-    )
 
 
 @sites.callback(invoke_without_command=True)

@@ -71,6 +71,34 @@ def interview(context: typer.Context) -> None:
         companion.interview(ask)
 
 
+@app.command()
+def reminders(
+    context: typer.Context,
+    cancel: Annotated[int | None, typer.Option(help="Cancel the reminder with this number.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the reminders that are pending. To set one, say so."""
+    with opened(context) as companion:
+        if cancel is not None:
+            companion.cancel_reminder(cancel)
+        pending = companion.reminders()
+    if as_json:
+        show_json([{key: getattr(one, key) for key in ("id", "text", "due", "repeats")} for one in pending])
+    else:
+        show("\n".join(f"#{one.id}  {one.when}  {one.text}" for one in pending) or "No reminders are pending.")
+
+
+@app.command()
+def inbox(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the messages that it began, such as reminders and news of a watched page."""
+    with opened(context) as companion:
+        messages = companion.inbox()
+    lines = [f"{message.at:%Y-%m-%d %H:%M}  {message.text}" for message in messages]
+    show_json([brief(message) for message in messages]) if as_json else show(
+        "\n\n".join(lines) or "The inbox is empty."
+    )
+
+
 def _ask(prompt: str) -> str:
     return input(prompt if sys.stdin.isatty() else "").strip()
 

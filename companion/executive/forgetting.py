@@ -10,6 +10,7 @@ from companion.clock import Clock
 from companion.executive.models import SAVED_STATE
 from companion.journal.pages import Journal
 from companion.memory.erase import Mention, Preview, erase, plan_erasure
+from companion.memory.reminders.book import Reminder, Reminders
 from companion.memory.stream import MemoryStream
 from companion.memory.summaries import summarize_day
 from companion.mind.converse import Conversation
@@ -45,13 +46,16 @@ class Forgetting:
     def __init__(self, memory: MemoryStream, conversation: Conversation, journal: Journal, clock: Clock) -> None:
         self._memory, self._conversation, self._journal, self._clock = memory, conversation, journal, clock
         self._store = memory.store
+        self._reminders = Reminders(memory.store, clock)
         self._home = memory.store.path.parent
 
     def preview(self, what: str | int, keep: Collection[int] = ()) -> Preview:
         mention = Mention(what) if isinstance(what, str) else None
         preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
         pages = self._journal.erase_from_edits(mention, dry_run=True) if mention else []
-        return replace(preview, journal_pages=tuple(map(str, pages)), others=self._traces(preview, mention).remarks())
+        return replace(
+            preview, journal_pages=tuple(map(str, pages)), others=_remarks(*self._elsewhere(preview, mention))
+        )
 
     def forget(self, what: str | int, keep: Collection[int] = ()) -> Receipt:
         self._store.require_writer()
@@ -62,7 +66,8 @@ class Forgetting:
             with self._store.transaction():
                 preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
                 gone = [erasure.memory for erasure in preview.erasures]
-                traces = self._traces(preview, mention)
+                traces, reminders = self._elsewhere(preview, mention)
+                self._reminders.erase(reminders)
                 erase_traces(self._store, traces, screenshots=bool(mention))
                 tombstone = erase(self._memory.episodes, preview, mention, self._clock.now())
                 self._conversation.withdraw({memory.id for memory in gone}, mention)
@@ -80,7 +85,7 @@ class Forgetting:
             journal_pages=tuple(map(str, pages)),
             unreachable=(*unreachable, *(self._other_copies(mention) if mention else ())),
             tombstone=tombstone,
-            others=traces.remarks(),
+            others=_remarks(traces, reminders),
         )
 
     def finish(self) -> bool:
@@ -93,9 +98,11 @@ class Forgetting:
             self._store.set_mark(_UNFINISHED, 0)
         return True
 
-    def _traces(self, preview: Preview, mention: Mention | None) -> Traces:
-        episodes = {erasure.memory.id for erasure in preview.erasures}
-        return find_traces(self._store, mention.found_in if mention else lambda _: False, episodes)
+    def _elsewhere(self, preview: Preview, mention: Mention | None) -> tuple[Traces, list[Reminder]]:
+        """What goes beside the memories. A message that only loses some other sentence keeps what it asked for."""
+        gone = {erasure.memory.id for erasure in preview.erasures if not erasure.left}
+        mentions = mention.found_in if mention else lambda _: False
+        return find_traces(self._store, mentions, gone), self._reminders.mentioning(mentions, gone)
 
     def _other_copies(self, mention: Mention) -> list[str]:
         copies = []
@@ -109,6 +116,10 @@ class Forgetting:
             if path.is_file() and path not in ours and _holds(path, mention):
                 copies.append(f"{path}: your own file, which was left alone")
         return copies
+
+
+def _remarks(traces: Traces, reminders: list[Reminder]) -> tuple[str, ...]:
+    return (*traces.remarks(), *[f"Reminders erased with it: {len(reminders):,}."] * bool(reminders))
 
 
 def _holds(path: Path, mention: Mention) -> bool:

@@ -1,15 +1,15 @@
 """The life of the two model processes: fetched and checked on first need, unloaded when idle."""
 
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from companion.clock import Clock
 from companion.config import Settings
 from companion.errors import CancelledError, CompanionError, ModelError, StoreError
-from companion.events import Activity, Events, OnProgress, Progress
+from companion.events import Activity, Doing, Events, OnProgress, Progress
 from companion.memory.index import Encoder
 from companion.mind.self_check import has_passed, run_self_check
 from companion.model.catalogue import CHAT_MODELS, Hardware, default_model, next_model
@@ -104,6 +104,14 @@ class Models:
         if not self.language.loaded:
             self.ready()
             self._events.emit(Activity("idle"))
+
+    @contextmanager
+    def showing(self, doing: Doing) -> Iterator[None]:
+        self._events.emit(Activity(doing))
+        try:
+            yield
+        finally:
+            self._events.emit(Activity("idle" if self.language.loaded else "asleep"))
 
     def unload(self) -> None:
         self.language.unload()

@@ -5,6 +5,7 @@ Code recognises these requests and words the answers, so that nothing is confirm
 
 import re
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 
 from companion.browser.policy import RefusedError, site_name, whole_address
@@ -38,18 +39,24 @@ _MOST_INTERESTS = 8
 
 
 class Pages:
-    def __init__(self, browsers: Browsers, watches: Watches, memory: MemoryStream) -> None:
+    def __init__(
+        self,
+        browsers: Browsers,
+        watches: Watches,
+        memory: MemoryStream,
+        busy: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._busy = busy
         self._browsers, self._watches, self._memory = browsers, watches, memory
 
-    def __call__(self, text: str) -> Callable[[Memory | None], Report] | None:
-        """What to do about a message, if it is such a request. That is given None for one off the record."""
+    def __call__(self, text: str, message: Memory | None) -> Callable[[], Report] | None:
         if allow := _ALLOW.fullmatch(text):
-            return lambda message: self._allow(allow[2], allow[1].lower() == "allow", message)
+            return partial(self._allow, allow[2], allow[1].lower() == "allow", message)
         if _WATCHING.search(text):
-            return lambda _: Report("\n".join(f"- {link(w.url, w.url)}" for w in self._watches.all()) or "None.")
+            return lambda: Report("\n".join(f"- {link(w.url, w.url)}" for w in self._watches.all()) or "None.")
         for pattern, work in ((_UNWATCH, self._unwatch), (_WATCH, self._watch), (_READ, self._read)):
             if len(text) < 2000 and pattern.search(text):
-                return partial(self._guarded, work, text)
+                return partial(self._guarded, work, text, message)
         return None
 
     def _guarded(self, work: Callable[[str, str, Memory | None], Report], text: str, message: Memory | None) -> Report:
@@ -58,7 +65,8 @@ class Pages:
         if not url and work != self._unwatch:
             return Report("Which page? Ask again with its address, or open it in the Browser view first.")
         try:
-            return work(url, text, message)
+            with self._busy():
+                return work(url, text, message)
         except RefusedError as error:
             site = escape(error.site)
             return Report(

@@ -9,8 +9,9 @@ from typing import Any
 from companion.clock import Clock
 from companion.config import Settings
 from companion.errors import CancelledError, CompanionError
-from companion.events import Activity, Events, MemoryChanged, Notice
+from companion.events import Events, MemoryChanged, Notice
 from companion.executive.models import Models
+from companion.executive.promises import Promises
 from companion.executive.watches import Watches
 from companion.journal.pages import Journal
 from companion.memory.stream import CATCH_UP_WITH_HELP, MemoryStream
@@ -19,6 +20,7 @@ from companion.mind.converse import Conversation
 from companion.mind.reflect import Reflection
 
 _WAKE_SECONDS = 30
+_REMIND_SECONDS = 5
 _RETRY_AFTER = timedelta(minutes=30)
 _EMBED_AT_ONCE = 8  # the most that a reply can find itself behind
 
@@ -31,12 +33,13 @@ class Upkeep:
         conversation: Conversation,
         journal: Journal,
         watches: Watches,
+        promises: Promises,
         settings: Settings,
         clock: Clock,
         events: Events,
     ) -> None:
         self._models, self._memory, self._conversation, self._journal = models, memory, conversation, journal
-        self._watches, self._clock, self._events = watches, clock, events
+        self._watches, self._promises, self._clock, self._events = watches, promises, clock, events
         self._idle_limit = timedelta(minutes=min(settings.model.unload_after_minutes, 1e6))
         self._reflection = Reflection(models.language, memory, clock, settings.memory.reflection_threshold)
         self._running = threading.Lock()
@@ -46,6 +49,7 @@ class Upkeep:
     def tick(self) -> None:
         with self._running:
             self._memory.store.require_writer()
+            self._promises.deliver()
             self._watches.check_due()
             summarize_days(self._memory, self._clock.now().date())
             self.embed_backlog()
@@ -61,8 +65,9 @@ class Upkeep:
         if not self._scheduler:
             self._memory.catch_up_limit = CATCH_UP_WITH_HELP
             self._scheduler = BackgroundScheduler(timezone=UTC, daemon=True)
-            options = {"seconds": _WAKE_SECONDS, "misfire_grace_time": None, "max_instances": 2}
-            self._scheduler.add_job(self._wake, "interval", next_run_time=datetime.now(UTC), **options)
+            options = {"next_run_time": datetime.now(UTC), "misfire_grace_time": None, "max_instances": 2}
+            self._scheduler.add_job(self._wake, "interval", seconds=_WAKE_SECONDS, **options)
+            self._scheduler.add_job(self._remind, "interval", seconds=_REMIND_SECONDS, **options)
             self._scheduler.start()
 
     def stop(self) -> None:
@@ -87,6 +92,11 @@ class Upkeep:
             finally:
                 self._conversation.lock.release()
 
+    def _remind(self) -> None:
+        """A job of its own, so that no reflection or slow page makes a reminder late."""
+        with suppress(CompanionError):  # the next tick reports it
+            self._promises.deliver()
+
     def _wake(self) -> None:
         if self._running.locked() or self._clock.now() < self._resting_until:
             return
@@ -101,12 +111,9 @@ class Upkeep:
 
     def _reflect(self) -> None:
         self._models.ready()
-        self._events.emit(Activity("reflecting"))
-        try:
+        with self._models.showing("reflecting"):
             if self._reflection.run():
                 self._events.emit(MemoryChanged())
-        finally:
-            self._events.emit(Activity("idle"))
 
     def _rest_if_idle(self) -> None:
         models = self._models

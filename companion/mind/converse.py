@@ -15,6 +15,7 @@ from companion.identity.record import load_identity
 from companion.memory.episodes import Memory
 from companion.memory.erase import Mention
 from companion.memory.stream import MemoryStream
+from companion.mind.care import POINTER, speaks_of_self_harm
 from companion.mind.context import ChatContext, Turn
 from companion.mind.manner import Manner, choose_manner, without_restating
 from companion.mind.notes import ASKS_NAME, Notes, NoteTaker, time_line
@@ -23,6 +24,7 @@ from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sam
 
 OnText = Callable[[str], object]
 _LONGEST_MESSAGE = 0.45  # of the model's window
+_NOT_SET = "No reminder is set by this. To set one, say “Remind me at 5pm to …”."
 _PROMISE = re.compile(
     r"\bI(?:['’]ll| will|['’]ve| have) (?:\w+ ){0,3}(?:remind you|set (?:a|an|the|your) (?:reminder|alarm))",
     re.IGNORECASE,
@@ -49,8 +51,8 @@ class Report:
     sources: tuple[Memory, ...] = ()
 
 
-Errand = Callable[[str], Callable[[Memory | None], Report] | None]
-"""Given a message that asks for it, returns the work. That is given the stored message, or None off the record."""
+Errand = Callable[[str, Memory | None], Callable[[], Report] | None]
+"""Given a text that asks for it and the stored message, which is None off the record, returns the work."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class _Ask:
     manner: Manner
     recalled: tuple[Memory, ...] = ()
     notices: tuple[str, ...] = ()
+    closing: str = ""
+    """Fixed words to add after the model's."""
 
 
 class Conversation:
@@ -69,9 +73,9 @@ class Conversation:
         settings: ChatSettings,
         clock: Clock,
         events: Events,
-        errand: Errand,
+        errands: Sequence[Errand],
     ) -> None:
-        self._errand = errand
+        self._errands = errands
         self._model, self._memory, self._settings, self._clock, self._events = model, memory, settings, clock, events
         self.context = ChatContext(memory.store, model)
         self._note_taker = NoteTaker(memory.episodes, memory.recall, memory.beliefs)
@@ -170,17 +174,6 @@ class Conversation:
         finally:
             self._events.emit(Activity("idle" if self._model.loaded else "asleep"))
 
-    def _run_errand(self, work: Callable[[Memory | None], Report], text: str, message: Memory | None) -> Reply:
-        self._events.emit(Activity("browsing"))
-        try:
-            report = work(message)
-        finally:
-            self._events.emit(Activity("idle" if self._model.loaded else "asleep"))
-        self._start()
-        turn = Turn("user", text, message.id if message else None)
-        stored = self._keep(turn, Written(report.text, "complete"), message, report.sources)
-        return Reply(report.text, report.sources, "complete", (), stored)
-
     def _answer(
         self,
         text: str,
@@ -189,19 +182,46 @@ class Conversation:
         on_text: OnText | None,
         stop: threading.Event | None,
     ) -> Reply:
-        if work := self._errand(text):
-            reply = self._run_errand(work, text, message)
-            if on_text:
-                on_text(reply.text)
-            return reply
+        if speaks_of_self_harm(text):
+            return self._answer_with_care(text, message, before, on_text, stop)
+        if work := next(filter(None, (errand(text, message) for errand in self._errands)), None):
+            return self._report(work(), text, message, on_text)
         before()
+        return self._converse(text, message, on_text, stop)
+
+    def _report(self, report: Report, text: str, message: Memory | None, on_text: OnText | None) -> Reply:
+        self._start()
+        turn = Turn("user", text, message.id if message else None)
+        stored = self._keep(turn, Written(report.text, "complete"), message, report.sources)
+        if on_text:
+            on_text(report.text)
+        return Reply(report.text, report.sources, "complete", (), stored)
+
+    def _answer_with_care(
+        self,
+        text: str,
+        message: Memory | None,
+        before: Callable[[], None],
+        on_text: OnText | None,
+        stop: threading.Event | None,
+    ) -> Reply:
+        """The pointer is given even if the model fails."""
+        try:
+            before()
+            return self._converse(text, message, on_text, stop, closing=POINTER)
+        except ModelError as error:
+            raise ModelError(f"{error}\n\n{POINTER}") from None
+
+    def _converse(
+        self, text: str, message: Memory | None, on_text: OnText | None, stop: threading.Event | None, closing: str = ""
+    ) -> Reply:
         with self._attending():
             self._events.emit(Activity("recalling"))
             ask = self._compose(text, message)
             while self.context.must_trim(ask.turn, self._reply_tokens()):
                 self.context.trim_now(self.system_prompt())
                 ask = self._compose(text, message)  # what was in view may now need a note
-            return self._reply(ask, message, on_text, stop)
+            return self._reply(replace(ask, closing=closing), message, on_text, stop)
 
     def _compose(self, text: str, message: Memory | None) -> _Ask:
         now, in_view = self._clock.now(), self.context.in_view()
@@ -259,8 +279,16 @@ class Conversation:
         written = self._write(ask, on_text, stop)
         if not (text := clean(written.text)) and written.ending != "stopped":
             raise ModelError("The model ended its turn without saying anything. Try again.")
-        stored = self._keep(ask.turn, written, message, ask.recalled) if text else None
-        promised = ("No reminder is set: this version cannot set them.",) if _PROMISE.search(text) else ()
+        if ask.closing:
+            text = f"{text}\n\n{ask.closing}".strip()
+            if on_text:
+                on_text(f"\n\n{ask.closing}")
+        stored = (
+            self._keep(ask.turn, replace(written, text=text) if ask.closing else written, message, ask.recalled)
+            if text
+            else None
+        )
+        promised = (_NOT_SET,) if _PROMISE.search(text) else ()
         return Reply(text, ask.recalled, written.ending, ask.notices + promised, stored)
 
     def _keep(self, turn: Turn, written: Written, message: Memory | None, recalled: Sequence[Memory]) -> int | None:

@@ -145,3 +145,18 @@ def m002_browser(db: Database) -> None:
         CREATE TABLE inbox (episode_id INTEGER PRIMARY KEY REFERENCES episodes)
         """,
     )
+
+
+@migrations()
+def m003_reminders(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE reminders (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL, asked_in INTEGER NOT NULL REFERENCES episodes,
+            due TEXT NOT NULL, rule TEXT NOT NULL, repeats TEXT NOT NULL, pending INTEGER NOT NULL DEFAULT 1,
+            delivered REAL)
+
+        CREATE INDEX reminders_pending ON reminders (id) WHERE pending
+        """,
+    )

@@ -161,3 +161,22 @@ def test_a_reply_cannot_load_an_image(qtbot):
     qtbot.addWidget(prose)
     assert "<img" not in prose.toHtml()
     assert "<b>bold</b>" in prose.toPlainText()
+
+
+def test_a_reminder_shows_in_today_and_arrives_in_the_chat_with_a_notification(model, launch, monkeypatch):
+    told = []
+    monkeypatch.setattr("companion_ui.notify.shutil.which", lambda name: name)
+    monkeypatch.setattr("companion_ui.notify.QProcess.startDetached", lambda _, arguments: told.append(arguments[-1]))
+    monkeypatch.setattr("companion.executive.upkeep._REMIND_SECONDS", 0.1)
+    app = launch()
+    app.begin()
+    app.say("Remind me in 2 hours to call the bank")
+    app.say("Remind me in 1 second to <b>stretch</b>")
+    app.see("Reminder: <b>stretch</b>")
+    assert told == ["Reminder: &lt;b&gt;stretch&lt;/b&gt;"]
+    app.click("Today")
+    app.see("Inbox")
+    assert "call the bank" in app.text()
+    app.click("Cancel")
+    app.until(lambda: "call the bank" not in app.text())
+    assert app.window.bridge.companion.reminders() == []

@@ -21,7 +21,7 @@ class Bridge(QObject):
     progress = Signal(object)
     notice = Signal(str)
     memory_changed = Signal()
-    announced = Signal()
+    announced = Signal(str)
     _call = Signal(object)
 
     def __init__(self, home: Path) -> None:
@@ -102,5 +102,5 @@ class Bridge(QObject):
                 self.notice.emit(text)
             case MemoryChanged():
                 self.memory_changed.emit()
-            case Announced():
-                self.announced.emit()
+            case Announced(text):
+                self.announced.emit(text)

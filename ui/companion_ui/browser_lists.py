@@ -3,26 +3,20 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QFileDialog, QLayout, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidget, QWidget
 
 from companion import Companion
 from companion.browser.attempts import Attempt, Deed
 from companion.browser.skills.library import Skill
 from companion.executive.watches import Watch
 from companion_ui.bridge import Bridge
-from companion_ui.cards import Cards
+from companion_ui.cards import Cards, card
 from companion_ui.dialogs import Dialog
 from companion_ui.picture import Picture
 from companion_ui.prose import Prose
-from companion_ui.widgets import button, column, frame, label, row, when
+from companion_ui.widgets import button, label, row, when
 
 _SKILL_FILES = "Skills (*.yaml *.yml)"
-
-
-def _card(facts: str, actions: Sequence[QWidget], *body: QWidget | QLayout) -> QWidget:
-    heading = row(label(facts, "faint"), *actions, spacing=2)
-    heading.setStretch(0, 1)
-    return frame("card", column(heading, *body, spacing=4, margin=12))
 
 
 class SkillsList(Cards[Skill]):
@@ -45,7 +39,7 @@ class SkillsList(Cards[Skill]):
             button("Delete", partial(self._delete, item), "quiet"),
         ]
         steps = "\n".join(f"{number}. {step}" for number, step in enumerate(item.steps, 1))
-        return _card(item.record, actions, label(item.name, "heading"), Prose(steps))
+        return card(item.record, actions, label(item.name, "heading"), Prose(steps))
 
     def _delete(self, skill: Skill) -> None:
         if Dialog(self, "Delete this skill?", [label(skill.name)], "Delete it", "danger").ask():
@@ -73,7 +67,7 @@ class HistoryList(Cards[Attempt]):
 
     def card(self, item: Attempt) -> QWidget:
         steps = button("Steps", lambda: self.run(lambda c: c.steps(item.id), partial(self._show_steps, item)), "quiet")
-        return _card(f"{when(item.at)} · {item.verdict} · model calls: {item.model_calls}", [steps], Prose(item.goal))
+        return card(f"{when(item.at)} · {item.verdict} · model calls: {item.model_calls}", [steps], Prose(item.goal))
 
     def _show_steps(self, attempt: Attempt, deeds: list[Deed]) -> None:
         steps, picture = QListWidget(), Picture()
@@ -106,8 +100,8 @@ class SitesList(Cards[str | Watch]):
     def card(self, item: str | Watch) -> QWidget:
         if isinstance(item, Watch):
             stop = button("Stop watching", partial(self.change, lambda c: c.unwatch(item.url)), "quiet")
-            return _card(f"Watched every {item.interval}", [stop], Prose(item.url))
-        return _card(
+            return card(f"Watched every {item.interval}", [stop], Prose(item.url))
+        return card(
             "Allowed",
             [button("Remove", partial(self.change, lambda c: c.allow_site(item, False)), "quiet")],
             Prose(item),

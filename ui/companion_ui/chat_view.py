@@ -61,6 +61,14 @@ class ChatView(QWidget):
         if not self.composer.busy:
             self._bridge.run(partial(self._read_page, None), self._show_latest)
 
+    def show_announcement(self, text: str) -> None:
+        """Added as it is, since reloading would drop a reply under way, and whatever is off the record."""
+        message = ReplyMessage(self.retry, self._rate)
+        message.prose.show_text(text)
+        self.messages.addWidget(message)
+        if self.last_reply:
+            self.last_reply.retry.hide()
+
     def send(self, text: str) -> None:
         private = self.composer.private.isChecked()
         self.messages.addWidget(UserMessage(text, private=private))

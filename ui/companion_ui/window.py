@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QApplication, QButtonGroup, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QWidget
 
 from companion.config import change_setting, load_settings
 from companion.events import Progress
@@ -25,6 +25,8 @@ from companion_ui.dialogs import Dialog
 from companion_ui.first_run import FirstRun
 from companion_ui.memory_view import MemoryView
 from companion_ui.model_picker import ModelPicker
+from companion_ui.notify import Notifier
+from companion_ui.today_view import TodayView
 from companion_ui.widgets import Banner, button, centred, column, frame, label, row
 
 _STATUS = {
@@ -53,7 +55,8 @@ class Window(QMainWindow):
 
         self.avatar, self.name, self.status = Avatar(128), label("", "title"), label("", "faint")
         self.chat, self.memory = ChatView(self.bridge), MemoryView(self.bridge)
-        self.browser = BrowserView(self.bridge)
+        self.today, self.browser = TodayView(self.bridge), BrowserView(self.bridge)
+        self._notifier = Notifier(self)
         self._model_button = button("", self._choose_model, "quiet")
         self._views = QStackedWidget()
         self._main = frame("", row(self._side_bar(), self._views, spacing=0))
@@ -87,7 +90,7 @@ class Window(QMainWindow):
         group = QButtonGroup(self)
         self.navigation = {}
         for number, (title, view) in enumerate(
-            {"Chat": self.chat, "Memory": self.memory, "Browser": self.browser}.items(), 1
+            {"Chat": self.chat, "Today": self.today, "Memory": self.memory, "Browser": self.browser}.items(), 1
         ):
             self._views.addWidget(view)
             self.navigation[title] = entry = button(title, partial(self._show_view, view), "nav", checkable=True)
@@ -114,9 +117,9 @@ class Window(QMainWindow):
         self._views.setCurrentWidget(view)
         view.setFocus()
 
-    def _announce(self) -> None:
-        self.chat.reload()
-        QApplication.alert(self)
+    def _announce(self, text: str) -> None:
+        self.chat.show_announcement(text)
+        self._notifier.notify(text)
 
     def _show_browsing(self, browsing: bool) -> None:
         self._browsing = browsing
