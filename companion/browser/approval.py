@@ -22,6 +22,10 @@ class Request:
     fields: tuple[tuple[str, str], ...]
     """What the page's fields hold, any of which the action may send."""
 
+    def masked(self, mask: Callable[[str], str]) -> "Request":
+        fields = tuple((name, mask(value)) for name, value in self.fields)
+        return Request(mask(self.url), mask(self.action), mask(self.text), mask(self.sends_to), fields)
+
     def lines(self) -> list[str]:
         return [
             f"{self.action[0].upper()}{self.action[1:]} on {self.url}",
@@ -57,4 +61,5 @@ def request_for(action: Action, page: Page, instruction: str) -> Request | None:
         for c in page.controls
         if c.value or (c.on and c.role in ("checkbox", "radio"))
     ]
+    fields += [(f"{name} (hidden)", value) for name, value in page.hidden]
     return Request(url, str(Action(action.verb, control, text)), text, sends_to, tuple(fields))

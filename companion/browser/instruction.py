@@ -11,10 +11,18 @@ from companion.browser.words import FILLER, INTERFACE, meaning, stem, tokens
 
 Shape = Literal["quoted", "address", "date", "time", "ordinal", "code", "number", "name", "words"]
 _CAPITAL = r"[A-ZÀ-ÞĀ-Ž](?:[\w/-]|['’](?!s\b)|\.(?= [A-Z]\w+,|\w))*"
+_SECRET = (
+    r"(?i:\b(?:password|passphrase|passcode|(?<=\w )pin)\b(?: (?:for|of) \S+(?= is))?"
+    r"(?: (?:is|to|as|of|with|field|box))*(?:[:=] ?| ))"
+)
+_NO_SECRET = (
+    FILLER | INTERFACE | {"reset", "manager", "change", "recovery", "hint", "settings", "policy", "rules", "help"}
+)
 # The first that matches wins, and later ones cannot overlap it.
 _SHAPES: tuple[tuple[Shape, str], ...] = (
     ("quoted", r"""["“](?P<v>[^"“”]*)["”](?!\w)"""),
     ("quoted", r"(?<!\w)['‘](?P<v>[^'‘’]+)['’](?!\w)"),
+    ("code", rf"{_SECRET}(?P<v>(?=\S*[^\sa-z.,;])[^\s\0]*[^\s\0.,;])"),
     ("address", r"(?P<v>https?://\S+[^\s.,;:!?)])"),
     ("date", rf"(?i)\b(?P<v>{DATE})\b"),
     ("time", rf"(?i)\b(?P<v>{TIME})\b"),
@@ -34,7 +42,6 @@ _EXTREMES = {
     r"highest|largest|biggest|greatest|most|maximum|best": ("most", ""),
 }
 _ROLES = {"checkbox": "checkbox", "radio": "radio", **dict.fromkeys(("textbox", "field", "input", "text"), "field")}
-_SECRET = re.compile(r"(?i)\b(?:password|passphrase|passcode|pin)\b(?: (?:is|to|as|of|with|field|box))*:? ")
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,8 @@ class Instruction:
             for match in re.finditer(pattern, rest):
                 if match["v"] and "\0" not in match["v"] and match["v"].split("'")[0] != "I":
                     spans.append((*match.span("v"), shape))
-                    rest = rest[: match.start()] + "\0" * len(match[0]) + rest[match.end() :]
+                    start, end = match.span(0 if shape == "quoted" else "v")
+                    rest = rest[:start] + "\0" * (end - start) + rest[end:]
         self._rest = rest
         self._mentions: dict[str, list[Value]] = {}
         self.values = [self.value_at(*span) for span in sorted(spans)]
@@ -150,10 +158,10 @@ class Instruction:
 
     def passwords(self) -> list[str]:
         found = []
-        for cue in _SECRET.finditer(self.text):
+        for cue in re.finditer(_SECRET, self.text):
             value = next((v.text for v in self.values if 0 <= v.start - cue.end() <= 1), None)
             word = re.match(r"\S*[^\s.,;]", self.text[cue.end() :])
-            if value or (word and word[0].lower() not in FILLER | INTERFACE):
+            if value or (word and word[0].lower() not in _NO_SECRET):
                 found.append(value or (word[0] if word else ""))
         return found + [
             v.text for v in self.values if stem("password") in v.after[:3] and v.after[0] in ("as", "in", "into")

@@ -75,6 +75,8 @@ class Page:
     lines: tuple[str, ...] = ()
     facts: tuple[tuple[str, str], ...] = ()
     """Neighbouring table cells, and terms with their definitions."""
+    hidden: tuple[tuple[str, str], ...] = ()
+    """What its forms send unseen. That is shown for approval, and never to the model."""
     more_below: bool = False
     veiled: bool = False
     """A dialog covers the page, and only its controls are listed."""
@@ -144,6 +146,7 @@ def parse_page(readings: list[str]) -> Page:
         frames[0],
         controls=tuple(replace(c, frame=n, url=frame.url) for n, frame in enumerate(frames) for c in frame.controls),
         lines=tuple(line for frame in frames for line in frame.lines),
+        hidden=tuple(field for frame in frames for field in frame.hidden),
         facts=tuple(fact for frame in frames for fact in frame.facts),
     )
 

@@ -4,7 +4,6 @@ import json
 import re
 import zipfile
 from pathlib import Path
-from urllib.parse import quote, quote_plus
 
 from companion.browser.page import Page
 
@@ -12,22 +11,33 @@ MASK = "••••"
 _DISTINCTIVE = 6  # a shorter one is masked only as a word of its own
 
 
+def _however_spelled(password: str) -> str:
+    """Each character as itself, or as an address or JSON escapes it."""
+    pattern = ""
+    for character in password:
+        escaped = (json.dumps(character, ensure_ascii=plain)[1:-1] for plain in (True, False))
+        coded = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+        forms = dict.fromkeys((*escaped, character, coded, coded.lower(), *["+"] * (character == " ")))
+        pattern += f"(?:{'|'.join(map(re.escape, forms))})"
+    return pattern if len(password) >= _DISTINCTIVE else rf"(?<![^\W_]){pattern}(?![^\W_])"
+
+
 class Passwords:
     """Those that a browser has been given or has typed. They are held in memory only."""
 
     def __init__(self) -> None:
-        self._spellings: set[str] = set()
+        self._known: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
+        self.were_on_show = False
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self._known)
 
     def add(self, password: str) -> None:
-        if password and password not in self._spellings:
-            escaped = (json.dumps(password, ensure_ascii=plain)[1:-1] for plain in (True, False))
-            self._spellings |= {password, quote(password, safe=""), quote_plus(password), *escaped}
-            spellings = sorted(self._spellings, key=len, reverse=True)
-            edged = (
-                re.escape(s) if len(s) >= _DISTINCTIVE else rf"(?<![^\W_]){re.escape(s)}(?![^\W_])" for s in spellings
-            )
-            self._pattern = re.compile("|".join(edged))
+        if password and password not in self._known:
+            self._known.add(password)
+            self._pattern = re.compile("|".join(map(_however_spelled, sorted(self._known, key=len, reverse=True))))
 
     def mask(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text
@@ -35,14 +45,17 @@ class Passwords:
     def visible_on(self, page: Page) -> bool:
         """Whether a screenshot would give one away."""
         shown = [page.text, *page.echoes, *(control.value for control in page.controls if not control.secret)]
-        return bool(self._pattern and any(map(self._pattern.search, shown)))
+        visible = bool(self._pattern and self._pattern.search("\n".join(shown)))
+        self.were_on_show |= visible
+        return visible
 
     def mask_archive(self, source: Path, destination: Path) -> None:
-        """Copy a zip of text and pictures, such as a Playwright trace."""
+        """Copy a zip of text and pictures, such as a Playwright trace. Pictures go if any may show a password."""
         with zipfile.ZipFile(source) as old, zipfile.ZipFile(destination, "w", zipfile.ZIP_DEFLATED) as new:
             for name in old.namelist():
                 data = old.read(name)
                 try:
                     new.writestr(name, self.mask(data.decode()))
                 except UnicodeDecodeError:
-                    new.writestr(name, data)
+                    if not (self.were_on_show and name.endswith(".jpeg")):
+                        new.writestr(name, data)

@@ -47,15 +47,14 @@ class Proxy(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def close(self) -> None:
-        self.policy.sealed = True
-        self.cut_off()
         self.shutdown()
+        self.cut_off(everything=True)
         self.server_close()
 
-    def cut_off(self) -> None:
+    def cut_off(self, *, everything: bool = False) -> None:
         """End the connections that the policy no longer admits."""
         for connection, server in self._open.copy().items():
-            if not self.policy.admits(server):
+            if everything or not self.policy.admits(server):
                 with suppress(OSError):
                     connection.shutdown(socket.SHUT_RDWR)
 

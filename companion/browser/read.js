@@ -20,12 +20,16 @@ const reader = (() => {
     return add.call(this ?? window, type, ...rest);
   };
 
-  const tidy = (text, most = 200) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, most).toWellFormed();
+  const tidy = (text, most = 200) => String(text ?? "").replace(/\s+/g, " ").trim().slice(0, most).toWellFormed();
+  // A form's fields shadow its properties, and the document's pictures shadow the document's.
+  const getter = (owner, key) => { const { get } = Object.getOwnPropertyDescriptor(owner.prototype, key); return it => get.call(it); };
+  const kids = getter(Element, "children"), nodesIn = getter(Node, "childNodes"), titleOf = getter(Document, "title");
+  const attempt = (work, otherwise) => { try { return work(); } catch { return otherwise; } };
   const classes = el => [...el.classList].filter(name => !STATE.test(name)).map(name => name.replace(/\d+/g, ""));
   const shape = el => [el.localName, ...classes(el).slice(0, 1)].join(".");
   const parentOf = node => node.parentElement ?? node.getRootNode().host ?? null;
   const childrenOf = el => el.shadowRoot?.childNodes ??
-    (el.localName === "slot" && el.assignedNodes().length ? el.assignedNodes() : el.childNodes);
+    (el.localName === "slot" && el.assignedNodes().length ? el.assignedNodes() : nodesIn(el));
   const overlay = (el, style) => el.matches("dialog, [role=dialog], [role=alertdialog], [role=listbox], [role=menu]") ||
     style.position === "fixed" || (style.position === "absolute" && el.offsetWidth > 60 && el.textContent.trim() !== "");
 
@@ -72,7 +76,7 @@ const reader = (() => {
         page.lines[page.lines.length - 1] += child.data;
         if (child.data.trim()) node.pieces.push({ text: tidy(child.data), node });
       } else if (child.nodeType === Node.ELEMENT_NODE) {
-        const inner = walk(child, node, page);
+        const inner = attempt(() => walk(child, node, page), null);
         if (inner) for (const key of ["pieces", "controls"]) for (const one of inner[key]) node[key].push(one);
       }
     }
@@ -85,7 +89,7 @@ const reader = (() => {
   // The pointer is inherited, so inside something clickable it marks only the entries of a list.
   function isListed({ el, pieces }) {
     const siblings = [el.previousElementSibling, el.nextElementSibling].filter(one => one && shape(one) === shape(el));
-    return pieces.length > 0 && siblings.length > 0 && (el.classList.length > 0 || el.localName === "li" || el.parentElement?.children.length > 4);
+    return pieces.length > 0 && siblings.length > 0 && (el.classList.length > 0 || el.localName === "li" || kids(el.parentElement).length > 4);
   }
 
   function admit(node, native, page) {
@@ -97,7 +101,7 @@ const reader = (() => {
       const hinted = clicks || pointer || (!controls.length && (listening.has(el) || el.onmousedown));
       if (!hinted || labels || !node.above?.above) return;
       const own = pieces.filter(piece => !piece.owner);
-      const children = [...el.children].map(child => page.nodes.get(child)).filter(Boolean);
+      const children = [...kids(el)].map(child => page.nodes.get(child)).filter(Boolean);
       if (controls.length && (!own.length || (controls.length > 6 && !controls.every(one => one.layered)) || controls.some(one => one.role === "field"))) return;
       if (!controls.length && !pointer && children.length > 2 && new Set(children.map(one => shape(one.el))).size === 1) {
         return children.forEach(child => node.controls.push(claim(child, "item")));  // a list with one handler for all
@@ -166,12 +170,12 @@ const reader = (() => {
 
   // The row, card or post that a control belongs to: the nearest thing around it that has a sibling built alike.
   function itemOf(node, page) {
-    const build = el => shape(el) + [...el.children].slice(0, 2).map(child => child.localName);
+    const build = el => shape(el) + [...kids(el)].slice(0, 2).map(child => child.localName);
     for (let at = node; at?.above; at = at.above) {
       if (at.pieces.length > 40) return null;
       if (at.pieces.length <= (at === node ? 1 : node.own.length)) continue;
       at.isItem ??= at.el.matches("tr, li, article, fieldset, [role=row], [role=listitem]") ||
-        (at.el.children.length > 1 && [at.el.previousElementSibling, at.el.nextElementSibling].some(other =>
+        (kids(at.el).length > 1 && [at.el.previousElementSibling, at.el.nextElementSibling].some(other =>
           page.nodes.has(other) && build(other) === build(at.el)));
       if (at.isItem) return at;
     }
@@ -193,14 +197,15 @@ const reader = (() => {
     const { el, role } = node, aria = name => el.getAttribute(`aria-${name}`);
     if (!refs.has(el)) refs.set(el, elements.push(new WeakRef(el)) - 1);
     const name = nameOf(node, page), href = el.localName === "a" && el.getAttribute("href");
+    const target = el.getAttribute("formaction") ?? (el.form && Element.prototype.getAttribute.call(el.form, "action")) ?? "";
     const expanded = el.localName === "summary" ? String(el.parentElement.open) : aria("expanded");
     const value = role === "select" ? [...el.selectedOptions].map(one => tidy(one.label)).join("\n")
       : isSlider(el) ? aria("valuenow") ?? besideOf(node).match(/-?[\d.]+(?=\D*$)/)?.[0] ?? ""
-      : role === "field" ? el.value ?? el.innerText : "";
+      : role === "field" ? (el.isContentEditable ? el.innerText : el.value) : "";
     return {
       ref: refs.get(el), role, name, hint: hintOf(node), kind: `${shape(parentOf(el))}>${shape(el)}`,
-      type: isSlider(el) ? "slider" : role === "field" || role === "select" ? el.type ?? "textarea" : el.type === "submit" && el.form ? "submit" : "",
-      value: value.slice(0, 20000).toWellFormed(),
+      type: isSlider(el) ? "slider" : role === "field" || role === "select" ? (el.isContentEditable ? "textarea" : el.type) : el.type === "submit" && el.form ? "submit" : "",
+      value: String(value ?? "").slice(0, 20000).toWellFormed(),
       options: role === "select" ? [...el.options].filter(one => !one.disabled).map(one => tidy(one.label)) : [],
       on: el.checked === true || [aria("checked"), aria("selected"), aria("pressed"), expanded].includes("true") ||
         /(^|[\s-])(active|selected|checked|clicked)(\s|$)/.test(el.getAttribute("class") ?? ""),
@@ -209,7 +214,7 @@ const reader = (() => {
       context: itemOf(node, page)?.pieces.map(piece => piece.text) ?? [],
       beside: name.length < 20 && !FIELDS.has(role) ? besideOf(node) : "",
       href: href && !href.startsWith("#") && /^https?:/.test(el.href) && !el.hasAttribute("download") ? el.href : "",
-      sends_to: el.form ? new URL(el.getAttribute("formaction") ?? el.form.getAttribute("action") ?? "", document.baseURI).href : "",
+      sends_to: el.form ? attempt(() => new URL(target, document.baseURI).href, "http://invalid") : "",
     };
   }
 
@@ -240,8 +245,10 @@ const reader = (() => {
     const all = (root && walk(root, null, page)?.controls) || [];
     const modal = document.querySelector("dialog:modal") ?? veil(page, all);
     return {
-      url: location.href, title: tidy(document.title),
-      controls: all.filter(node => !modal || modal.contains(node.el)).slice(0, MOST_CONTROLS).map(node => describe(node, page)),
+      url: location.href, title: tidy(titleOf(document)),
+      controls: all.filter(node => !modal || modal.contains(node.el)).slice(0, MOST_CONTROLS)
+        .flatMap(node => attempt(() => [describe(node, page)], [])),
+      hidden: [...document.querySelectorAll("form input[type=hidden]")].slice(0, 50).map(el => [tidy(el.name), tidy(el.value)]),
       lines: page.lines.map(line => tidy(line, 2000)).filter(Boolean).slice(0, MOST_LINES), facts: factsOf(page),
       veiled: !!modal, more_below: !!root && root.scrollHeight > scrollY + innerHeight + 50,
     };

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import math
+import threading
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,15 +18,16 @@ from pydantic import ValidationError
 from companion.browser.chromium import Chromium, cause_of, find_browser
 from companion.browser.figures import as_input, level
 from companion.browser.page import Action, Control, Page, parse_page
-from companion.browser.policy import FOLDER, HOME, Policy, RefusedError, is_live, server_of
+from companion.browser.policy import FOLDER, HOME, Policy, is_live, server_of
 from companion.browser.proxy import TROUBLE_HEADER, LocalSite, Proxy
-from companion.errors import BrowserError, InputError
+from companion.errors import BrowserError, CancelledError, CompanionError, InputError
 
 T = TypeVar("T")
 _SCRIPTS = ("quiet.js", "read.js", "hands.js")
 _CALL = "([name, argument]) => window[Symbol.for('hands')][name](argument)"
 _SETTLE_MS = 1500
 _MOST_FRAMES = 8
+_ON_A_CONTROL = ("click", "type", "select", "tick", "untick", "press")
 _UNTYPED = ("date", "time", "datetime-local", "month", "week", "range", "color")
 
 
@@ -48,7 +50,8 @@ class Sandbox:
         self._frames: list[Frame] = []
         self._cameras: dict[Tab, CDPSession] = {}
         self._witness: Callable[[str, int | None, Page], object] | None = None
-        self._witnessing = False
+        self._witnessing = self._closed = False
+        self._starting = threading.Lock()
         self._proxy = Proxy(policy, sites)
 
     @property
@@ -60,17 +63,22 @@ class Sandbox:
         return self._tabs[-1].url if self.running else "about:blank"
 
     def start(self) -> None:
-        if not self.running:
-            if self._chromium:
-                self._chromium.close()
-            self._tabs, self._cameras, self._witnessing = [], {}, False
-            self._chromium = Chromium(find_browser(self._path), self._proxy, self.headed)
-            self._chromium.run(self._prepare())
+        with self._starting:
+            if self._closed:
+                raise CancelledError("The browser was closed.")
+            if not self.running:
+                if self._chromium:
+                    self._chromium.close()
+                self._tabs, self._cameras, self._witnessing = [], {}, False
+                self._chromium = Chromium(find_browser(self._path), self._proxy, self.headed)
+                self._chromium.run(self._prepare())
 
     def close(self) -> None:
-        if self._chromium:
-            self._chromium.close()
-        self._proxy.close()
+        with self._starting:
+            self._closed = True
+            if self._chromium:
+                self._chromium.close()
+            self._proxy.close()
 
     def allow(self, sites: list[str]) -> None:
         self.policy.allow(sites)
@@ -88,10 +96,13 @@ class Sandbox:
 
     def open(self, address: str) -> None:
         """A whole address, or one relative to the folder that is served, or else to the offline site."""
-        url = urljoin(self._base, address.strip())
+        try:
+            url = urljoin(self._base, address.strip())
+        except ValueError as error:
+            raise InputError(f"{address[:200]}: is not a web address: {error}.") from None
         self.policy.check(url)
         self.start()
-        self._run(self._open(url))
+        self._run(self._open_afresh(url))
 
     def read(self) -> Page:
         return self._run(self._read())
@@ -102,6 +113,11 @@ class Sandbox:
 
     def evaluate(self, script: str) -> Any:
         return self._run(self._evaluate(script))
+
+    def holds(self, script: str) -> bool:
+        """By JavaScript's idea of truth."""
+        value = self.evaluate(script)
+        return value not in (None, False, "") and value == value  # NaN is the one thing unequal to itself
 
     def control_at(self, selector: str) -> Control | None:
         ref = self._run(self._evaluate(f"window[Symbol.for('hands')].refOf({json.dumps(selector)})"))
@@ -133,10 +149,12 @@ class Sandbox:
 
     def _run(self, work: Coroutine[Any, Any, T]) -> T:
         try:
+            if self._closed:
+                raise CancelledError("The browser was closed.")
             if self._chromium and not self.running:
                 raise BrowserError("The browser crashed or was closed. Open a page to start it again.")
             chromium = self._running()
-        except BrowserError:
+        except CompanionError:
             work.close()
             raise
         return chromium.run(work)
@@ -166,10 +184,13 @@ class Sandbox:
         with suppress(Error):
             await (dialog.dismiss() if dialog.type == "prompt" else dialog.accept())
 
-    async def _open(self, url: str) -> None:
+    async def _open_afresh(self, url: str) -> None:
         for extra in self._tabs[1:]:
             await extra.close()
-        tab, asked = self._tabs[0], [url]
+        await self._open(url, self._tabs[0])
+
+    async def _open(self, url: str, tab: Tab) -> None:
+        asked = [url]
 
         def follow(request: Any) -> None:
             if request.redirected_from and request.is_navigation_request() and request.frame is tab.main_frame:
@@ -183,6 +204,8 @@ class Sandbox:
             if "net::" not in error.message and "Timeout" not in error.message and "Download" not in error.message:
                 raise
             response, trouble = None, cause_of(error).partition(" at ")[0]
+            with suppress(Error):  # the error page comes a moment later, and would cut the next navigation short
+                await tab.wait_for_url("chrome-error://**", timeout=1000)
         finally:
             tab.remove_listener("request", follow)
         if trouble:
@@ -206,12 +229,13 @@ class Sandbox:
 
     async def _read(self, top: str | None = None) -> Page:
         readings = [top or await self._settled("read", 0)]
-        self._frames = [self._tabs[-1].main_frame]
+        frames = [self._tabs[-1].main_frame]
         for frame in self._tabs[-1].frames[1:_MOST_FRAMES]:
             with suppress(Error, TimeoutError):
                 if frame.url and await (await frame.frame_element()).is_visible():
                     readings.append(await asyncio.wait_for(_hands(frame, "read"), 2))
-                    self._frames.append(frame)
+                    frames.append(frame)
+        self._frames = frames
         try:
             return parse_page(readings)
         except ValidationError:
@@ -233,7 +257,11 @@ class Sandbox:
         tabs, control = len(self._tabs), action.control
         frame = self._frames[control.frame] if control else self._tabs[-1].main_frame
         try:
-            took = await (self._act_on(frame, control, action) if control else self._act(frame, action))
+            took = await (
+                self._act_on(frame, control, action)
+                if control and action.verb in _ON_A_CONTROL
+                else self._act(frame, action)
+            )
             if control and control.frame:
                 await _hands(frame, "settled", _SETTLE_MS)
         except Error as error:
@@ -270,10 +298,16 @@ class Sandbox:
         return True
 
     async def _follow(self, url: str) -> bool:
+        """A link that is refused or dead leaves it where it was."""
+        tab = self._tabs[-1]
+        here = tab.url
         try:
             self.policy.check(url)
-            await self._open(url)
-        except (RefusedError, InputError):
+            await self._open(url, tab)
+        except (BrowserError, InputError):
+            if tab.url != here:
+                with suppress(Error):
+                    await tab.go_back()
             return False
         return True
 

@@ -81,7 +81,7 @@ class Browser:
     def holds(self, script: str) -> bool:
         """Whether some JavaScript is true. It is false if it throws, since what it looks at may not exist yet."""
         try:
-            return bool(self._sandbox.evaluate(script))
+            return self._sandbox.holds(script)
         except BrowserError as error:
             if "SyntaxError" in str(error) and "JSON" not in str(error):
                 raise InputError(f"The check is not valid JavaScript: {error}") from None
@@ -94,7 +94,8 @@ class Browser:
         return main_lines(self.evaluate("document.documentElement.outerHTML"), self.read())
 
     def screenshot(self) -> bytes:
-        return self._sandbox.screenshot()
+        """Empty while a password is on show."""
+        return self._errands.photograph()
 
     def mask(self, text: str, *, instruction: bool = False) -> str:
         """The text without any password that this browser has been given or, in an `instruction`, is about to be."""
@@ -105,6 +106,7 @@ class Browser:
     @contextmanager
     def trace(self, path: str | PathLike[str]) -> Iterator[None]:
         """Write a Playwright trace of the block, with passwords masked."""
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
         self._sandbox.start_trace()
         try:
             yield
@@ -165,10 +167,13 @@ class Browser:
         action = Action(verb, control, text)
         self._errands.spoken(action)
         took, after = self._sandbox.perform(action)
+        self._errands.passwords.visible_on(after)  # which it notes, for the sake of a trace
         if not took:
             if control and control.href:
                 self._sandbox.policy.check(control.href)
-            raise BrowserError(f"Could not {self._errands.spoken(action)}: it is covered, or takes no such input.")
+            raise BrowserError(
+                f"Could not {self._errands.spoken(action)}: it is covered, leads nowhere, or takes no such input."
+            )
         if self._shown is not None:
             self._shown.append(Move(before, action, after))
 

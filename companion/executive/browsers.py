@@ -27,6 +27,7 @@ def allow_site(home: Path, site: str, allowed: bool = True) -> list[str]:
     if not allowed and others == sites:
         raise InputError(f"{site}: is not among the allowed sites.")
     name = site_name(whole_address(site.strip()))
+    name = f"https://{name}" if site.strip().lower().startswith("https://") else name  # and then not over plain http
     return change_setting(home, "browser.allowed_sites", [*others, name] if allowed else others).browser.allowed_sites
 
 
@@ -72,6 +73,11 @@ class Browsers:
     def current_url(self) -> str:
         """What "this page" means: the one in the browser that was opened last."""
         return next((b.url for b, *_ in reversed(self._still_open()) if b.url.startswith("http")), "")
+
+    def mask(self, text: str) -> str:
+        for browser, *_ in self._still_open():
+            text = browser.mask(text)
+        return text
 
     def close(self) -> None:
         for browser, *_ in self._still_open():

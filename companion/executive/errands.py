@@ -1,12 +1,16 @@
 """A task in the browser, from first action to record: by a skill if there is one, and otherwise by the model."""
 
 import hashlib
+import re
 import threading
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from companion.browser.approval import Approver
+from pydantic import ValidationError
+
+from companion.browser.approval import Approver, Request
 from companion.browser.attempts import Attempts, Deed, Result, Way
 from companion.browser.choices import Choice
 from companion.browser.instruction import Instruction
@@ -14,6 +18,7 @@ from companion.browser.page import Action, Move, Page
 from companion.browser.passwords import MASK, Passwords
 from companion.browser.run import Rules, Run
 from companion.browser.sandbox import Sandbox
+from companion.browser.skills.form import SLOT
 from companion.browser.skills.induce import induce
 from companion.browser.skills.library import Library, Origin, Skill, Source
 from companion.clock import Clock
@@ -87,6 +92,10 @@ class Errands:
         self._models.ready_for_work()
         return Pursuer(self._models.language, nearest.lesson if nearest else "")
 
+    def photograph(self) -> bytes:
+        on_show = self.passwords.in_use and self.passwords.visible_on(self.sandbox.read())
+        return b"" if on_show else self.sandbox.screenshot()
+
     def deed(self, move: Move, *, photograph: bool = True) -> Deed:
         action = self.spoken(move.action)
         shown = photograph and not self.passwords.visible_on(move.after)
@@ -130,14 +139,19 @@ class Errands:
                 intent = Deed(self.spoken(action), self.passwords.mask(run.page.url), None)
                 self.attempts.note(trial.attempt, [*deeds, intent])
 
+        def ask(request: Request) -> bool:
+            return bool(approve and approve(request.masked(self.passwords.mask)))
+
         def record(move: Move) -> None:
             deeds.append(self.deed(move))
             on_step(deeds[-1])
 
-        rules = Rules(
-            verify or (lambda: False), budget, approve, stop, lambda *it: pursuer().compose(*it), intend, record
-        )
+        rules = Rules(verify or (lambda: False), budget, ask, stop, lambda *it: pursuer().compose(*it), intend, record)
         run = Run(self.sandbox, instruction, rules)
+        if any(control.secret for control in run.page.controls):  # it may type the password into the wrong field
+            for value in instruction.values:
+                if value.shape == "code" and not re.fullmatch(r"[^@]+@[^@]+\.\w+", value.text):
+                    self.passwords.add(value.text)
         found = self.library.best_for(instruction, run.page)
         trial = Trial(instruction, run.first, run.moves, "skill" if found else "model", found[0] if found else None)
         trial.attempt = self.begin(trial) if learn else None
@@ -181,11 +195,15 @@ class Errands:
         )
 
     def begin(self, trial: Trial) -> int:
-        """Any value may yet turn out to be a password, so the goal is stored without them until the task ends."""
+        goal = self._goal(trial, whole=False)
+        return self.attempts.begin(goal, self.passwords.mask(trial.first.url), self._clock.now())
+
+    def _goal(self, trial: Trial, *, whole: bool) -> str:
+        """Any value may be a password that has not been typed yet, so until that is known they are all left out."""
         goal = trial.instruction.text
-        for value in reversed(trial.instruction.values):
+        for value in [] if whole else reversed(trial.instruction.values):
             goal = goal[: value.start] + "…" + goal[value.end :]
-        return self.attempts.begin(self.passwords.mask(goal), self.passwords.mask(trial.first.url), self._clock.now())
+        return self.passwords.mask(goal)
 
     def close(self, trial: Trial, result: Result, deeds: Sequence[Deed]) -> int | None:
         """Store how it went. Only a success that was verified or confirmed adds to a skill."""
@@ -194,17 +212,26 @@ class Errands:
             attempt = trial.attempt or self.begin(trial)
             if trial.skill and (succeeded or result == "failed"):
                 self.library.note_use(trial.skill, self.instance(trial), passed=succeeded and trial.way == "skill")
-            if succeeded and trial.way != "skill" and (program := induce(trial.instruction, trial.moves)):
-                source = _SOURCES.get(trial.way, "success" if result == "verified" else "confirmation")
-                origin = Origin(source, self._clock.now(), attempt)
-                skill = self.library.learn(program, origin, self.instance(trial), trial.skill)
+            if succeeded and trial.way != "skill":
+                skill = self._learn(trial, result, attempt) or skill
             steps = "; ".join(deed.action for deed in deeds if deed.took)
             lesson = f"{steps} worked." if succeeded else f"{steps} failed." if result == "failed" and steps else ""
             self.attempts.note(attempt, deeds)
-            goal = self.passwords.mask(trial.instruction.text)
+            goal = self._goal(trial, whole=succeeded or not any(c.secret for c in trial.first.controls))
             facts = {"way": trial.way, "result": result, "skill_id": skill, "model_calls": trial.model_calls}
             self.attempts.end(attempt, goal=goal, lesson=lesson, **facts)
         return skill
+
+    def _learn(self, trial: Trial, result: Result, attempt: int) -> int | None:
+        source = _SOURCES.get(trial.way, "success" if result == "verified" else "confirmation")
+        with suppress(ValidationError):  # too long or too involved for a skill, and a success all the same
+            program = induce(trial.instruction, trial.moves)
+            texts = [*program.wordings, *(step.text for step in program.steps)] if program else []
+            bare = [SLOT.sub(" ", text) for text in texts]
+            if program and all(self.passwords.mask(text) == text for text in bare):
+                origin = Origin(source, self._clock.now(), attempt)
+                return self.library.learn(program, origin, self.instance(trial), trial.skill)
+        return None
 
     def instance(self, trial: Trial) -> str:
         """Tells one instance of a task from another. Of a password it keeps eight bits, too few to find it by."""

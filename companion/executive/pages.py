@@ -6,6 +6,7 @@ Code recognises these requests and words the answers, so that nothing is confirm
 import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
 
 from companion.browser.policy import RefusedError, site_name, whole_address
@@ -18,10 +19,17 @@ from companion.memory.gist import gist
 from companion.memory.stream import MemoryStream
 from companion.mind.converse import Report
 
-_ADDRESS = r"(?:https?://[^\s<>]+|(?<![\w@.])(?:[a-z0-9-]+\.)+[a-z]{2,}(?::\d+)?(?:/[^\s<>]*)?)"
+_FILE = (
+    r"(?:py|js|ts|md|rs|go|sh|rb|cs|cc|txt|pdf|html?|css|json|ya?ml|toml|csv|docx?|xlsx?|png|jpe?g|zip|log|cpp|java)"
+)
+_ADDRESS = (
+    rf"(?:https?://[^\s<>]+|(?<![\w@.])(?:[a-z0-9-]+\.)+(?!{_FILE}\b)[a-z]{{2,}}\b(?!\.\w)(?::\d+)?(?:/[^\s<>]*)?)"
+)
 _IT = rf"(?:(?:this|that|the)(?: web)? ?(?:page|site|article|link|post)\b|(?:(?:this|that):? )?<?{_ADDRESS})"
 _ASKING = r"(?i)(?:^|[.!?:,\n] ?|/\S* )(?:(?:please|can you|could you|would you|will you|now|hey|ok),? )*"
-_ALLOW = re.compile(r"(?i)(?:please )?(allow|disallow|block) (?:the site )?(\S+[.:]\S+?)[.!]?")
+_ALLOW = re.compile(
+    rf"(?i)(?:please )?(allow|disallow|block) (?:the site )?({_ADDRESS}|localhost:\d+|\d+(?:\.\d+){{3}}(?::\d+)?)[.!]?"
+)
 _READ = re.compile(
     rf"{_ASKING}(?:read|summari[sz]e|skim|(?:take|make) notes (?:on|from)"
     rf"|(?:have a )?look at|check out)(?: through)? {_IT}"
@@ -54,8 +62,9 @@ class Pages:
             return partial(self._allow, allow[2], allow[1].lower() == "allow", message)
         if _WATCHING.search(text):
             return lambda: Report("\n".join(f"- {link(w.url, w.url)}" for w in self._watches.all()) or "None.")
+        pasted = re.search(r"(?s)[:\n]\s*(?:\S+\s+){8}", text) and not re.search(_ADDRESS, text[:200])
         for pattern, work in ((_UNWATCH, self._unwatch), (_WATCH, self._watch), (_READ, self._read)):
-            if len(text) < 2000 and pattern.search(text):
+            if len(text) < 2000 and not pasted and pattern.search(text):
                 return partial(self._guarded, work, text, message)
         return None
 
@@ -86,7 +95,8 @@ class Pages:
 
     def _read(self, url: str, text: str, message: Memory | None) -> Report:
         with self._browsers.at(url) as browser:
-            page, lines = browser.read(), browser.article()
+            page, lines = browser.read(), list(map(browser.mask, browser.article()))
+            page = replace(page, url=browser.mask(page.url), title=browser.mask(page.title))
         focus = _FOCUS.search(re.sub(_ADDRESS, "", text))
         liked = [
             b.quote
@@ -106,6 +116,8 @@ class Pages:
             return Report("Nothing is stored off the record, so I cannot watch a page now.")
         every = _EVERY.search(re.sub(_ADDRESS, "", text))
         minutes = max(int(every[1] or 1), 1) * _MINUTES[(every[2] or every[3]).lower()[:3]] if every else None
+        if self._browsers.mask(url) != url:
+            return Report("That address has a password in it, which I will not store.")
         watch, title = self._watches.add(url, minutes, message.id)
         how_often = f"every {watch.interval} while I am running"
         return Report(f"I will look at {link(title or url, url)} {how_often}, and tell you when it changes.")

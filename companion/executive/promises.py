@@ -14,7 +14,7 @@ from companion.events import Announced, Events
 from companion.journal.pages import escape
 from companion.memory.episodes import CHAT_THREAD, Memory
 from companion.memory.reminders.book import Reminder, Reminders
-from companion.memory.reminders.phrases import Timing, find_phrases
+from companion.memory.reminders.phrases import Timing, respell
 from companion.memory.reminders.requests import Request, only_timing, read_request
 from companion.memory.reminders.schedule import Schedule, UnclearError, settle, spoken_moment
 from companion.memory.stream import MemoryStream
@@ -27,10 +27,23 @@ _LONGEST = 600
 _OPENING = r"(?i)(?:(?:please|can you|could you|ok|okay|actually|no|oh|wait|sorry),? )*"
 _SETS = re.compile(
     r"(?i)(?<!\bto )(?<!\bthey )(?<!\bthese )(?<!\bthose )(?<!n't )\b(?:remind|ping|nudge) me\b"
-    r"|(?<=\byou to )remind me\b"
-    r"|\bdon'?t let me forget\b|\bwake me(?: up)?\b(?= (?:at|in|on|every|tomorrow))|^reminder\b(?=:| for| to| at)"
-    r"|\b(?:set|add|create|make|need|like)(?: me| up)? (?:an? |another )(?:reminder|alarm|timer)\b"
+    r"|(?<=\byou to )remind me\b|(?<=\bmind )reminding me\b|\b(?:don'?t let me|make sure I don'?t) forget\b"
+    r"|\b(?:want|like|need) (?:to be reminded|reminding)\b"
+    r"|\b(?:set|add|create|make|need|like)(?: me| up)? (?:an? |another )?(?:reminder|alarm|timer)\b"
 )
+# These ask for one only beside a time.
+_MAY_SET = re.compile(
+    r"(?i)(?<!\bthe )(?<!\bthat )(?<!\bmy )(?<!\byour )(?<!\bgot a )(?<!\bsent a )(?<!\bhad a )(?<!\bwas a )"
+    r"\b(?:(?:any chance of|(?:can|could) I (?:get|have)|(?:give|send) me|set up|set) an? )?(?:reminder|alarm|timer)\b"
+    r"(?= (?:for|at|in|on|to|every|this|next|to\w+)\b|[:,]| \d| \w+days?\b)|\bnote to self\b"
+    r"|\b(?:make sure I|help me(?: to)?|I (?:need to|must)) remember\b|\b(?:let me know"
+    r"|tell me) when it'?s\b|\bwake me(?: up)?\b"
+    r"|(?:^|(?<=[,.] )|(?<=\byou )|(?<=please )|(?<=pls )|(?<=[ap]m ))"
+    r"(?:(?:poke|buzz|alert|notify|message|text|bug|nag|prompt|warn) me\b|tell me(?=.* to | in \d)"
+    r"|check in (?:with|on) me\b|ask me\b"
+    r"|give me a (?:heads[ -]up|nudge|shout|ping)\b)"
+)
+_ON_ARRIVAL = re.compile(r"(?i) when (?:I|we)(?:'m| am| get| arrive| leave| wake| finish)\b.* to ")
 _ASKS = re.compile(r"(?i),? (?:again,? )?(?:what|who|whose|when|where|which|how|why|whether|if|did|do|is|was)\b")
 _SNOOZES = re.compile(
     rf"{_OPENING}(?:snooze(?: (?:it|that|the reminder))?(?: for| by)?|remind me again(?= in| at| tom|\W*$))(?P<when>.*)"
@@ -57,8 +70,7 @@ class Promises:
         self.book = Reminders(memory.store, clock)
 
     def __call__(self, text: str, message: Memory | None) -> Callable[[], Report] | None:
-        text = text.replace("’", "'")
-        if len(text) > _LONGEST or not (work := self._recognise(text, message)):
+        if len(text) > _LONGEST or not (work := self._recognise(text := respell(text), message)):
             return None
 
         def done() -> Report:
@@ -99,7 +111,7 @@ class Promises:
         """The request is read afresh from the messages since it was made, so a half-made one is stored nowhere."""
         condition = "thread = ? AND voice = 'user' AND id BETWEEN ? AND ? ORDER BY id"
         original, *answers = (
-            one.text.replace("’", "'") for one in self._memory.episodes.where(condition, CHAT_THREAD, first, message.id)
+            respell(one.text) for one in self._memory.episodes.where(condition, CHAT_THREAD, first, message.id)
         )
         if not (request := _request(original)):
             return "I no longer have that request. Please make it again."
@@ -211,16 +223,20 @@ class Promises:
 
 def _request(text: str) -> Request | None:
     """None for "Remind me what I said about Porto", and for "You remind me of my aunt"."""
-    if not (found := _SETS.search(text)) or _ASKS.match(after := text[found.end() :]):
+    if not (found := _SETS.search(text) or _MAY_SET.search(text)):
         return None
-    if re.search(r"(?i)(?<!can )(?<!could )(?<!will )(?<!would )\byou $", text[: found.start()]):
+    before, after = text[: found.start()], text[found.end() :]
+    describes = re.search(r"(?i)(?<!can )(?<!could )(?<!will )(?<!would )\byou $", before)
+    if describes or (_ASKS.match(after) and not _ON_ARRIVAL.match(after)):
         return None
     if re.search("(?i)timer", found[0]):
         after = re.sub(r"(?i)^ for\b", " in", after)
     elif re.search("(?i)reminder|alarm", found[0]):
         after = re.sub(r"(?i)^ for (?=\d\d?(?: to\b|\W*$))", " at ", after)
-    request = read_request(text[: found.start()], after)
-    if re.match(r"(?i) (?:about|of|again)\b", after) and (not find_phrases(text) or not request.timing.said()):
+        before = re.sub(r"(?i)\b(?:set(?: up)?|add|create) (?:an? )?(?=\w+ $)", "", before)  # "set a daily reminder"
+    request = read_request(before, after)
+    unsure = found.re is _MAY_SET or re.match(r"(?i) (?:about|of|again)\b", after)
+    if unsure and not (request.timing.clock or request.timing.delay or (found.re is _SETS and request.timing.said())):
         return None
     return replace(request, task=request.task or "wake up" * found[0].lower().startswith("wake"))
 

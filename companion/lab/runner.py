@@ -77,8 +77,8 @@ def run_script(
     result, runner = ScriptResult(str(script.path), script.name), _Runner(ask)
     browser = companion.browser(script.site, allow=script.allow, approve=runner.approve, headed=headed)
     with browser, browser.trace(trace) if trace else nullcontext():
-        for line, step in script.steps:
-            result.steps.append(outcome := StepResult(line, ""))
+        for step in script.steps:
+            result.steps.append(outcome := StepResult(step.line, ""))
             started = time.perf_counter()
             if result.passed:
                 try:
@@ -86,10 +86,10 @@ def run_script(
                     outcome.status = "passed"
                 except (BrowserError, InputError) as error:
                     outcome.status, result.passed = "failed", False
-                    outcome.message = browser.mask(f"{script.path}:{line}: {error}")
+                    outcome.message = browser.mask(f"{script.path}:{runner.line}: {error}")
                 outcome.seconds = round(time.perf_counter() - started, 3)
                 if screenshots:
-                    _photograph(browser, screenshots / f"line-{line:03}.jpg")
+                    _photograph(browser, screenshots / f"line-{step.line:03}.jpg")
             outcome.step = shorten(browser.mask(str(step), instruction=step.verb in ("do", "demonstrate")), 200)
             on_result(outcome)
     return result
@@ -97,15 +97,17 @@ def run_script(
 
 def _photograph(browser: Browser, path: Path) -> None:
     with suppress(BrowserError):  # the step has already reported a crash
-        picture = browser.screenshot()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(picture)
+        if picture := browser.screenshot():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(picture)
 
 
 class _Runner:
     def __init__(self, ask: Approver | None) -> None:
         self._ask, self._approved = ask, list[str]()
         self._answer = self._refused = ""
+        self.line = 0
+        """Of the step that is being run, which may be inside another."""
 
     def approve(self, request: Request) -> bool:
         if request.action in self._approved:
@@ -115,7 +117,7 @@ class _Runner:
         return bool(self._ask and self._ask(request))
 
     def run(self, browser: Browser, step: Step, result: StepResult) -> None:
-        text, near, number = step.text, step.near, step.number
+        text, near, number, self.line = step.text, step.near, step.number, step.line
         match step.verb:
             case "open":
                 browser.open(text)
@@ -147,6 +149,7 @@ class _Runner:
                 with browser.demonstration(text, _check(browser, step)):
                     for inner in step.steps:
                         self.run(browser, inner, result)
+                    self.line = step.line
             case "practise":
                 self._practise(browser, step, result)
             case _:

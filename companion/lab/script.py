@@ -45,6 +45,7 @@ class Step(Form):
     instruction: str = ""
     seconds: float = Field(120, gt=0, le=86400)
     steps: tuple["Step", ...] = ()
+    line: int = 0
 
     @model_validator(mode="before")
     @classmethod
@@ -105,8 +106,7 @@ class Script:
     name: str
     site: Path | None
     allow: tuple[str, ...]
-    steps: tuple[tuple[int, Step], ...]
-    """Each with its line."""
+    steps: tuple[Step, ...]
 
 
 def load_script(path: Path) -> Script:
@@ -120,5 +120,12 @@ def load_script(path: Path) -> Script:
             servers_named(allowed)
         except InputError as error:
             raise InputError(f"{path}:{document.line_of(['allow', index])}: allow: {error}") from None
-    steps = tuple((document.line_of(["steps", index]), step) for index, step in enumerate(file.steps))
-    return Script(path, file.name or path.stem, site, file.allow, steps)
+
+    def with_lines(steps: tuple[Step, ...], at: tuple[str | int, ...]) -> tuple[Step, ...]:
+        places = [(*at, "steps", index) for index in range(len(steps))]
+        return tuple(
+            step.model_copy(update={"line": document.line_of(place), "steps": with_lines(step.steps, place)})
+            for step, place in zip(steps, places, strict=True)
+        )
+
+    return Script(path, file.name or path.stem, site, file.allow, with_lines(file.steps, ()))

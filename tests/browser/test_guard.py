@@ -6,7 +6,8 @@ import time
 import psutil
 import pytest
 
-from companion import BrowserError
+from companion import BrowserError, CompanionError, InputError
+from companion.browser.page import Action
 from companion.config import change_setting
 from companion.mind import pursue
 
@@ -222,3 +223,44 @@ def test_a_page_that_hangs_is_closed(show, browser, monkeypatch):
         browser.evaluate("for (;;);")
     monkeypatch.undo()
     assert show("<p>Again").lines == ("Again",)
+
+
+def test_an_approval_shows_hidden_fields_and_lapses_if_they_change(companion, server):
+    site, asked = server({"/": FORM.replace("<label>", "<input type=hidden name=amount value=5><label>")}), []
+
+    def approve(request):
+        asked.append(request.fields)
+        browser.evaluate("document.forms[0].amount.value = 500")
+        return len(asked) == 1
+
+    with companion.browser(allow=[site.url], approve=approve) as browser:
+        browser.open(site.url)
+        browser.do('Click "Send".')
+    assert (asked[0], site.posts) == ((("amount (hidden)", "5"),), [])
+
+
+def test_a_step_that_needs_no_approval_cannot_click(show, browser, companion, tmp_path):
+    (box,) = show("<label><input type=checkbox checked> Alerts</label>").controls
+    for verb in ("extract", "scroll"):
+        assert browser._sandbox.perform(Action(verb, box))[1].controls[0].on
+    step = "{do: extract, target: {looks: [{role: checkbox}]}}"
+    (tmp_path / "skill.yaml").write_text(f"format: 1\nskills: [{{wordings: [Look], steps: [{step}]}}]")
+    with pytest.raises(InputError, match="extract takes no target"):
+        companion.import_skills(tmp_path / "skill.yaml")
+
+
+def test_a_dead_link_is_a_failed_step_and_no_more(companion, server):
+    site = server({"/": "<a href=/gone>Story</a>"})
+    with companion.browser(allow=[site.url]) as browser:
+        browser.open(site.url)
+        assert browser.do('Open "Story".', "false").result == "failed"
+        assert browser.url == f"{site.url}/"
+        with pytest.raises(InputError, match="not a web address"):
+            browser.open("http://[x")
+
+
+def test_a_closed_browser_stays_closed(browser, eventually):
+    browser.close()
+    with pytest.raises(CompanionError, match="closed"):
+        browser.open("page.html")
+    eventually(lambda: not psutil.Process().children(recursive=True))

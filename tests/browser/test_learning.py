@@ -214,3 +214,37 @@ def test_closing_the_companion_ends_a_task_on_another_thread(browser, companion)
     companion.close()
     thread.join(60)
     assert not thread.is_alive()
+
+
+def test_a_secret_stays_out_of_addresses_notes_pictures_and_demonstrations(show, browser, companion, holding):
+    show("<form><label>Token <input name=t></label><button>Go</button></form><p>Welcome to the members' page.")
+    with pytest.raises(BrowserError, match="never stored"), browser.demonstration("Get me in."):
+        browser.type("Token", "Tr0ub*dor@3 ~", secret=True)
+    assert browser.screenshot() == b""
+    browser.click("Go")
+    assert "Tr0ub*dor%403" in browser.url
+    browser.do("Look around.", "false", budget=1)
+    companion.say("Read this page")
+    companion.close()
+    assert not holding("Tr0ub")
+
+
+def test_a_password_that_was_never_typed_is_not_stored_either(show, browser, companion, holding):
+    show(LOGIN)
+    browser.do("Log in as Ann using hunter2x9.", "false", budget=1)
+    companion.close()
+    assert not holding("hunter2x9")
+
+
+def test_a_success_too_long_for_a_skill_is_still_a_success(show, browser, companion):
+    show(GREET)
+    assert browser.do('Send a greeting to "Ann". ' + "It is so. " * 300, "window.greeted").succeeded
+    assert companion.skills() == []
+
+
+def test_a_skill_can_type_into_every_match(show, browser, companion, tmp_path):
+    step = "{do: type, text: '5', every: true, target: {looks: [{role: field, name: Count}]}}"
+    (tmp_path / "skill.yaml").write_text(f"format: 1\nskills: [{{wordings: [Five of each], steps: [{step}]}}]")
+    companion.import_skills(tmp_path / "skill.yaml")
+    show("<p><label>Count <input value=1></label>" * 3)
+    assert browser.do("Five of each", "[...document.querySelectorAll('input')].every(i => i.value === '5')").succeeded

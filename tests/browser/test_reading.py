@@ -75,3 +75,24 @@ def test_the_library_serves_the_users_documents_as_text(companion, home, tmp_pat
         browser.press("Enter")
         browser.click("Boiler & tap")
         assert "The boiler code is <script>alert(1)</script> 4471." in browser.read().lines
+
+
+def test_odd_markup_does_not_make_a_page_unreadable(show, browser):
+    page = show("""<title>Odd</title><img name=title><div class=card><p>One<p>Two</div>
+        <form class=card action="http://"><input name=children aria-label=Children><button>Book</button></form>
+        <ul><li contenteditable aria-label=Note>x</ul><svg role=slider tabindex=0 aria-label=Dial></svg>""")
+    assert (page.title, [control.label for control in page.controls]) == ("Odd", ["Children", "Book", "Note", "Dial"])
+    assert [browser.holds(script) for script in ("NaN", "0", "[]", "({})", "no.such")] == [
+        False,
+        False,
+        True,
+        True,
+        False,
+    ]
+
+
+def test_a_slider_is_moved_by_keys(show, browser):
+    show("""<div role=slider tabindex=0 aria-label=Volume aria-valuenow=2 style="width: 50px; height: 9px"
+        onkeydown="this.ariaValueNow -= event.key === 'ArrowLeft' ? 2 : -2"></div>""")
+    browser.type("Volume", "10")
+    assert browser.read().controls[0].value == "10"

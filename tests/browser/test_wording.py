@@ -47,3 +47,19 @@ def test_any_instruction_can_be_ranked_learned_and_recognised(text):
         if action.verb == "type" and action.text:
             program = induce(instruction, [Move(PAGE, Action("type", FIELD, action.text), PAGE)])
             assert match(program, instruction)
+
+
+@pytest.mark.parametrize(
+    ("said", "passwords"),
+    [
+        ("Log in with password Summer!Rain.", ["Summer!Rain"]),
+        ("The password for ann is hunter2x9, then log in", ["hunter2x9"]),
+        ("Use password=12345!Abc", ["12345!Abc"]),
+        ('Type "two words" as the password', ["two words"]),
+        ("Enter the pin 739184", ["739184"]),
+        ("Click the password reset link.", []),
+        ("Pin Monday notes", []),
+    ],
+)
+def test_passwords_are_recognised_whole(said, passwords):
+    assert Instruction(said).passwords() == passwords

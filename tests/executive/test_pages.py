@@ -37,7 +37,16 @@ def test_this_page_is_the_one_in_the_browser_and_off_the_record_stores_none(comp
 
 
 @pytest.mark.parametrize(
-    "text", ["I read this page yesterday.", "Did you watch the match?", "Please allow me to explain."]
+    "text",
+    [
+        "I read this page yesterday.",
+        "Did you watch the match?",
+        "Please allow me to explain.",
+        "Can you look at main.py for me?",
+        "Check out Node.js",
+        "Allow 1.5",
+        "Summarize this article: Herons stand about a metre tall, and they hunt in shallow water.",
+    ],
 )
 def test_talk_about_reading_is_just_talk(companion, text):
     assert companion.say(text).text == "I see."

@@ -90,7 +90,7 @@ def test_a_broken_script_is_refused_with_its_line(cli, script, home, text, messa
 
 
 def test_sites_are_allowed_one_by_one(cli):
-    assert cli("sites", "allow", "https://Example.org/page").out == "example.org\n"
+    assert cli("sites", "allow", "https://Example.org/page").out == "https://example.org\n"
     assert cli("sites", "allow", "localhost:8000").code == 0
     assert cli("sites", "revoke", "example.org").code == 0
     assert json.loads(cli("sites", "--json").out) == ["localhost:8000"]

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLineEdit, QListWidget, QMenu, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QMenu, QPlainTextEdit, QWidget
 
 from companion.browser.approval import Request
 from companion.browser.attempts import Deed
@@ -19,6 +19,7 @@ from companion.errors import CancelledError, CompanionError
 from companion.executive.browser import Browser
 from companion.executive.errands import Outcome
 from companion_ui.bridge import Bridge
+from companion_ui.dialogs import Dialog
 from companion_ui.picture import Picture
 from companion_ui.widgets import Banner, button, column, row
 
@@ -191,7 +192,7 @@ class PagePane(QWidget):
             self.banner.show_message(f"{found} Is that right?", actions, failed=False)
 
     def _approve(self, request: Request) -> bool:
-        return self._ask("\n".join(line[:600] for line in request.lines()[:12]), "Allow once", "Refuse")
+        return self._ask("\n".join(request.lines()), "Allow once", "Refuse")
 
     def _ask(self, question: str, yes: str, no: str) -> bool:
         """Blocks the working thread until the user answers or stops it."""
@@ -202,11 +203,21 @@ class PagePane(QWidget):
             answers.put(given)
 
         actions: dict[str, Callable[[], object]] = {yes: partial(answer, True), no: partial(answer, False)}
-        self._bridge.later(lambda text: self.banner.show_message(text, actions, failed=False), question)
+        self._bridge.later(lambda text: self._show_question(text, actions), question)
         while not self._stopping.is_set() and self._browser and not self._browser.closed:
             with suppress(queue.Empty):
                 return answers.get(timeout=0.1)
         return False
+
+    def _show_question(self, question: str, actions: dict[str, Callable[[], object]]) -> None:
+        """One too long for the banner is answered where all of it can be read."""
+        if len(question) < 600 and question.count("\n") < 7:
+            self.banner.show_message(question, actions, failed=False)
+            return
+        (yes, agree), (no, refuse) = actions.items()
+        dialog = Dialog(self, "Is this all right?", [QPlainTextEdit(question, readOnly=True)], yes, "")
+        dialog.cancel.setText(no)
+        agree() if dialog.ask() else refuse()
 
     def _photograph(self) -> None:
         def work() -> tuple[str, bytes]:

@@ -115,6 +115,8 @@ class Step(Form):
     def _has_target(self) -> Self:
         if not self.target and self.do in ("click", "type", "select", "tick", "untick") and not self.until_shows:
             raise ValueError(f"{self.do} needs a target")
+        if self.target and self.do in ("open", "scroll", "wait", "extract", "back"):
+            raise ValueError(f"{self.do} takes no target")
         return self
 
     def parameters(self) -> list[str]:

@@ -55,7 +55,8 @@ class Replay:
             elif step.target and (step.every or step.times):
                 yield from self._repeat(step, step.target)
             else:
-                yield from self._once(step, self._values)
+                for _ in range(min(count(step.times, self._values), _MOST_REPEATS) if step.times else 1):
+                    yield from self._once(step, self._values)
             self._searched = False
 
     def _do(self, action: Action) -> Generator[Action, Move, Move]:
@@ -102,7 +103,8 @@ class Replay:
             left = [control for control in found if not self._is_among(control, done)] or ([] if step.every else found)
             if not left and step.every and done:
                 return
-            if not left or not (yield from self._do(Action(step.do, left[0]))).took:
+            text = self._text(step, self._values, left[0]) if left else None
+            if text is None or not (yield from self._do(Action(step.do, left[0], text, step.composed))).took:
                 raise LostError(step)
             done.append(left[0])
 

@@ -35,6 +35,8 @@ class Timing:
     clock: tuple[int, int] | None = None
     half: Literal["am", "pm", "exact", "night", "midnight"] | None = None
     every: tuple[int, Unit] | None = None
+    notice: timedelta | None = None
+    """The rest is the time of an event, and the reminder comes this much earlier."""
 
     def said(self) -> dict[str, object]:
         return {field.name: value for field in fields(self) if (value := getattr(self, field.name)) is not None}
@@ -45,6 +47,8 @@ class Timing:
         kept = {} if newer.delay else {**self.said(), "delay": None}
         if newer.said().keys() & dated - {"week"}:
             kept |= dict.fromkeys(dated - ({"week"} if self.week == "following" else set()))
+        if newer.clock and self.clock:  # asked again, they say when they want it
+            kept["notice"] = None
         if newer.clock and self.half in ("exact", "midnight"):
             kept["half"] = None
         return replace(Timing(), **(kept | newer.said()))  # type: ignore[arg-type]
@@ -72,20 +76,24 @@ _SPAN = rf"{_AMOUNT}(?:,? ?(?:and )?{_AMOUNT})*"
 _WEEKDAY = rf"(?:{'|'.join(WEEKDAYS)}|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)\b"
 _PLURAL = rf"(?:{'|'.join(WEEKDAYS)})s\b"
 _MONTH = rf"(?:{'|'.join([*MONTHS, 'Sept', *(name[:3] for name in MONTHS)])})\b\.?"
-_NTH = r"(?:\d\d?(?:st|nd|rd|th)|first)"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth".split()  # noqa: SIM905
+_NTH = rf"(?:\d\d?(?:st|nd|rd|th)|{'|'.join(_ORDINALS)})"
 _PART = r"(?:morning|afternoon|evening|night)"
 _AT = r"(?:(?:at|by|@) ?(?:around |about )?|around )"
 _MERIDIEM = r"(?: ?(?P<half>[ap])\.?m\b\.?)"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800, "f": 1209600}
 _HALVES: dict[str, Literal["am", "pm", "night"]] = {"m": "am", "a": "pm", "e": "pm", "n": "night"}
 _UNITS: dict[str, Unit] = {"mi": "minute", "ho": "hour", "da": "day", "we": "week", "mo": "month", "ye": "year"}
+_HOLIDAYS = {"christmas eve": (12, 24), "christmas day": (12, 25), "new year's eve": (12, 31), "new year's day": (1, 1)}
+LAST_DAY = -1
 Parts = dict[str, str]
 
 
 def _number(text: str) -> float:
     if text[0].isdigit():
         return float(re.sub(r"[a-z]+$", "", text))
-    named = {"half": 0.5, "quarter": 0.25, "couple": 2, "first": 1, "other": 2} | _WORDS
+    named = {"half": 0.5, "quarter": 0.25, "couple": 2, "other": 2} | _WORDS
+    named |= {word: n for n, word in enumerate(_ORDINALS, 1)}
     return sum(named.get(word, 0) for word in re.split("[ -]", text)) or 1
 
 
@@ -106,6 +114,16 @@ def _span(parts: Parts) -> Timing:
     if whole_days and not seconds % 86400:
         return Timing(days_ahead=int(seconds // 86400), counted=True)
     return Timing(delay=timedelta(seconds=seconds))
+
+
+def _hours_and_minutes(parts: Parts) -> Timing:
+    hours, minutes = map(int, parts.values())
+    return Timing(delay=timedelta(hours=hours, minutes=minutes))
+
+
+def _notice(parts: Parts) -> Timing:
+    span = _span(parts)
+    return Timing(notice=span.delay or (timedelta(span.days_ahead) if span.days_ahead else None))
 
 
 def _weekdays(text: str) -> tuple[int, ...]:
@@ -164,7 +182,7 @@ def _every(parts: Parts) -> Timing:
     return Timing(every=(int(count), unit)) if count % 1 == 0 and count else Timing()
 
 
-_SEVERAL_DAYS = rf"(?:{_PLURAL}|{_WEEKDAY})(?:(?:,? and |,? ?& ?|, ?|/| to | through |-)(?:{_PLURAL}|{_WEEKDAY}))*"
+_SEVERAL_DAYS = rf"(?:{_PLURAL}|{_WEEKDAY})(?:(?:,? and |,? ?& ?|, ?|/| to | through |-| )(?:{_PLURAL}|{_WEEKDAY}))*"
 _YEAR = r"(?:,? (?P<year>20\d\d))?"
 # The first that matches wins, and later ones cannot overlap it.
 _RULES: list[tuple[str, Callable[[Parts], Timing]]] = [
@@ -176,7 +194,10 @@ _RULES: list[tuple[str, Callable[[Parts], Timing]]] = [
         lambda p: Timing(weekdays=_weekdays(p["days"]), every=(1 + bool(p.get("other")), "week"), half=_half(p)),
     ),
     (
-        rf"(?:on )?(?P<days>(?={_PLURAL}){_SEVERAL_DAYS}|weekdays|weekends|monday (?:to|through) friday)",
+        (
+            rf"(?:on )?(?P<days>(?={_PLURAL}){_SEVERAL_DAYS}|weekdays|weekends|mon(?:day)?(?: to | through "
+            rf"| ?- ?)fri(?:day)?)"
+        ),
         lambda p: Timing(weekdays=_weekdays(p["days"]), every=(1, "week")),
     ),
     (rf"(?:every|each) (?P<part>{_PART})", lambda p: Timing(every=(1, "day"), half=_half(p))),
@@ -189,8 +210,11 @@ _RULES: list[tuple[str, Callable[[Parts], Timing]]] = [
     ),
     (r"(?P<unit>hour|da|week|month|year)i?ly", _every),
     (r"nightly", lambda _: Timing(every=(1, "day"), half="night")),
+    (rf"(?P<span>{_SPAN}) (?:before(?:hand)?|earlier|early|ahead(?: of)?|prior(?: to)?|in advance)", _notice),
+    (r"(?:at )?(?:this|the same|same) time", lambda _: Timing(counted=True)),
+    (r"in (?P<h>\d\d?)h(?P<m>\d\d)|(?P<hours>\d\d?)h(?P<minutes>\d\d) from now", _hours_and_minutes),
     (rf"(?P<span>{_SPAN}) from (?:now|today)", _span),
-    (rf"(?:in|after) (?:about |around )?(?P<span>{_SPAN})(?:['’]s?)?(?: time)?", _span),
+    (rf"(?:in|after) (?:about |around |like |exactly |another |~ ?)?(?P<span>{_SPAN})(?:['’]s?)?(?: time)?", _span),
     (
         r"(?:on )?(?P<year>20\d\d)-(?P<month>\d\d)-(?P<day>\d\d)",
         lambda p: Timing(day=int(p["day"]), month=int(p["month"]), year=int(p["year"])),
@@ -201,6 +225,14 @@ _RULES: list[tuple[str, Callable[[Parts], Timing]]] = [
     (
         rf"(?:on )?the (?P<day>{_NTH})(?= at | of (?:every|each)| to |,|\.|$| \0)",
         lambda p: Timing(day=int(_number(p["day"]))),
+    ),
+    (
+        r"(?:on )?(?:the )?last day(?= of (?:every|each)| \0)|(?:on )?(?:the )?last day of (?:the|this) month",
+        lambda _: Timing(day=LAST_DAY),
+    ),
+    (
+        rf"(?:on )?(?P<name>{'|'.join(_HOLIDAYS)})",
+        lambda p: Timing(month=_HOLIDAYS[p["name"]][0], day=_HOLIDAYS[p["name"]][1]),
     ),
     (r"(?:the )?day after tomorrow", lambda _: Timing(days_ahead=2)),
     (rf"(?:tomorrow|tomorow|tmrw?)(?: (?P<part>{_PART}))?", lambda p: Timing(days_ahead=1, half=_half(p))),
@@ -221,11 +253,31 @@ _RULES: list[tuple[str, Callable[[Parts], Timing]]] = [
     (rf"{_AT}?(?:a )?(?P<minutes>half|quarter|{_N}) (?P<way>past) (?P<hour>{_HOUR}){_MERIDIEM}?", _past_or_to),
     (rf"{_AT}(?:a )?(?P<minutes>quarter|five|ten|twenty) (?P<way>to) (?P<hour>{_HOUR}){_MERIDIEM}?", _past_or_to),
     (rf"{_AT}?(?P<hour>\d\d?)(?:[:.]?(?P<minute>[0-5]\d))?{_MERIDIEM}", _clock),
-    (rf"{_AT}?(?P<hour>\d\d?):(?P<minute>\d\d)", _clock),
+    (rf"{_AT}?(?P<hour>\d\d?)[:h](?P<minute>\d\d)", _clock),
     (rf"{_AT}?(?P<hour>{_HOUR}) o['’]? ?clock{_MERIDIEM}?", _clock),
     (rf"{_AT}(?P<hour>{_HOUR})(?:[.h ](?P<minute>[0-5]\d|fifteen|thirty|forty[ -]five))?{_MERIDIEM}?", _clock),
     (rf"(?:in the|at) (?P<part>{_PART})", lambda p: Timing(half=_half(p))),
 ]
+
+
+_SPELLINGS = (*(name.lower() for name in (*WEEKDAYS, *MONTHS) if len(name) > 5), "remind", "reminder", "tomorrow")
+_SPELLINGS += ("tonight", "minutes", "weekday", "morning", "evening", "afternoon")
+_SHORT_FORMS = {"abt": "about", "re": "about", "evry": "every", "everyday": "every day", "remindme": "remind me"}
+_SHORT_FORMS |= {"2moro": "tomorrow", "tonite": "tonight", "nxt": "next", "tmw": "tomorrow", "aft": "afternoon"}
+
+
+def respell(text: str) -> str:
+    """Mend the words that matter here if two letters are swapped, or one is doubled or not."""
+
+    def skeleton(word: str) -> list[str]:
+        return [word[0], *sorted(re.sub(r"(.)\1", r"\1", word))]
+
+    def mended(found: re.Match[str]) -> str:
+        word = found[0].lower()
+        near = [right for right in _SPELLINGS if skeleton(right) == skeleton(word)]
+        return _SHORT_FORMS.get(word) or (near[0] if near and word not in (*_SPELLINGS,) else found[0])
+
+    return re.sub(r"(?<![\w'-])\w+(?![\w'-])", mended, text.replace("’", "'"))
 
 
 def find_phrases(text: str) -> list[Phrase]:

@@ -9,7 +9,7 @@ from dateutil.rrule import rrulestr
 
 from companion.clock import MONTHS, WEEKDAYS
 from companion.memory.dates import spoken_with_weekday
-from companion.memory.reminders.phrases import Timing
+from companion.memory.reminders.phrases import LAST_DAY, Timing
 
 _MORNING = re.compile(r"(?i)\b(?:wake|get up|breakfast|morning|school|work|alarm)\b")
 _EVENING = re.compile(r"(?i)\b(?:dinner|supper|bed(?:time)?|sleep|evening|night)\b")
@@ -59,14 +59,25 @@ def next_after(rule: str, last: datetime, now: datetime) -> datetime:
 
 def settle(timing: Timing, task: str, now: datetime) -> Schedule:
     try:
+        if timing.notice:
+            return _ahead_of(replace(timing, notice=None), timing.notice, task, now)
         return _settle(timing, task, now)
     except (ValueError, OverflowError):
         raise UnclearError("There is no such date or time. When do you mean?") from None
 
 
+def _ahead_of(event: Timing, notice: timedelta, task: str, now: datetime) -> Schedule:
+    if event.every or not (event.clock or event.delay):
+        raise UnclearError("At what time is that?" if not event.every else "When exactly do you want the reminder?")
+    due = (_settle(event, task, now).due.astimezone(UTC) - notice).astimezone(now.tzinfo)
+    if due.timestamp() <= now.timestamp():
+        raise UnclearError(f"{spoken_moment(due)} has passed. When do you mean?")
+    return Schedule(due)
+
+
 def _settle(timing: Timing, task: str, now: datetime) -> Schedule:
     said = timing.said().keys()
-    if timing.delay is not None or (timing.every and timing.every[1] in ("minute", "hour")):
+    if timing.delay is not None or (timing.every and timing.every[1] in ("minute", "hour") and not timing.clock):
         if len(said) > 1 or timing.delay == timedelta(0):
             raise UnclearError("When exactly?")
         if timing.every:
@@ -76,6 +87,8 @@ def _settle(timing: Timing, task: str, now: datetime) -> Schedule:
     if timing.either_order and timing.day and timing.month:
         one, other = f"{timing.day} {MONTHS[timing.month - 1]}", f"{timing.month} {MONTHS[timing.day - 1]}"
         raise UnclearError(f"Is that {one} or {other}?")
+    if timing.every and timing.every[1] in ("minute", "hour") and timing.weekdays:
+        raise UnclearError("I can repeat by the hour or by the day, but not both. When exactly?")
     if timing.counted and not timing.clock and not timing.half:
         timing = replace(timing, clock=(now.hour, now.minute), half="exact")
     if not timing.clock:
@@ -142,8 +155,10 @@ def _days(timing: Timing, now: datetime) -> list[date]:
         if timing.days_ahead == 1 and not timing.counted and now.hour < _SMALL_HOURS:
             raise UnclearError(f"It is past midnight. Today, or {spoken_with_weekday(day)}?")
         return [day]
+    if timing.weekdays and timing.every and timing.every[1] in ("month", "year"):
+        raise UnclearError("On which date?")
     if not timing.weekdays:
-        if timing.week or (timing.every and timing.every[1] != "day"):
+        if timing.week or (timing.every and timing.every[1] not in ("minute", "hour", "day")):
             raise UnclearError("On which day?")
         return [today, today + timedelta(1)]
     monday = today - timedelta(today.weekday())
@@ -158,6 +173,8 @@ def _dates(timing: Timing, today: date) -> list[date]:
     if timing.year and timing.month:
         return [date(timing.year, timing.month, timing.day)]
     months = [today.replace(day=1) + relativedelta(months=ahead) for ahead in range(100)]
+    if timing.day == LAST_DAY:
+        return [first + relativedelta(day=31) for first in months[:2]]
     days = [first + timedelta(timing.day - 1) for first in months if timing.month in (None, first.month)]
     if not (days := [day for day in days if day.day == timing.day and day >= today]):
         raise ValueError
@@ -167,13 +184,11 @@ def _dates(timing: Timing, today: date) -> list[date]:
 def _rule(timing: Timing, first: date) -> str:
     assert timing.every
     count, unit = timing.every
-    days = ",".join(WEEKDAYS[day][:2].upper() for day in timing.weekdays or ())
+    days = ",".join(WEEKDAYS[day][:2].upper() for day in timing.weekdays or () if unit == "week")
     # The 31st of every month is the last day of a shorter one.
-    late = (
-        f";BYMONTHDAY={','.join(map(str, range(28, first.day + 1)))};BYSETPOS=-1"
-        if unit == "month" and first.day > 28
-        else ""
-    )
+    day = 31 if timing.day == LAST_DAY else first.day
+    choices = ",".join(map(str, range(28, day + 1)))
+    late = f";BYMONTHDAY={choices};BYSETPOS=-1" if unit == "month" and choices else ""
     return f"FREQ={_FREQUENCIES[unit]}{f';BYDAY={days}' * bool(days)}{late};INTERVAL={count}"
 
 
@@ -181,7 +196,7 @@ def _repeats(timing: Timing) -> str:
     assert timing.every
     count, unit = timing.every
     often = f"every {unit}" if count == 1 else f"every {count} {unit}s"
-    if timing.weekdays:
+    if timing.weekdays and unit == "week":
         days = (
             "weekday" if timing.weekdays == (0, 1, 2, 3, 4) else " and ".join(WEEKDAYS[day] for day in timing.weekdays)
         )
