@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import json
-import math
 import threading
 from collections.abc import Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ from playwright.async_api import Page as Tab
 from pydantic import ValidationError
 
 from companion.browser.chromium import Chromium, cause_of, find_browser
-from companion.browser.figures import as_input, level
+from companion.browser.hands import call, operate
 from companion.browser.page import Action, Control, Page, parse_page
 from companion.browser.policy import FOLDER, HOME, Policy, is_live, server_of
 from companion.browser.proxy import TROUBLE_HEADER, LocalSite, Proxy
@@ -24,15 +23,9 @@ from companion.errors import BrowserError, CancelledError, CompanionError, Input
 
 T = TypeVar("T")
 _SCRIPTS = ("quiet.js", "read.js", "hands.js")
-_CALL = "([name, argument]) => window[Symbol.for('hands')][name](argument)"
 _SETTLE_MS = 1500
 _MOST_FRAMES = 8
 _ON_A_CONTROL = ("click", "type", "select", "tick", "untick", "press")
-_UNTYPED = ("date", "time", "datetime-local", "month", "week", "range", "color")
-
-
-def _hands(frame: Frame, name: str, argument: object = None) -> Coroutine[Any, Any, Any]:
-    return frame.evaluate(_CALL, [name, argument])
 
 
 def _is_mid_navigation(error: Error) -> bool:
@@ -215,13 +208,13 @@ class Sandbox:
             raise BrowserError(f"{url}: the server answered {response.status}.")
         await self._settled("settled", 300)
 
-    async def _settled(self, call: str, limit: int) -> Any:
+    async def _settled(self, name: str, limit: int) -> Any:
         """Outlasts the navigations that cut it short."""
         for _ in range(10):
             tab = self._tabs[-1]
             try:
                 await tab.wait_for_load_state("domcontentloaded")
-                return await _hands(tab.main_frame, call, limit)
+                return await call(tab.main_frame, name, limit)
             except Error as error:
                 if not _is_mid_navigation(error) and not (tab.is_closed() and self._tabs):
                     raise
@@ -233,7 +226,7 @@ class Sandbox:
         for frame in self._tabs[-1].frames[1:_MOST_FRAMES]:
             with suppress(Error, TimeoutError):
                 if frame.url and await (await frame.frame_element()).is_visible():
-                    readings.append(await asyncio.wait_for(_hands(frame, "read"), 2))
+                    readings.append(await asyncio.wait_for(call(frame, "read"), 2))
                     frames.append(frame)
         self._frames = frames
         try:
@@ -263,7 +256,7 @@ class Sandbox:
                 else self._act(frame, action)
             )
             if control and control.frame:
-                await _hands(frame, "settled", _SETTLE_MS)
+                await call(frame, "settled", _SETTLE_MS)
         except Error as error:
             if "Unknown key" in error.message:
                 raise InputError(f"There is no key called {action.text!r}.") from None
@@ -278,9 +271,14 @@ class Sandbox:
             await self._settled("settled", 300)
         return took, await self._read(top)
 
+    async def _act_on(self, frame: Frame, control: Control, action: Action) -> bool:
+        if action.verb == "click" and control.href and (is_live(control.url) or is_live(control.href)):
+            return await self._follow(control.href)  # without running whatever script the link carries
+        return await operate(frame, control, action)
+
     async def _act(self, frame: Frame, action: Action) -> bool:
         tab = frame.page
-        await _hands(frame, "begin")
+        await call(frame, "begin")
         match action.verb:
             case "open":
                 return await self._follow(action.text)
@@ -291,7 +289,7 @@ class Sandbox:
             case "press":
                 await tab.keyboard.press(action.text)
             case "scroll":
-                await _hands(frame, "scroll", action.text)
+                await call(frame, "scroll", action.text)
                 await asyncio.sleep(0.1)
             case "wait":
                 await asyncio.sleep(1)
@@ -310,56 +308,3 @@ class Sandbox:
                     await tab.go_back()
             return False
         return True
-
-    async def _act_on(self, frame: Frame, control: Control, action: Action) -> bool:
-        keyboard = frame.page.keyboard
-        if action.verb == "select":
-            return bool(await _hands(frame, "select", [control.ref, action.text]))
-        if action.verb == "type" and control.type in _UNTYPED:
-            return bool(await _hands(frame, "set", [control.ref, as_input(action.text, control.type)]))
-        if action.verb == "type" and control.type == "slider":
-            return await _hands(frame, "focus", control.ref) and await self._slide(frame, control, action.text)
-        if action.verb in ("type", "press"):
-            if (action.verb == "type" and control.readonly) or not await _hands(frame, "focus", control.ref):
-                return False
-            if action.verb == "type":
-                await (keyboard.insert_text(action.text) if action.text else keyboard.press("Delete"))
-            await keyboard.press(action.text if action.verb == "press" else "End")  # some pages only hear keys
-            return True
-        if action.verb != "click" and control.on == (action.verb == "tick"):
-            return True
-        if control.href and (is_live(control.url) or is_live(control.href)) and action.verb == "click":
-            return await self._follow(control.href)  # without running whatever script the link carries
-        return await self._click(frame, control)
-
-    async def _slide(self, frame: Frame, slider: Control, goal: str) -> bool:
-        """By arrow keys, for as long as that brings it nearer."""
-        wanted, nearest = level(goal), math.inf
-        while wanted and (shown := level(slider.value)) and 0 < abs(gap := wanted[1] - shown[1]) < nearest:
-            nearest = abs(gap)
-            await frame.page.keyboard.press("ArrowRight" if gap > 0 else "ArrowLeft")
-            slider = (await self._read()).now(slider) or slider
-        return level(slider.value) == wanted
-
-    async def _click(self, frame: Frame, control: Control) -> bool:
-        mouse = frame.page.mouse
-        for attempt in range(4):
-            if point := await self._aim(frame, control):
-                await mouse.click(*point)
-                if await _hands(frame, "landed"):
-                    return True
-                await asyncio.sleep(0.05)
-            elif attempt:
-                break
-            else:
-                await _hands(frame, "blur")  # suggestions and calendars go away once their field is left
-                await _hands(frame, "settled", 500)
-        return False
-
-    async def _aim(self, frame: Frame, control: Control) -> tuple[float, float] | None:
-        if not (point := await _hands(frame, "aim", control.ref)):
-            return None
-        if frame.parent_frame and (box := await (element := await frame.frame_element()).bounding_box()):
-            inset = await element.evaluate("el => [el.clientLeft, el.clientTop]")
-            return point[0] + box["x"] + inset[0], point[1] + box["y"] + inset[1]
-        return point[0], point[1]

@@ -19,8 +19,9 @@ from companion.browser.recorder import Recorder
 from companion.browser.site.tasks import site_task
 from companion.browser.words import Fit, fit
 from companion.errors import BrowserError, InputError
-from companion.executive.errands import Errands, OnStep, Outcome, Trial, Verify
+from companion.executive.errands import Errands, Outcome, Trial, Verify
 from companion.executive.practice import Practice, Practised
+from companion.executive.task import OnStep, Task
 
 Check = str | Callable[[], object]
 """JavaScript, or a function, that is true once the task is done."""
@@ -191,9 +192,8 @@ class Browser:
         """With `learn=False` it uses what it knows, and stores nothing."""
         self._stop = threading.Event()
         check = self._check(verify) if verify is not None else None
-        return self._errands.do(
-            instruction, check, budget=budget, learn=learn, approve=self._approve, stop=self._stop, on_step=on_step
-        )
+        task = Task(self._errands, self._errands.read(instruction), check, self._approve, on_step)
+        return task.do(budget, self._stop, learn=learn)
 
     def confirm(self, outcome: Outcome, right: bool = True) -> Outcome:
         """The user's word on a task that had no check."""

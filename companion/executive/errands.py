@@ -1,8 +1,6 @@
-"""A task in the browser, from first action to record: by a skill if there is one, and otherwise by the model."""
+"""What one browser keeps of its tasks: their records, with passwords masked, and the skills that they yield."""
 
 import hashlib
-import re
-import threading
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,25 +8,21 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from companion.browser.approval import Approver, Request
 from companion.browser.attempts import Attempts, Deed, Result, Way
-from companion.browser.choices import Choice
 from companion.browser.instruction import Instruction
 from companion.browser.page import Action, Move, Page
 from companion.browser.passwords import MASK, Passwords
-from companion.browser.run import Rules, Run
 from companion.browser.sandbox import Sandbox
 from companion.browser.skills.form import SLOT
 from companion.browser.skills.induce import induce
 from companion.browser.skills.library import Library, Origin, Skill, Source
 from companion.clock import Clock
-from companion.errors import CompanionError, InputError
+from companion.errors import InputError
 from companion.executive.models import Models
 from companion.mind.pursue import Pursuer
 from companion.store.database import Store
 
 Verify = Callable[[], bool]
-OnStep = Callable[[Deed], object]
 
 
 @dataclass(frozen=True)
@@ -62,22 +56,14 @@ class Trial:
     model_calls: int = 0
 
 
-_REASONS = {
-    "verified": "The check passed.",
-    "finished": "It took the task to be done, but the check did not pass.",
-    "out of budget": "It ran out of actions.",
-    "going in circles": "It was going in circles.",
-    "not approved": "Its next action on a live site was not approved.",
-    "stopped": "It was stopped.",
-}
 _SOURCES: dict[Way, Source] = {"repair": "repair", "practice": "practice", "demonstration": "demonstration"}
 
 
 class Errands:
     def __init__(self, sandbox: Sandbox, store: Store, models: Models, clock: Clock, library: Library) -> None:
-        self.sandbox, self.library, self._store, self._models, self._clock = sandbox, library, store, models, clock
+        self.sandbox, self.library, self._store, self.models, self._clock = sandbox, library, store, models, clock
         self.attempts, self.passwords = Attempts(store), Passwords()
-        self._unconfirmed: Trial | None = None
+        self.unconfirmed: Trial | None = None
 
     def read(self, text: str) -> Instruction:
         if not isinstance(text, str) or not text.strip():
@@ -89,8 +75,8 @@ class Errands:
 
     def pursuer(self, instruction: Instruction) -> Pursuer:
         nearest = self.attempts.nearest(instruction)
-        self._models.ready_for_work()
-        return Pursuer(self._models.language, nearest.lesson if nearest else "")
+        self.models.ready_for_work()
+        return Pursuer(self.models.language, nearest.lesson if nearest else "")
 
     def photograph(self) -> bytes:
         on_show = self.passwords.in_use and self.passwords.visible_on(self.sandbox.read())
@@ -110,84 +96,11 @@ class Errands:
             action = replace(action, text=MASK)
         return self.passwords.mask(str(replace(action, text=self.passwords.mask(action.text))))
 
-    def do(
-        self,
-        text: str,
-        verify: Verify | None,
-        *,
-        budget: int,
-        learn: bool,
-        approve: Approver | None,
-        stop: threading.Event,
-        on_step: OnStep,
-    ) -> Outcome:
-        instruction, deeds, pursuers = self.read(text), list[Deed](), list[Pursuer]()
-        if verify and verify():
-            return Outcome("verified", (), 0, "The check passed before anything was done.")
-
-        def pursuer() -> Pursuer:
-            """Made on first need, so that a skill never waits for the model to load."""
-            pursuers.extend([] if pursuers else [self.pursuer(instruction)])
-            self._models.last_used = self._clock.now()
-            return pursuers[0]
-
-        def choose(run: Run, choices: list[Choice]) -> Action:
-            return pursuer().choose(run, choices)
-
-        def intend(action: Action) -> None:
-            if trial.attempt:
-                intent = Deed(self.spoken(action), self.passwords.mask(run.page.url), None)
-                self.attempts.note(trial.attempt, [*deeds, intent])
-
-        def ask(request: Request) -> bool:
-            return bool(approve and approve(request.masked(self.passwords.mask)))
-
-        def record(move: Move) -> None:
-            deeds.append(self.deed(move))
-            on_step(deeds[-1])
-
-        rules = Rules(verify or (lambda: False), budget, ask, stop, lambda *it: pursuer().compose(*it), intend, record)
-        run = Run(self.sandbox, instruction, rules)
-        if any(control.secret for control in run.page.controls):  # it may type the password into the wrong field
-            for value in instruction.values:
-                if value.shape == "code" and not re.fullmatch(r"[^@]+@[^@]+\.\w+", value.text):
-                    self.passwords.add(value.text)
-        found = self.library.best_for(instruction, run.page)
-        trial = Trial(instruction, run.first, run.moves, "skill" if found else "model", found[0] if found else None)
-        trial.attempt = self.begin(trial) if learn else None
-        try:
-            if found:
-                run.follow(found[1])
-                run.ending = run.ending or (None if verify or run.lost else "finished")
-            if not run.ending:
-                trial.way, followed = "repair" if found else "model", len(run.moves)
-                run.carry_on(choose)
-                trial.way = "skill" if found and len(run.moves) == followed else trial.way
-        except CompanionError:
-            if trial.attempt:
-                self.attempts.note(trial.attempt, deeds)
-            raise
-        trial.model_calls = sum(one.calls for one in pursuers)
-        return self._conclude(trial, run, deeds, checked=bool(verify))
-
-    def _conclude(self, trial: Trial, run: Run, deeds: list[Deed], *, checked: bool) -> Outcome:
-        result: Result = "verified" if run.verified else "failed"
-        reason = _REASONS[run.ending or "finished"]
-        if run.ending in ("stopped", "not approved"):
-            result = "stopped"
-        elif run.ending == "finished" and not checked and run.moves:
-            result, reason = "unconfirmed", "It takes the task to be done. Only you can confirm that."
-            self._unconfirmed = trial
-        skill = self.close(trial, result, deeds) if trial.attempt else trial.skill.id if trial.skill else None
-        answer = next((move.action.text for move in run.moves if move.action.verb == "extract"), "")
-        actions = tuple(deed.action for deed in deeds)
-        return Outcome(result, actions, trial.model_calls, reason, self.passwords.mask(answer), skill, trial.attempt)
-
     def confirm(self, outcome: Outcome, right: bool) -> Outcome:
-        trial = self._unconfirmed
+        trial = self.unconfirmed
         if outcome.result != "unconfirmed" or not trial or trial.attempt != outcome.attempt_id:
             raise InputError("Only the latest task that ran without a check can be confirmed, and only once.")
-        self._unconfirmed = None
+        self.unconfirmed = None
         result: Result = "confirmed" if right else "failed"
         skill = self.close(trial, result, self.attempts.deeds(trial.attempt)) if trial.attempt else outcome.skill_id
         return replace(

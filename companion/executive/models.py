@@ -101,8 +101,9 @@ class Models:
 
     def ready_for_work(self) -> None:
         """For work outside the conversation, after which nothing else would say that it has woken."""
-        if not self.language.loaded:
-            self.ready()
+        was_loaded = self.language.loaded
+        self.ready()
+        if not was_loaded:
             self._events.emit(Activity("idle"))
 
     @contextmanager

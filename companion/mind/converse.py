@@ -24,9 +24,10 @@ from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sam
 
 OnText = Callable[[str], object]
 _LONGEST_MESSAGE = 0.45  # of the model's window
-_NOT_SET = "No reminder is set by this. To set one, say “Remind me at 5pm to …”."
+_NOT_SET = "No reminder is set or changed by this. To set one, say “Remind me at 5pm to …”."
 _PROMISE = re.compile(
-    r"\bI(?:['’]ll| will|['’]ve| have) (?:\w+ ){0,3}(?:remind you|set (?:a|an|the|your) (?:reminder|alarm))",
+    r"\bI(?:['’]ll| will|['’]ve| have) (?:\w+ ){0,3}(?:remind you|set (?:a|an|the|your) (?:reminder|alarm))"
+    r"|\breminder (?:is |has been )?set\b|^(?:moved to|snoozed until|cancelled:)",  # it copies code's confirmations
     re.IGNORECASE,
 )
 
@@ -182,12 +183,15 @@ class Conversation:
         on_text: OnText | None,
         stop: threading.Event | None,
     ) -> Reply:
-        if speaks_of_self_harm(text):
-            return self._answer_with_care(text, message, before, on_text, stop)
-        if work := next(filter(None, (errand(text, message) for errand in self._errands)), None):
+        closing = POINTER if speaks_of_self_harm(text) else ""
+        if not closing and (work := next(filter(None, (errand(text, message) for errand in self._errands)), None)):
             return self._report(work(), text, message, on_text)
-        before()
-        return self._converse(text, message, on_text, stop)
+        try:
+            before()
+            with self._attending():
+                return self._reply(replace(self._fitting_ask(text, message), closing=closing), message, on_text, stop)
+        except ModelError as error:  # the pointer is given even if the model fails
+            raise ModelError(f"{error}\n\n{closing}".strip()) from None
 
     def _report(self, report: Report, text: str, message: Memory | None, on_text: OnText | None) -> Reply:
         self._start()
@@ -197,31 +201,13 @@ class Conversation:
             on_text(report.text)
         return Reply(report.text, report.sources, "complete", (), stored)
 
-    def _answer_with_care(
-        self,
-        text: str,
-        message: Memory | None,
-        before: Callable[[], None],
-        on_text: OnText | None,
-        stop: threading.Event | None,
-    ) -> Reply:
-        """The pointer is given even if the model fails."""
-        try:
-            before()
-            return self._converse(text, message, on_text, stop, closing=POINTER)
-        except ModelError as error:
-            raise ModelError(f"{error}\n\n{POINTER}") from None
-
-    def _converse(
-        self, text: str, message: Memory | None, on_text: OnText | None, stop: threading.Event | None, closing: str = ""
-    ) -> Reply:
-        with self._attending():
-            self._events.emit(Activity("recalling"))
-            ask = self._compose(text, message)
-            while self.context.must_trim(ask.turn, self._reply_tokens()):
-                self.context.trim_now(self.system_prompt())
-                ask = self._compose(text, message)  # what was in view may now need a note
-            return self._reply(replace(ask, closing=closing), message, on_text, stop)
+    def _fitting_ask(self, text: str, message: Memory | None) -> _Ask:
+        self._events.emit(Activity("recalling"))
+        ask = self._compose(text, message)
+        while self.context.must_trim(ask.turn, self._reply_tokens()):
+            self.context.trim_now(self.system_prompt())
+            ask = self._compose(text, message)  # what was in view may now need a note
+        return ask
 
     def _compose(self, text: str, message: Memory | None) -> _Ask:
         now, in_view = self._clock.now(), self.context.in_view()

@@ -248,3 +248,19 @@ def test_a_skill_can_type_into_every_match(show, browser, companion, tmp_path):
     companion.import_skills(tmp_path / "skill.yaml")
     show("<p><label>Count <input value=1></label>" * 3)
     assert browser.do("Five of each", "[...document.querySelectorAll('input')].every(i => i.value === '5')").succeeded
+
+
+def test_the_nth_result_is_counted_across_pages_whatever_it_is_called(show, browser, companion):
+    page = """<label>Search <input id=q></label><div id=out></div><button onclick="list(++at)">Next</button><script>
+        let at = 0;
+        const list = n => out.innerHTML = [1, 2].map(i => 2 * n + i).map(i =>
+            `<p><a href=# onclick="window.got = ${i}">${i > 2 ? 'Oak' : 'Ash'}</a> <i>row ${i}</i></p>`).join("");
+        list(0);</script>"""
+    show(page)
+    with browser.demonstration('Look for "Oak" and open the 3rd result.', "got === 3"):
+        browser.type("Search", "Oak")
+        browser.click("Next")
+        browser.click("Oak", number=1)
+    show(page)
+    outcome = browser.do('Look for "Oak" and open the 6th result.', "got === 6")
+    assert (outcome.succeeded, outcome.model_calls) == (True, 0)

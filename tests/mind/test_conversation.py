@@ -172,6 +172,8 @@ def test_an_empty_message_is_refused(companion):
 def test_a_promised_reminder_is_said_not_to_exist(companion, model):
     model.script["chat"] = "Sure, I'll remind you on Friday."
     assert "No reminder is set" in companion.say("I must not miss the bank on Friday.").notices[0]
+    model.script["chat"] = "Reminder set for **Friday at 15:00**: the bank"
+    assert "No reminder is set" in companion.say("And the dentist too.").notices[0]
 
 
 def test_a_standing_instruction_holds_a_week_later_unasked(companion, model, reopen, clock):

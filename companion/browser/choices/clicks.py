@@ -25,43 +25,39 @@ def by_name(now: Situation) -> Scored:
 
 def _as_named(now: Situation, control: Control) -> float:
     called, row, fresh = now.called(control), now.in_row(control), control.address in now.fresh
-    score = max(5.5 * called, 1.3 * bool(fresh and now.unused and control.name)) + fresh * (
-        0.3 + 0.8 * (called > 0.6 and control.layered)
-    )
+    score = max(5.5 * called, 1.3 * bool(fresh and now.unused and control.name))
+    score += fresh * (1.1 if called > 0.6 and control.layered else 0.3)
     score += 0.3 * now.task.says(control.role if control.role != "item" else "link") + 2.0 * now.by_place(control)
     if control.href:  # the site's own menu repeats the words of most tasks
         here = control.href == re.split("[?#]", now.page.url)[0]
         score -= 4.0 * here + 1.5 * bool(now.typed and not fresh)
-    is_a_value = any(
-        value.shape == "name" and value.before[:1] == (stem("to"),) for value in now.task.mentions(control.label)
-    )
+    mentions = now.task.mentions(control.label)
+    is_a_value = any(value.shape == "name" and value.before[:1] == (stem("to"),) for value in mentions)
     if widgets.commits(control) and (not row or now.done) and not is_a_value:
-        quoted = any(value.shape == "quoted" and not now.is_used(value) for value in now.task.mentions(control.label))
+        quoted = any(value.shape == "quoted" and not now.is_used(value) for value in mentions)
         score = min(score, 5.0) if quoted else 2.2 + 0.8 * bool(now.done) + 0.7 * called
         score -= 0.8 * (stem("search") in meaning(control.label) and not now.typed)
         score += 0.4 if MOVES_ON.search(control.label) else -1.3 * bool(now.missing)
         called = 0.0
-    if row:
+    return score + _for_its_row(now, control, called)
+
+
+def _for_its_row(now: Situation, control: Control, called: float) -> float:
+    row, twinned = now.in_row(control), len(now.page.twins(control)) > 1
+    if not row:
+        wrong_row = control.context and (now.some_row_is_named or now.missing)
+        return -2.5 if wrong_row and (called < 0.75 or not control.name or twinned) else 0.0
+    if called > 0.3:
+        worth = 2.2
+    elif widgets.commits(control) and now.done:
+        worth = 1.0
+    else:
         is_the_row = any(text in control.name and now.task.mentions(text) for text in now.page.row_of(control))
         only_one = sum(other.context == control.context for other in now.clickable) == 1
-        score += row * (
-            2.2
-            if called > 0.3
-            else 1.0
-            if widgets.commits(control) and now.done
-            else 4.2
-            if is_the_row or only_one
-            else 1.8
-        )
-        if (called > 0.3 and now.said(control.name) < 0.85) or len(now.page.twins(control)) > 1:
-            score -= 4.0 * (1 - row) * now.some_row_is_named + 3.5 * now.is_for_another_row(control)
-    elif (
-        control.context
-        and (now.some_row_is_named or now.missing)
-        and (called < 0.75 or not control.name or len(now.page.twins(control)) > 1)
-    ):
-        score -= 2.5
-    return score
+        worth = 4.2 if is_the_row or only_one else 1.8
+    if twinned or (called > 0.3 and now.said(control.name) < 0.85):
+        return row * worth - 4.0 * (1 - row) * now.some_row_is_named - 3.5 * now.is_for_another_row(control)
+    return row * worth
 
 
 def _as_a_way_in(now: Situation, control: Control, alike: int) -> float:
@@ -115,7 +111,7 @@ def suggestions(now: Situation) -> Scored:
         for control in now.clickable:
             grade = fit(now.last.action.text, control.name) if control.address in now.fresh else 0
             if grade and (control.layered or not control.context):
-                yield 6.5 + 0.2 * grade + 2.0 * any(map(control.name.endswith, endings)), Action("click", control)
+                yield 5.5 + 0.6 * grade + 4.0 * any(map(control.name.endswith, endings)), Action("click", control)
 
 
 def dials(now: Situation) -> list[tuple[Control, float]]:

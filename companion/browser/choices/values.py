@@ -72,7 +72,7 @@ def _suits(value: Value, field: Control, page: Page) -> float:
         score -= 3.0
     elif value.shape == "number" and value.touching & field_words(field):
         score += 1.0
-    elif any(value.text in control.options for control in page.controls):
+    elif value.text in page.labelled or any(value.text in control.options for control in page.controls):
         score -= 3.0
     elif any(value.text in control.context[:1] for control in page.controls if control.role != "field"):
         score -= 2.0

@@ -81,20 +81,19 @@ class Binder:
         if single and not known and (ranked := self._by_rank(control, page, passed)):
             known, named = ranked, len(page.twins(control)) > 1 and not control.name
         target = Target.model_validate({"looks": (look_of(control, named=named),), **known})
-        if not single or "number" in known or self._picks(target, control, page):
-            return target
-        heading = next(
-            (text for text in control.context if re.search(r"[^\W\d]{3}", text) and text != control.name), ""
-        )
-        placed = target.model_copy(update={"near": target.near or literal(heading)})
-        if self._picks(placed, control, page):
-            return placed
+        return self._narrowed(target, control, page) if single and "number" not in known else target
+
+    def _narrowed(self, target: Target, control: Control, page: Page) -> Target:
+        """If others fit it too: by the heading of its row, and failing that by its place."""
+        headings = (text for text in control.context if re.search(r"[^\W\d]{3}", text) and text != control.name)
+        placed = target.model_copy(update={"near": target.near or literal(next(headings, ""))})
+        for candidate in (target, placed):
+            if self._picks(candidate, control, page):
+                return candidate
         rivals = matches(target, page, self.values)
-        return (
-            target.model_copy(update={"number": str(rivals.index(control) + 1)})
-            if control in rivals and not known
-            else target
-        )
+        if control in rivals and not any((*target.templates(), target.least, target.most)):
+            return target.model_copy(update={"number": str(rivals.index(control) + 1)})
+        return target
 
     def _picks(self, target: Target, control: Control, page: Page) -> bool:
         alone = len(matches(target, page, self.values)) == 1 or any((target.called, target.least, target.most))
@@ -118,12 +117,8 @@ class Binder:
                 return {"called": self.slot(value, "choice")}
             return {}
         inside = [value for value in self._usable() if fit(value.text, label) >= Fit.WORDS]
-        if inside and not (
-            control.context
-            and label in " ".join(control.context)
-            and len(control.context) > 1
-            and label not in control.context
-        ):
+        is_a_row = len(control.context) > 1 and label not in control.context and label in " ".join(control.context)
+        if inside and not is_a_row:
             value = max(inside, key=lambda value: value.shape == "quoted")
             return {"called": self.slot(value, "choice"), "loosely": True}
         return {}
@@ -157,9 +152,10 @@ class Binder:
     def _by_rank(self, control: Control, page: Page, passed: int) -> dict[str, object]:
         task, rows = self.instruction, page.like(control)
         place = passed + rows.index(control) + 1
-        for value in task.values if (len(rows) > 1 or control.context) and not widgets.pages_on(control) else ():
+        values = sorted(task.values, key=lambda value: not self.is_free(value))
+        for value in values if (len(rows) > 1 or control.context) and not widgets.pages_on(control) else ():
             counted = not task.counted or (read_ordinal(value.text), control.role) in task.counted
-            if value.shape == "ordinal" and self.is_free(value) and counted and read_ordinal(value.text) == place:
+            if value.shape == "ordinal" and counted and read_ordinal(value.text) == place:
                 return {"number": self.slot(value, "ordinal")}
         if task.extreme and len(rows) > 1:
             which, quantity = task.extreme

@@ -166,7 +166,9 @@ class _Reader:
         if not control or control.role not in CLICKABLE or not move.appeared or self._task.mentions(control.name):
             return False
         if widgets.pages_on(control):  # the "Next" of a form is a step like any other
-            return not at or self._moves[at - 1].action.verb == "click"
+            then = self._moves[at + 1].action
+            picks_a_row = then.verb == "click" and then.control is not None and bool(then.control.context)
+            return not at or self._moves[at - 1].action.verb == "click" or picks_a_row
         one_of_many = (
             len({other.label for other in move.before.like(control)}) > 1 and control.name and not control.context
         )

@@ -35,9 +35,8 @@ class Replay:
             values = {**self._values, step.for_each: next(iter(items(self._values.get(step.for_each, ""))), "")}
             if not step.target or find(step.target, self._page, values):
                 return True
-            if not (
-                step.until_next or step.optional or step.until_shows or (step.for_each and not values[step.for_each])
-            ):
+            has_no_items = step.for_each and not values[step.for_each]
+            if not (step.until_next or step.optional or step.until_shows or has_no_items):
                 break
         return any(find(target, self._page, self._values) for target in self._program.dismiss)
 
