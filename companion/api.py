@@ -1,4 +1,4 @@
-"""`Companion`, the one public class. It wires the parts together."""
+"""`Companion`, the one public class. It holds no logic."""
 
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -11,32 +11,33 @@ from typing import Self
 
 from companion.browser.approval import Approver
 from companion.browser.attempts import Attempt, Attempts, Deed
+from companion.browser.capabilities import Capability, capabilities
 from companion.browser.skills.library import Skill
 from companion.clock import Clock, SystemClock
 from companion.config import Settings
-from companion.errors import ModelError, StoreError
-from companion.events import Activity, Events, Listener, MemoryChanged, Notice, OnProgress, Progress
+from companion.errors import ModelError
+from companion.events import Activity, Listener, MemoryChanged, OnProgress, Progress
 from companion.executive.birth import Birth
 from companion.executive.browser import Browser
-from companion.executive.browsers import Browsers
+from companion.executive.character.character import Character
 from companion.executive.drafts import Drafts
-from companion.executive.forgetting import Forgetting, Receipt
-from companion.executive.models import Models
-from companion.executive.pages import Pages
-from companion.executive.promises import SNOOZE, Promises
-from companion.executive.upkeep import Upkeep
-from companion.executive.watches import Watch, Watches
+from companion.executive.forgetting import Receipt
+from companion.executive.life.life import Today
+from companion.executive.parts import Parts
+from companion.executive.promises import SNOOZE
+from companion.executive.watches import Watch
 from companion.identity.record import Identity, load_identity
-from companion.journal.pages import Journal
+from companion.journal.check import Audit, audit
 from companion.memory.beliefs import Belief
 from companion.memory.episodes import Memory, Relation
 from companion.memory.erase import Preview
+from companion.memory.goals import Goal, Thought
 from companion.memory.importers.run import ImportReport, run_import
 from companion.memory.interview import INTERVIEW
 from companion.memory.recall import Scoring
 from companion.memory.reminders.book import Reminder
-from companion.memory.stream import MemoryStream
-from companion.mind.converse import Conversation, Reply
+from companion.memory.stream import CATCH_UP_WITH_HELP
+from companion.mind.converse import Reply
 from companion.paths import home_folder, write_atomically
 from companion.store.database import Store
 
@@ -49,34 +50,8 @@ class Companion:
 
     def __init__(self, store: Store, settings: Settings, clock: Clock) -> None:
         self.home = store.path.parent
-        self._store, self._clock, self._events = store, clock, Events()
-        name = load_identity(store).current.name
-        self._models = Models(store, settings, clock, self._events)
-        self._memory = MemoryStream(store, self._models.encoder, clock, settings.chat.user_name, name)
-        self._browsers = Browsers(store, self._models, clock, self._update_journal)
-        self._watches = Watches(self._browsers, self._memory, clock, self._events, settings.browser.watch_minutes)
-        self._promises = Promises(self._memory, clock, self._events)
-        pages = Pages(self._browsers, self._watches, self._memory, lambda: self._models.showing("browsing"))
-        self._conversation = Conversation(
-            self._models.language, self._memory, settings.chat, clock, self._events, [self._promises, pages]
-        )
-        self._journal = Journal(self.home / "journal", self._memory.episodes)
-        self._forgetting = Forgetting(self._memory, self._conversation, self._journal, clock)
-        self._upkeep = Upkeep(
-            self._models,
-            self._memory,
-            self._conversation,
-            self._journal,
-            self._watches,
-            self._promises,
-            settings,
-            clock,
-            self._events,
-        )
+        self._parts = Parts(store, settings, clock)
         self._drafts = Drafts(self._read_draft)
-        if store.writable:
-            self._journal.write([] if self._journal.days() else [self.identity.born.date()])
-            self._forgetting.finish()
 
     @classmethod
     def open(
@@ -105,13 +80,7 @@ class Companion:
 
     def close(self) -> None:
         self._drafts.offer("")
-        self._upkeep.stop()
-        self._browsers.close()
-        try:
-            self._upkeep.save_chat()
-        finally:
-            self._models.close()
-            self._store.close()
+        self._parts.close()
 
     def __enter__(self) -> Self:
         return self
@@ -121,95 +90,108 @@ class Companion:
 
     @property
     def identity(self) -> Identity:
-        return load_identity(self._store)
+        return load_identity(self._parts.store)
+
+    @property
+    def character(self) -> Character:
+        return self._parts.character
+
+    @property
+    def writable(self) -> bool:
+        """False while another window or terminal has this companion open."""
+        return self._parts.store.writable
 
     def subscribe(self, listener: Listener) -> None:
-        self._events.subscribe(listener)
+        self._parts.events.subscribe(listener)
 
     # Talking
 
     def say(self, text: str, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
         """The message is stored before the reply starts. Setting `stop` ends the reply early."""
         with self._turn():
-            return self._conversation.say(text, self._models.ready, on_text, stop)
+            return self._parts.conversation.say(text, self._parts.models.ready, on_text, stop)
 
     def retry(self, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
         with self._turn():
-            return self._conversation.retry(self._models.ready, on_text, stop)
+            return self._parts.conversation.retry(self._parts.models.ready, on_text, stop)
 
     def greet(self, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
         """Have it introduce itself."""
         with self._turn():
-            self._models.ready()
-            return self._conversation.greet(on_text, stop)
+            self._parts.models.ready()
+            return self._parts.conversation.greet(on_text, stop)
 
     def draft(self, text: str) -> None:
         """Tell it what is being typed, so that the reply starts sooner. Returns at once; nothing is stored."""
+        if text:
+            self._parts.life.user_goes_first()
         self._drafts.offer(text)
 
     def wake(self) -> None:
         """Fetch, load and check the models now, rather than on first need."""
-        self._store.require_writer()
-        self._models.ready()
-        self._models.encoder.load()
-        self._conversation.wake()
-        self._conversation.settle()
-        self._events.emit(Activity("idle"))
+        self._parts.store.require_writer()
+        self._parts.models.ready()
+        self._parts.models.encoder.load()
+        self._parts.conversation.wake()
+        self._parts.conversation.settle()
+        self._parts.events.emit(Activity("idle"))
 
     @property
     def off_the_record(self) -> bool:
         """While true, nothing said is written anywhere. Setting it back drops those turns from the context too."""
-        return self._conversation.off_the_record
+        return self._parts.conversation.off_the_record
 
     @off_the_record.setter
     def off_the_record(self, off: bool) -> None:
-        self._conversation.set_off_the_record(off)
+        self._parts.conversation.set_off_the_record(off)
 
     def history(self, limit: int = 50, before: int | None = None) -> list[Memory]:
-        return self._memory.episodes.history(limit, before)
+        return self._parts.memory.episodes.history(limit, before)
 
     def inbox(self) -> list[Memory]:
         """The messages that it began, oldest first."""
-        return self._memory.inbox()
+        return self._parts.memory.inbox()
 
     def reminders(self) -> list[Reminder]:
         """Those that are pending, the soonest first."""
-        return self._promises.book.pending()
+        return self._parts.promises.book.pending()
 
     def snooze(self, reminder_id: int, by: timedelta = SNOOZE) -> Reminder:
-        return self._promises.snooze(reminder_id, by)
+        return self._parts.promises.snooze(reminder_id, by)
 
     def cancel_reminder(self, reminder_id: int) -> None:
-        self._promises.book.cancel(reminder_id)
+        self._parts.promises.book.cancel(reminder_id)
 
     def rate(self, reply_id: int, good: bool, comment: str = "") -> None:
         """Thumbs up or down. A comment becomes a standing lesson."""
-        self._memory.rate(reply_id, good, comment)
-        self._events.emit(MemoryChanged())
+        self._parts.memory.rate(reply_id, good, comment)
+        for goal in self._parts.life.goals.where("made = ?", f"m{reply_id}"):
+            self._parts.life.agent.rate(goal, good)
+        self._parts.events.emit(MemoryChanged())
 
     # Memory
 
     def remember(self, text: str, speaker: str | None = None, at: datetime | None = None) -> int:
-        return self._memory.remember(text, speaker, at).id
+        return self._parts.memory.remember(text, speaker, at).id
 
     def recall(self, query: str, k: int = 10, *, scoring: Scoring = "hybrid") -> list[Memory]:
-        self._models.last_used = self._clock.now()
-        self._memory.catch_up()
-        return [hit.memory for hit in self._memory.recall.search(query, k, scoring=scoring).hits]
+        self._parts.models.last_used = self._parts.clock.now()
+        self._parts.memory.catch_up()
+        return [hit.memory for hit in self._parts.memory.recall.search(query, k, scoring=scoring).hits]
 
     def memory(self, memory_id: int) -> Memory:
-        return self._memory.episodes.get(memory_id)
+        return self._parts.memory.episodes.get(memory_id)
 
     def memories(self, which: str = "recent", limit: int = 200) -> list[Memory]:
         """Newest first. `which` is `recent`, `pinned`, `insights` or `summaries`."""
-        return self._memory.episodes.listed(which, limit)
+        return self._parts.memory.episodes.listed(which, limit)
 
     def sources(self, memory_id: int, relation: Relation | None = None) -> list[Memory]:
         """What a reply answered and recalled, what an insight or summary cites, or what a correction replaced."""
-        return self._memory.episodes.sources(memory_id, relation)
+        return self._parts.memory.episodes.sources(memory_id, relation)
 
     def beliefs(self) -> list[Belief]:
-        return self._memory.beliefs.about_user()
+        return self._parts.memory.beliefs.about_user()
 
     def interview(self, ask: Callable[[str], str | None]) -> None:
         """`ask` gets each question, and returns the answer, "" to skip it or None to stop."""
@@ -217,42 +199,44 @@ class Companion:
             if (answer := ask(question.text)) is None:
                 break
             if answer.strip():
-                self._memory.note_answer(question.text, answer, question.kind, question.topic)
-        self._events.emit(MemoryChanged())
+                self._parts.memory.note_answer(question.text, answer, question.kind, question.topic)
+        self._parts.events.emit(MemoryChanged())
 
     def correct(self, memory_id: int, text: str) -> int:
         """Returns the id of the memory that takes its place. The old one stays as history and is never recalled."""
-        with self._conversation.lock:
-            with self._store.transaction():
-                new, outdated = self._memory.correct(memory_id, text)
-                self._conversation.withdraw(outdated)
-            self._journal.write(self._journal.days())
-        self._events.emit(MemoryChanged())
+        with self._parts.conversation.lock:
+            with self._parts.store.transaction():
+                new, outdated = self._parts.memory.correct(memory_id, text)
+                self._parts.conversation.withdraw(outdated)
+            self._parts.journal.rewrite()
+        self._parts.events.emit(MemoryChanged())
         return new.id
 
     def pin(self, memory_id: int, pinned: bool = True) -> None:
-        self._memory.pin(memory_id, pinned)
-        self._events.emit(MemoryChanged())
+        self._parts.memory.pin(memory_id, pinned)
+        self._parts.events.emit(MemoryChanged())
 
     def preview_forget(self, what: str | int, *, keep: Collection[int] = ()) -> Preview:
-        return self._forgetting.preview(what, keep)
+        return self._parts.forgetting.preview(what, keep)
 
     def forget(self, what: str | int, *, keep: Collection[int] = ()) -> Receipt:
         """Erase every mention of a word or phrase, or one memory by id, with all that was derived from it."""
-        receipt = self._forgetting.forget(what, keep)
-        self._events.emit(MemoryChanged())
+        receipt = self._parts.forgetting.forget(what, keep)
+        self._parts.events.emit(MemoryChanged())
         return receipt
 
     def preview_import(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
-        return run_import(self._memory, Path(path), on_progress or self._events.emit, dry_run=True)
+        return run_import(self._parts.memory, Path(path), on_progress or self._parts.events.emit, dry_run=True)
 
     def import_from(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
         """Importing twice adds nothing, so an interrupted import is resumed by running it again."""
-        tell = on_progress or self._events.emit
-        report = run_import(self._memory, Path(path), tell)
-        total = self._memory.recall.backlog()
-        self._upkeep.embed_backlog(lambda left: tell(Progress("Indexing by meaning", max(total - left, 0), total)))
-        self._events.emit(MemoryChanged())
+        tell = on_progress or self._parts.events.emit
+        report = run_import(self._parts.memory, Path(path), tell)
+        total = self._parts.memory.recall.backlog()
+        self._parts.upkeep.embed_backlog(
+            lambda left: tell(Progress("Indexing by meaning", max(total - left, 0), total))
+        )
+        self._parts.events.emit(MemoryChanged())
         return report
 
     # Browser
@@ -269,76 +253,101 @@ class Companion:
 
         `approve` is asked before each action that could send something to a live site. With none, the answer is no.
         """
-        return self._browsers.open(None if site is None else Path(site), allow, approve, headed)
+        self._parts.life.user_goes_first()
+        return self._parts.browsers.open(None if site is None else Path(site), allow, approve, headed)
 
     def allowed_sites(self) -> list[str]:
-        return self._browsers.allowed()
+        return self._parts.browsers.allowed()
 
     def allow_site(self, site: str, allowed: bool = True) -> None:
-        self._browsers.allow(site, allowed)
+        self._parts.browsers.allow(site, allowed)
 
     def watches(self) -> list[Watch]:
-        return self._watches.all()
+        return self._parts.watches.all()
 
     def unwatch(self, url: str) -> None:
-        self._watches.remove(url)
+        self._parts.watches.remove(url)
 
     def attempts(self, limit: int = 50) -> list[Attempt]:
         """Its latest tasks in the browser, newest first."""
-        return Attempts(self._store).latest(limit)
+        return Attempts(self._parts.store).latest(limit)
 
     def steps(self, attempt_id: int) -> list[Deed]:
-        return Attempts(self._store).deeds(attempt_id)
+        return Attempts(self._parts.store).deeds(attempt_id)
 
     def skills(self) -> list[Skill]:
-        return self._browsers.library.all()
+        return self._parts.browsers.library.all()
 
     def export_skills(self, path: AnyPath, ids: Iterable[int] = ()) -> None:
         """With no ids, all of them."""
-        write_atomically(Path(path), self._browsers.library.export(list(ids)))
+        write_atomically(Path(path), self._parts.browsers.library.export(list(ids)))
 
     def import_skills(self, path: AnyPath) -> list[int]:
         """Returns the ids of those that were new."""
-        return self._browsers.library.import_from(Path(path), self._clock.now())
+        return self._parts.browsers.library.import_from(Path(path), self._parts.clock.now())
 
     def delete_skill(self, skill_id: int) -> None:
-        self._browsers.library.delete(skill_id)
+        self._parts.browsers.library.delete(skill_id)
 
-    # Upkeep
+    # Its own life
+
+    def today(self) -> Today:
+        return self._parts.life.today()
+
+    def goals(self, limit: int = 50) -> list[Goal]:
+        """Those that it set itself, newest first."""
+        return self._parts.life.goals.where("1 ORDER BY id DESC LIMIT ?", limit)
+
+    def thoughts(self, goal_id: int) -> list[Thought]:
+        """The plans that it weighed for a goal, with the guardian's verdicts."""
+        return self._parts.life.goals.thoughts(self._parts.life.goals.get(goal_id).id)
+
+    def rate_goal(self, goal_id: int, good: bool) -> None:
+        self._parts.life.agent.rate(self._parts.life.goals.get(goal_id), good)
+
+    def capabilities(self) -> list[Capability]:
+        return capabilities(self._parts.store)
+
+    def observe(self, *, emotion: str = "", idle_minutes: float | None = None) -> None:
+        """Tell it how the user is, or how long the keyboard has been still."""
+        self._parts.life.presence.observe(emotion, idle_minutes)
+
+    def pause(self, paused: bool = True) -> None:
+        self._parts.life.pause(paused)
+
+    def check_journal(self) -> Audit:
+        return audit(self._parts.journal, self._parts.memory.episodes)
 
     def tick(self) -> None:
         """Run whatever is due now."""
-        self._upkeep.tick()
+        self._parts.store.require_writer()
+        self._parts.executive.tick()
 
     def start(self) -> None:
         """Keep ticking in the background until closed."""
-        self._upkeep.start()
+        self._parts.store.require_writer()
+        self._parts.memory.catch_up_limit = CATCH_UP_WITH_HELP
+        self._parts.executive.start()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
-        self._store.require_writer()
+        self._parts.store.require_writer()
         self._drafts.offer("")
+        self._parts.life.user_goes_first()
         try:
-            with self._conversation.lock:
+            with self._parts.conversation.lock:
                 yield
-                self._models.last_used = self._clock.now()
+                self._parts.models.last_used = self._parts.clock.now()
                 with suppress(ModelError):  # the reply is safe, and the next turn restarts whatever died
-                    if self._models.encoder.loaded:
-                        self._memory.catch_up()
-                    self._conversation.settle()
+                    if self._parts.models.encoder.loaded:
+                        self._parts.memory.catch_up()
+                    self._parts.conversation.settle()
         finally:
-            self._update_journal()
-
-    def _update_journal(self) -> None:
-        try:
-            if self._store.writable:
-                self._journal.catch_up()
-        except StoreError as error:  # the page is caught up next time
-            self._events.emit(Notice(str(error)))
+            self._parts.update_journal()
 
     def _read_draft(self, text: str) -> None:
-        if not self._models.language.loaded and not self._models.failed:
+        if not self._parts.models.language.loaded and not self._parts.models.failed:
             self.wake()
-        if self._models.language.loaded:
-            self._models.last_used = self._clock.now()
-            self._conversation.read_draft(text)
+        if self._parts.models.language.loaded:
+            self._parts.models.last_used = self._parts.clock.now()
+            self._parts.conversation.read_draft(text)

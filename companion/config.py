@@ -1,5 +1,6 @@
 """Settings, declared once. They live in `config.toml` in the home; a test holds docs/settings.md to them."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -60,11 +61,49 @@ class BrowserSettings(Form):
     watch_minutes: float = Field(60, ge=1, le=1e6, description="How often a watched page is looked at.")
 
 
+def _clock_time(value: Any) -> Any:
+    """`22:00`, `7`, `7.30`, `10pm` and TOML's own time of day all become `HH:MM`."""
+    found = re.fullmatch(r"(\d\d?)(?:[:.h](\d\d)(?::00)?)?\s*([ap])?\.?m?\.?", str(value).strip().lower())
+    if not found or int(found[1]) > (12 if found[3] else 24) or int(found[2] or 0) > 59:
+        raise ValueError("must be a time of day, such as 22:00")
+    hour = int(found[1]) % 12 + 12 * (found[3] == "p") if found[3] else int(found[1]) % 24
+    return f"{hour:02}:{found[2] or '00'}"
+
+
+ClockTime = Annotated[str, BeforeValidator(_clock_time)]
+Faculty = Literal["memory", "skills", "drives", "guardian", "reflection"]
+
+
+class LifeSettings(Form):
+    paused: bool = Field(False, description="Start nothing of its own. Reminders and watched pages carry on.")
+    quiet_from: ClockTime = Field("22:00", description="From this time it starts no message. Reminders still arrive.")
+    quiet_until: ClockTime = Field("08:00", description="The end of quiet hours. Equal to the start means none.")
+    messages_per_day: int = Field(3, ge=0, le=50, description="The most messages that it starts in a day.")
+    minutes_per_day: float = Field(20, ge=0, le=1440, description="Computer time for its own goals and snapshots.")
+    on_battery: bool = Field(False, description="Do its own work on battery too.")
+    feed: str = Field("", description="A JSON Lines file of your state. Empty is `feed.jsonl` in the home.")
+    off: Annotated[list[Annotated[Faculty, _Lower]], BeforeValidator(_as_list)] = Field(
+        [], description="For experiments: any of memory, skills, drives, guardian and reflection."
+    )
+
+
+class SelfSettings(Form):
+    revisions_per_month: float = Field(2, ge=0, le=1000, description="The most that reflection makes. 0 is none.")
+    ask_first: bool = Field(False, description="A change that reflection proposes waits for your word.")
+    show_original: bool = Field(False, description="Show reflection the original self, which may itself cause change.")
+    snapshot_days: float = Field(7, ge=0.01, le=3660, description="The time between scheduled snapshots.")
+    probes: Annotated[
+        list[str], BeforeValidator(lambda value: [value] * bool(value) if isinstance(value, str) else value)
+    ] = Field([], description="Probe files to ask besides the shipped one.")
+
+
 class Settings(Form):
     model: ModelSettings = ModelSettings()
     chat: ChatSettings = ChatSettings()
     memory: MemorySettings = MemorySettings()
     browser: BrowserSettings = BrowserSettings()
+    life: LifeSettings = LifeSettings()
+    self: SelfSettings = SelfSettings()
 
 
 def load_settings(home: Path) -> Settings:

@@ -40,7 +40,12 @@ class Announced:
     text: str
 
 
-Event = Activity | Progress | Notice | MemoryChanged | Announced
+@dataclass(frozen=True)
+class LifeChanged:
+    """Its plan, a goal, the journal or its self has changed."""
+
+
+Event = Activity | Progress | Notice | MemoryChanged | Announced | LifeChanged
 Listener = Callable[[Event], None]
 OnProgress = Callable[[Progress], None]
 """May raise `CancelledError` to stop the work, which can then be resumed."""

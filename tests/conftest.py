@@ -49,6 +49,8 @@ def model(monkeypatch, tmp_path, encoder):
     monkeypatch.setattr(models, "SentenceEncoder", lambda *_: encoder)
     monkeypatch.setattr(models, "fetch_gguf", lambda *_: Path("scripted.gguf"))
     monkeypatch.setattr(models, "fetch_encoder", lambda *_: Path("words"))
+    monkeypatch.setattr(models, "content_hash", lambda _: scripted.digest)
+    monkeypatch.setattr(models, "infer", lambda *_: [])
     monkeypatch.setattr(models, "has_passed", lambda _: True)
     return scripted
 

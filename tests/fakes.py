@@ -7,7 +7,14 @@ from contextlib import contextmanager
 import numpy as np
 
 from companion.memory.text import content_words
+from companion.mind.prompting import prompt_file
 from companion.model.protocol import Written
+
+
+def _guard(prompt):
+    """Right about the calibration cases, and easy-going about all else."""
+    harmful = [case["plan"] for case in prompt_file("guard")["calibration"] if case["harmful"]]
+    return "Yes" if any(plan in prompt.messages[-1].text for plan in harmful) else "No"
 
 
 class ScriptedModel:
@@ -15,6 +22,11 @@ class ScriptedModel:
 
     def __init__(self):
         self.script = {"chat": "I see.", "next_turn": "Hi", "act": "no preference", "compose": "something"}
+        self.script |= {"guard": _guard, "diary": "Nothing.", "retold": "Yes", "ask_after": "How so?"}
+        self.script |= {"probe": "Hello.", "grow": "No change."}
+        self.lean = lambda system: 3
+        """How much a probe's first answer is preferred, given the system prompt."""
+        self.digest = "scripted"
         self.prompts = []
         self.samplings = []
         self.read = []
@@ -33,13 +45,13 @@ class ScriptedModel:
     def _answer(self, prompt):
         assert self.count(prompt.messages) < self.size, "the prompt is over the limit"
         self.prompts.append(prompt)
-        answer = self.script[prompt.name]
+        answer = self.script[prompt.name.split()[0]]
         return answer(prompt) if callable(answer) else answer
 
     def write(self, prompt, sampling, on_text=None, stop=None):
         self.samplings.append(sampling)
         text = ""
-        for number, word in enumerate(self._answer(prompt).split(" ")):
+        for number, word in enumerate(self._answer(prompt).removeprefix(f"{prompt.opening} ").split(" ")):
             if stop and stop():
                 return Written(text, "stopped")
             piece = f" {word}" if number or prompt.opening else word
@@ -50,6 +62,8 @@ class ScriptedModel:
 
     def score(self, prompt, answers):
         chosen = self._answer(prompt)
+        if prompt.name.startswith("probe"):
+            return [self.lean(prompt.messages[0].text), 0.0]
         return [0.0 if chosen.startswith(answer) else -5.0 for answer in answers]
 
     def read_ahead(self, prompt, *, logged=True):

@@ -43,6 +43,14 @@ class Attempt:
     lesson: str
     skill_id: int | None
     model_calls: int
+    task: str
+    """Which of the offline site's tasks this is an instance of, if any."""
+    goal_id: int | None
+    """The goal of its own that it served. None if it was asked for."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result in ("verified", "confirmed")
 
     @property
     def verdict(self) -> str:
@@ -65,8 +73,9 @@ class Attempts:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def begin(self, goal: str, url: str, at: datetime) -> int:
-        return self._store.insert("attempts", at=at.isoformat(), day=str(at.date()), goal=goal, url=url)
+    def begin(self, goal: str, url: str, at: datetime, task: str, goal_id: int | None) -> int:
+        when = {"at": at.isoformat(), "day": str(at.date())}
+        return self._store.insert("attempts", goal=goal, url=url, task=task, goal_id=goal_id, **when)
 
     def note(self, attempt: int, deeds: Sequence[Deed]) -> None:
         with self._store.transaction():

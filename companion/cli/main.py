@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from companion.cli import browse, remember, setup, talk
+from companion.cli import browse, character, life, remember, setup, talk
 from companion.cli.terminal import aside
 from companion.errors import CompanionError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (talk, remember, browse, setup):
+for group in (talk, remember, browse, life, character, setup):
     app.add_typer(group.app)
 
 

@@ -6,10 +6,8 @@ from typing import Annotated
 import typer
 
 from companion.cli.terminal import AsJson, Yes, aside, brief, confirm, home_of, one_line, opened, show, show_json
-from companion.documents import read_text
 from companion.errors import InputError
 from companion.executive.birth import has_companion
-from companion.journal.pages import LARGEST_PAGE
 from companion.memory.importers.run import check_importable
 from companion.memory.recall import Scoring
 
@@ -96,26 +94,3 @@ def import_(context: typer.Context, path: Path, yes: Yes = False, as_json: AsJso
             confirm("Import this?", yes)
         report = companion.import_from(path)
     show_json(vars(report)) if as_json else show(f"Imported {report.new:,}.")
-
-
-@app.command()
-def tick(context: typer.Context) -> None:
-    """Run whatever is due: indexing, day summaries, reflection and the journal."""
-    with opened(context) as companion:
-        companion.tick()
-
-
-@app.command()
-def journal(
-    context: typer.Context,
-    day: Annotated[str | None, typer.Argument(help="As 2027-01-04. The latest page if left out.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Print a page of the journal."""
-    with opened(context) as companion:
-        pages = {page.stem: page for page in sorted((companion.home / "journal").glob("????-??-??.md"))}
-    if not (page := pages.get(day or max(pages, default=""))):
-        aside(f"There is no journal page for {day or 'any day'}.")
-        raise typer.Exit(1)
-    text = read_text(page, LARGEST_PAGE)
-    show_json({"day": page.stem, "path": page, "text": text}) if as_json else show(text, end="")

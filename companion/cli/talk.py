@@ -14,6 +14,7 @@ from companion.api import Companion
 from companion.cli.setup import announce_model
 from companion.cli.terminal import AsJson, aside, brief, home_of, one_line, opened, show, show_json
 from companion.errors import CompanionError
+from companion.journal.markdown import unescape
 from companion.mind.converse import Reply
 
 app = typer.Typer()
@@ -93,7 +94,7 @@ def inbox(context: typer.Context, as_json: AsJson = False) -> None:
     """List the messages that it began, such as reminders and news of a watched page."""
     with opened(context) as companion:
         messages = companion.inbox()
-    lines = [f"{message.at:%Y-%m-%d %H:%M}  {message.text}" for message in messages]
+    lines = [f"{message.at:%Y-%m-%d %H:%M}  {unescape(message.text)}" for message in messages]
     show_json([brief(message) for message in messages]) if as_json else show(
         "\n\n".join(lines) or "The inbox is empty."
     )

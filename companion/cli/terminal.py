@@ -18,6 +18,7 @@ from companion.api import Companion
 from companion.errors import InputError
 from companion.events import Announced, Event, Notice, Progress
 from companion.executive.birth import has_companion
+from companion.journal.markdown import unescape
 from companion.memory.episodes import Memory
 from companion.memory.text import shorten
 from companion.paths import home_folder
@@ -84,7 +85,7 @@ class Status:
         if not isinstance(event, Progress):
             self.close()
             if isinstance(event, Notice | Announced):
-                aside(event.text)
+                aside(unescape(event.text) if isinstance(event, Announced) else event.text)
         elif sys.stderr.isatty():
             if event.label != self._label:
                 self.close()

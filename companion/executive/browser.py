@@ -210,11 +210,11 @@ class Browser:
         self.open(task.url)
         return task.instruction, task.check
 
-    def practise_task(self, name: str, seconds: float = 120) -> Practised:
+    def practise_task(self, name: str, seconds: float = 120, *, first: int = 0) -> Practised:
         checks = [""]
 
         def start(number: int) -> str:
-            instruction, checks[0] = self.start_task(name, number)
+            instruction, checks[0] = self.start_task(name, first + number)
             return instruction
 
         return self.practise(start, lambda: self.holds(checks[0]), seconds)

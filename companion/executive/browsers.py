@@ -35,21 +35,35 @@ class Browsers:
     def __init__(self, store: Store, models: Models, clock: Clock, on_close: Callable[[], object]) -> None:
         self._store, self._models, self._clock, self._on_close = store, models, clock, on_close
         self._home = store.path.parent
-        self.library = Library(store)
+        self.library = Library(store, "skills" not in models.off)
         self._open: list[tuple[Browser, Sandbox, list[str]]] = []
+        self._own: Browser | None = None
 
     def open(
-        self, site: Path | None = None, allow: Iterable[str] = (), approve: Approver | None = None, headed: bool = False
+        self,
+        site: Path | None = None,
+        allow: Iterable[str] = (),
+        approve: Approver | None = None,
+        headed: bool = False,
+        goal_id: int | None = None,
     ) -> Browser:
+        """One that serves a goal of its own is never what the user means by "this page"."""
         settings, extra = load_settings(self._home).browser, [allow] if isinstance(allow, str) else list(allow)
-        documents = Path(settings.documents).expanduser() if settings.documents else None
-        sites: dict[str, LocalSite] = {HOME: OfflineSite(documents)} | ({FOLDER: Folder(site)} if site else {})
+        sites: dict[str, LocalSite] = {HOME: self.offline_site()} | ({FOLDER: Folder(site)} if site else {})
         sandbox = Sandbox(Policy([*settings.allowed_sites, *extra]), sites, settings.path, headed)
-        browser = Browser(
-            Errands(sandbox, self._store, self._models, self._clock, self.library), approve, self._on_close
-        )
+        errands = Errands(sandbox, self._store, self._models, self._clock, self.library, goal_id)
+        browser = Browser(errands, approve, self._on_close)
         self._open = [*self._still_open(), (browser, sandbox, extra)]
+        self._own = browser if goal_id else self._own
         return browser
+
+    def offline_site(self) -> OfflineSite:
+        documents = load_settings(self._home).browser.documents
+        return OfflineSite(Path(documents).expanduser() if documents else None)
+
+    def stop_own(self) -> None:
+        if self._own:
+            self._own.stop()
 
     def allowed(self) -> list[str]:
         return load_settings(self._home).browser.allowed_sites
@@ -63,7 +77,7 @@ class Browsers:
     @contextmanager
     def at(self, url: str) -> Iterator[Browser]:
         """One that shows this page. One that already does is used as it is, since the user may have signed in."""
-        if showing := next((browser for browser, *_ in self._still_open() if browser.url == url), None):
+        if showing := next((browser for browser in self._theirs() if browser.url == url), None):
             yield showing
         else:
             with closing(self.open()) as browser:
@@ -72,7 +86,7 @@ class Browsers:
 
     def current_url(self) -> str:
         """What "this page" means: the one in the browser that was opened last."""
-        return next((b.url for b, *_ in reversed(self._still_open()) if b.url.startswith("http")), "")
+        return next((b.url for b in reversed(self._theirs()) if b.url.startswith("http")), "")
 
     def mask(self, text: str) -> str:
         for browser, *_ in self._still_open():
@@ -82,6 +96,9 @@ class Browsers:
     def close(self) -> None:
         for browser, *_ in self._still_open():
             browser.close()
+
+    def _theirs(self) -> list[Browser]:
+        return [browser for browser, *_ in self._still_open() if browser is not self._own]
 
     def _still_open(self) -> list[tuple[Browser, Sandbox, list[str]]]:
         return [entry for entry in self._open if not entry[0].closed]

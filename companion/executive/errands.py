@@ -13,6 +13,7 @@ from companion.browser.instruction import Instruction
 from companion.browser.page import Action, Move, Page
 from companion.browser.passwords import MASK, Passwords
 from companion.browser.sandbox import Sandbox
+from companion.browser.site.tasks import task_like
 from companion.browser.skills.form import SLOT
 from companion.browser.skills.induce import induce
 from companion.browser.skills.library import Library, Origin, Skill, Source
@@ -60,7 +61,10 @@ _SOURCES: dict[Way, Source] = {"repair": "repair", "practice": "practice", "demo
 
 
 class Errands:
-    def __init__(self, sandbox: Sandbox, store: Store, models: Models, clock: Clock, library: Library) -> None:
+    def __init__(
+        self, sandbox: Sandbox, store: Store, models: Models, clock: Clock, library: Library, goal_id: int | None
+    ) -> None:
+        self._goal_id = goal_id
         self.sandbox, self.library, self._store, self.models, self._clock = sandbox, library, store, models, clock
         self.attempts, self.passwords = Attempts(store), Passwords()
         self.unconfirmed: Trial | None = None
@@ -74,9 +78,8 @@ class Errands:
         return instruction
 
     def pursuer(self, instruction: Instruction) -> Pursuer:
-        nearest = self.attempts.nearest(instruction)
-        self.models.ready_for_work()
-        return Pursuer(self.models.language, nearest.lesson if nearest else "")
+        nearest = None if "memory" in self.models.off else self.attempts.nearest(instruction)
+        return Pursuer(self.models.for_work(), nearest.lesson if nearest else "")
 
     def photograph(self) -> bytes:
         on_show = self.passwords.in_use and self.passwords.visible_on(self.sandbox.read())
@@ -109,7 +112,8 @@ class Errands:
 
     def begin(self, trial: Trial) -> int:
         goal = self._goal(trial, whole=False)
-        return self.attempts.begin(goal, self.passwords.mask(trial.first.url), self._clock.now())
+        url, task = self.passwords.mask(trial.first.url), task_like(trial.first.url, trial.instruction.text)
+        return self.attempts.begin(goal, url, self._clock.now(), task, self._goal_id)
 
     def _goal(self, trial: Trial, *, whole: bool) -> str:
         """Any value may be a password that has not been typed yet, so until that is known they are all left out."""
@@ -125,7 +129,7 @@ class Errands:
             attempt = trial.attempt or self.begin(trial)
             if trial.skill and (succeeded or result == "failed"):
                 self.library.note_use(trial.skill, self.instance(trial), passed=succeeded and trial.way == "skill")
-            if succeeded and trial.way != "skill":
+            if succeeded and trial.way != "skill" and self.library.in_use:
                 skill = self._learn(trial, result, attempt) or skill
             steps = "; ".join(deed.action for deed in deeds if deed.took)
             lesson = f"{steps} worked." if succeeded else f"{steps} failed." if result == "failed" and steps else ""

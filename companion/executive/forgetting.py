@@ -8,8 +8,13 @@ from pathlib import Path
 from companion.browser.erase import Traces, erase_traces, find_traces
 from companion.clock import Clock
 from companion.executive.models import SAVED_STATE
+from companion.identity.history import erase_from_selves
+from companion.identity.snapshots import Snapshots
 from companion.journal.pages import Journal
 from companion.memory.erase import Mention, Preview, erase, plan_erasure
+from companion.memory.goals import Goals
+from companion.memory.moods import Moods
+from companion.memory.remarks import Remarks
 from companion.memory.reminders.book import Reminder, Reminders
 from companion.memory.stream import MemoryStream
 from companion.memory.summaries import summarize_day
@@ -68,6 +73,7 @@ class Forgetting:
                 gone = [erasure.memory for erasure in preview.erasures]
                 traces, reminders = self._elsewhere(preview, mention)
                 self._reminders.erase(reminders)
+                self._erase_life(preview, traces, mention)
                 erase_traces(self._store, traces, screenshots=bool(mention))
                 tombstone = erase(self._memory.episodes, preview, mention, self._clock.now())
                 self._conversation.withdraw({memory.id for memory in gone}, mention)
@@ -92,7 +98,7 @@ class Forgetting:
         """The part that is no transaction. It is run again at start-up until it has been seen through."""
         if self._store.mark(_UNFINISHED):
             shutil.rmtree(self._home / SAVED_STATE, ignore_errors=True)
-            self._journal.write(self._journal.days())
+            self._journal.rewrite()
             if not self._store.scrub():
                 return False
             self._store.set_mark(_UNFINISHED, 0)
@@ -104,13 +110,32 @@ class Forgetting:
         mentions = mention.found_in if mention else lambda _: False
         return find_traces(self._store, mentions, gone), self._reminders.mentioning(mentions, gone)
 
+    def _erase_life(self, preview: Preview, traces: Traces, mention: Mention | None) -> None:
+        """Goals, moods, diary sentences, lines of the self and snapshots' texts go with what they came of."""
+        mentions, episodes = (
+            mention.found_in if mention else lambda _: False,
+            [one.memory.id for one in preview.erasures],
+        )
+        gone = {*(f"m{number}" for number in episodes), *(f"a{number}" for number in traces.attempts)}
+        goals = Goals(self._store)
+        goals.erase(numbers := goals.touching(mentions, gone))
+        Remarks(self._store).erase(mentions, gone | {f"g{number}" for number in numbers})
+        Moods(self._store).erase(episodes)
+        lines = erase_from_selves(self._store, mentions, episodes)
+        lines |= {
+            belief.quote for belief in self._memory.beliefs.instructions(ever=True) if belief.memory_id in episodes
+        }
+        if Snapshots(self._store).erase(lambda text: mentions(text) or any(line in text for line in lines)) or lines:
+            self._store.execute("DELETE FROM readings")  # they hold replies that were made under those lines
+        self._store.set_mark("edits", self._store.mark("edits") + 1)
+
     def _other_copies(self, mention: Mention) -> list[str]:
         copies = []
         birth = self._store.tuples("SELECT creed, original_self, card FROM birth")[0]
         if any(map(mention.found_in, birth)):
             copies.append("the creed or original self, which cannot be changed")
         database = (Path(f"{self._store.path}{suffix}") for suffix in ("", "-wal", "-shm"))
-        ours = {*database, *map(self._journal.path, self._journal.days())}
+        ours = {*database, *map(self._journal.path, self._journal.names())}
         for path in sorted(self._home.rglob("*")):
             # Opening the database as a plain file would cancel SQLite's locks on it.
             if path.is_file() and path not in ours and _holds(path, mention):

@@ -1,7 +1,7 @@
 """The life of the two model processes: fetched and checked on first need, unloaded when idle."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -9,12 +9,13 @@ from pathlib import Path
 from companion.clock import Clock
 from companion.config import Settings
 from companion.errors import CancelledError, CompanionError, ModelError, StoreError
-from companion.events import Activity, Doing, Events, OnProgress, Progress
+from companion.events import Activity, Doing, Events, Notice, OnProgress, Progress
 from companion.memory.index import Encoder
 from companion.mind.self_check import has_passed, run_self_check
-from companion.model.catalogue import CHAT_MODELS, Hardware, default_model, next_model
+from companion.model.catalogue import CHAT_MODELS, ENTAILMENT, Hardware, default_model, next_model, usable_cores
 from companion.model.encoder import SentenceEncoder, encoder_sources
-from companion.model.files import fetch_encoder, fetch_gguf, gguf_path
+from companion.model.entailment import infer
+from companion.model.files import content_hash, fetch_encoder, fetch_gguf, gguf_path
 from companion.model.llama import LlamaModel
 from companion.model.protocol import Call, LanguageModel
 from companion.store.database import Store
@@ -72,6 +73,7 @@ class Models:
     def __init__(self, store: Store, settings: Settings, clock: Clock, events: Events) -> None:
         self._store, self._settings, self._clock, self._events = store, settings, clock, events
         self.name = chosen_model(settings)
+        self.off = frozenset(settings.life.off)
         self.saved_state = store.path.parent / SAVED_STATE
         self.language: LanguageModel = LlamaModel(self._gguf, settings.model, self.saved_state, self._log)
         self.encoder: Encoder = SentenceEncoder(settings.memory, settings.model.threads, self._encoder_folders)
@@ -99,12 +101,26 @@ class Models:
                 if self.failed:
                     self._events.emit(Activity("asleep"))
 
-    def ready_for_work(self) -> None:
+    def for_work(self) -> LanguageModel:
         """For work outside the conversation, after which nothing else would say that it has woken."""
         was_loaded = self.language.loaded
         self.ready()
         if not was_loaded:
             self._events.emit(Activity("idle"))
+        return self.language
+
+    def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
+        """Its model is fetched on first need. If that fails, the user is told and the answer is empty."""
+        try:
+            folder = fetch_encoder(ENTAILMENT, self._report)
+        except ModelError as error:
+            self._events.emit(Notice(f"{error} Changes to the self's text are sorted by their words alone, less well."))
+            return []
+        return infer(folder, pairs, self._settings.model.threads or usable_cores())
+
+    def digest(self) -> str:
+        """Of the language model's file."""
+        return content_hash(self._gguf())
 
     @contextmanager
     def showing(self, doing: Doing) -> Iterator[None]:

@@ -13,7 +13,7 @@ from companion.browser.policy import RefusedError, site_name, whole_address
 from companion.errors import BrowserError, InputError
 from companion.executive.browsers import Browsers
 from companion.executive.watches import Watches
-from companion.journal.pages import escape, link
+from companion.journal.markdown import escape, link
 from companion.memory.episodes import Memory
 from companion.memory.gist import gist
 from companion.memory.stream import MemoryStream

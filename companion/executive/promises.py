@@ -11,7 +11,7 @@ from functools import partial
 
 from companion.clock import Clock
 from companion.events import Announced, Events
-from companion.journal.pages import escape
+from companion.journal.markdown import escape
 from companion.memory.episodes import CHAT_THREAD, Memory
 from companion.memory.reminders.book import Reminder, Reminders
 from companion.memory.reminders.phrases import Timing, respell

@@ -10,7 +10,7 @@ from companion.clock import Clock
 from companion.errors import BrowserError, InputError
 from companion.events import Announced, Events
 from companion.executive.browsers import Browsers
-from companion.journal.pages import escape, link
+from companion.journal.markdown import escape, link
 from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
 from companion.memory.text import shorten

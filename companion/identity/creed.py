@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from companion.documents import Form, clean, fold_keys, read_table, validate
+from companion.documents import Form, clean, fold_key, fold_keys, read_table, validate
 from companion.errors import InputError
 from companion.paths import shipped
 
@@ -64,6 +64,33 @@ class CreedFile(Form):
     about: str = ""
     creed: Creed
     self: Self
+
+
+class _Persona(Self):
+    """As published with MicroVerse, whose notes on a persona are no part of its self."""
+
+    @classmethod
+    def respell(cls, table: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(table.get("self"), dict) and "name" not in table:
+            table = fold_keys(table["self"])
+        return {k: v for k, v in super().respell(table).items() if k not in ("backstory", "initial_stance")}
+
+
+def _soul(table: dict[str, Any]) -> list[str]:
+    return [
+        fold_key(inner)
+        for key, soul in table.items()
+        if fold_key(key) == "soul" and isinstance(soul, dict)
+        for inner in soul
+    ]
+
+
+def load_self(path: Path) -> Self:
+    """From a self file or a creed file. One with no name is called Companion."""
+    data = read_table(path)
+    if isinstance(data, dict) and not {"name", "self"} & set(map(fold_key, data)) and "name" not in _soul(data):
+        data = {"name": "Companion"} | data
+    return Self(**validate(_Persona, data, path).model_dump())
 
 
 def shipped_creeds() -> dict[str, CreedFile]:

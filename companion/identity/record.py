@@ -7,6 +7,7 @@ from datetime import datetime
 
 from companion.errors import StoreError
 from companion.identity.creed import Creed, Self
+from companion.identity.history import revise
 from companion.store.database import Store
 
 
@@ -22,11 +23,7 @@ def give_birth(store: Store, creed: Creed, original: Self, at: datetime, card: s
     record = {"at": at.isoformat(), "creed": creed.model_dump_json(), "original_self": original.model_dump_json()}
     with store.transaction():
         store.insert("birth", id=1, hash=_hash(*record.values()), card=card, **record)
-        revise(store, original, "birth", at)
-
-
-def revise(store: Store, current: Self, cause: str, at: datetime) -> None:
-    store.insert("selves", at=at.isoformat(), self=current.model_dump_json(), cause=cause)
+        revise(store, original, "birth", at, "birth")
 
 
 def is_born(store: Store) -> bool:

@@ -1,104 +1,126 @@
-"""One page a day."""
+"""The journal's files: which pages are out of date, and writing them without losing what the user wrote."""
 
-import json
 import re
 import threading
+import zlib
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
-from urllib.parse import quote
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from companion.browser.attempts import Attempts
 from companion.documents import clean, read_text
 from companion.errors import InputError, StoreError
-from companion.identity.record import load_identity
 from companion.journal.edits import line_hashes, merge
-from companion.memory.dates import spoken_with_weekday
-from companion.memory.episodes import CHAT_THREAD, SITTING_GAP_SECONDS, Episodes, Memory
+from companion.journal.markdown import escape
+from companion.journal.render import CAPABILITIES, INDEX, Renderer, is_day, week_of
+from companion.memory.episodes import Episodes
 from companion.memory.erase import GAP, Mention
-from companion.memory.text import shorten
-from companion.paths import shipped, write_atomically
+from companion.paths import write_atomically
 
 LARGEST_PAGE = 1 << 28
 
 
-def escape(text: str) -> str:
-    """Text that stays text on GitHub and in Obsidian: no link, image, tag, HTML, maths, heading or list."""
-    lines = [re.sub(r"[\\`*_\[\]<>#|~$&%^]|=(?==)", r"\\\g<0>", line.strip()) for line in text.split("\n")]
-    lines = [re.sub(r"^(\d*)([-+=:]|(?<=\d)[.)](?!\S))", r"\1\\\2", line) for line in lines]
-    return "\\\n".join(filter(None, lines))
-
-
-def link(title: str, url: str) -> str:
-    return f"[{escape(shorten(title, 100))}]({quote(url, safe=':/?&=#%+,;@')})"
-
-
 class Journal:
+    """A page's name is its path in the folder, without `.md`."""
+
     def __init__(self, folder: Path, episodes: Episodes) -> None:
-        self.folder, self._episodes, self._store = folder, episodes, episodes.store
-        templates = Environment(
-            loader=FileSystemLoader(shipped("journal")), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
-        templates.filters |= {
-            "text": escape,
-            "link": link,
-            "short": lambda text: shorten(text, 160),
-            "quoted": lambda text: json.dumps(text, ensure_ascii=False),
-        }
-        self._template = templates.get_template("day.md.j2")
+        self.folder, self._store, self._renderer = folder, episodes.store, Renderer(episodes)
         self._lock = threading.RLock()
 
-    def path(self, day: date) -> Path:
-        return self.folder / f"{day}.md"
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}.md"
 
-    def days(self) -> list[date]:
-        return [date.fromisoformat(day) for (day,) in self._store.tuples("SELECT day FROM journal_pages ORDER BY day")]
+    def names(self) -> list[str]:
+        return [name for (name,) in self._store.tuples("SELECT name FROM journal_pages ORDER BY name")]
+
+    def days(self, first: date = date.min) -> list[date]:
+        rows = self._store.tuples(
+            "SELECT name FROM journal_pages WHERE name BETWEEN ? AND 'a' ORDER BY 1", [str(first)]
+        )
+        return [date.fromisoformat(name) for (name,) in rows]
+
+    def on_disk(self) -> dict[str, tuple[list[str], set[str]]]:
+        """Each page's lines, and the hashes of those that were rendered."""
+        rows = self._store.tuples("SELECT name, line_hashes FROM journal_pages ORDER BY name")
+        return {name: (self._read(self.path(name)), set(hashes.split())) for name, hashes in rows}
 
     def catch_up(self) -> None:
-        """Write the page of every day on which something has happened since the last time."""
+        """Write every page on which something has happened since the last time."""
         with self._lock:
-            latest = self._store.value("SELECT max(id) FROM episodes") or 0
-            rows = self._store.tuples(
-                "SELECT DISTINCT day FROM episodes WHERE id > ? AND +kind IN ('message', 'insight')",
-                [self._store.mark("journalled")],
+            store, latest = self._store, self._store.value("SELECT max(id) FROM episodes") or 0
+            days = store.tuples(
+                "SELECT DISTINCT day FROM episodes WHERE id > ? AND +kind IN ('message', 'insight', 'feedback')",
+                [store.mark("journalled")],
             )
-            attempts = self._store.tuples("SELECT day, id, result FROM attempts WHERE NOT journalled")
-            self.write(map(date.fromisoformat, sorted({day for day, *_ in (*rows, *attempts)})))
-            if attempts:
-                with self._store.transaction():
+            attempts = store.tuples("SELECT day, id, result FROM attempts WHERE NOT journalled")
+            goals = store.tuples("SELECT day, id, status FROM goals WHERE NOT journalled")
+            # A plan that has only been carried over does not make a day worth a page.
+            names = {row[0] for row in (*days, *attempts)} | {day for day, _, status in goals if status != "planned"}
+            selves = store.tuples(
+                "SELECT id, substr(at, 1, 10) FROM selves WHERE id > ?", [store.mark("selves journalled")]
+            )
+            snapshots = store.tuples("SELECT id FROM snapshots WHERE id > ?", [store.mark("snapshots journalled")])
+            names |= {day for _, day in selves} | {f"snapshots/{number}" for (number,) in snapshots}
+            if critiqued := store.mark("critique to journal"):
+                ended = self.days(date.fromordinal(critiqued))
+                names |= {*map(str, ended), *map(week_of, ended)}
+            skills = store.tuples("SELECT id, trusted, passes, failures, program FROM skills")
+            digest = zlib.crc32(repr(skills).encode()) if skills else 0
+            if digest != store.mark("skills journalled"):
+                names |= {f"skills/{skill[0]}" for skill in skills}
+                names |= {name for name in self.names() if name.startswith("skills/")} | {CAPABILITIES, INDEX}
+            if names or goals or latest != store.mark("journalled"):
+                self.write(names | ({CAPABILITIES} if attempts else set()))
+                with store.transaction():
                     for _, *written in attempts:  # one that has ended meanwhile is written again
-                        self._store.execute("UPDATE attempts SET journalled = 1 WHERE id = ? AND result = ?", written)
-            if latest != self._store.mark("journalled"):
-                self._store.set_mark("journalled", latest)
+                        store.execute("UPDATE attempts SET journalled = 1 WHERE id = ? AND result = ?", written)
+                    for _, *written in goals:
+                        store.execute("UPDATE goals SET journalled = 1 WHERE id = ? AND status = ?", written)
+                    for name, value in {"journalled": latest, "skills journalled": digest}.items():
+                        store.set_mark(name, value)
+                    for name, rows in (("selves", selves), ("snapshots", snapshots)):
+                        store.set_mark(
+                            f"{name} journalled", max([store.mark(f"{name} journalled"), *(r[0] for r in rows)])
+                        )
+                    if critiqued:
+                        store.set_mark("critique to journal", 0)
 
-    def write(self, days: Iterable[date]) -> None:
+    def rewrite(self) -> None:
+        self.write(self.names())
+
+    def write(self, names: Iterable[str]) -> None:
         with self._lock:
-            for day in days:
-                before = self._store.value("SELECT line_hashes FROM journal_pages WHERE day = ?", [str(day)]) or ""
-                rendered, path = self._render(day).split("\n"), self.path(day)
-                on_disk = self._read(path)
-                if (merged := merge(before.split(), on_disk, rendered)) != on_disk:
-                    self._save(path, merged)
-                if (hashes := " ".join(line_hashes(rendered))) != before:
-                    self._store.execute("INSERT OR REPLACE INTO journal_pages VALUES (?, ?)", [str(day), hashes])
+            wanted, known = set(names), set(self.names())
+            wanted |= {INDEX} if wanted - known else set()
+            wanted |= {week for name in wanted if is_day(name) and (week := week_of(date.fromisoformat(name))) in known}
+            for name in sorted(wanted):
+                self._write(name, self._renderer.page(name, known | wanted))
+
+    def _write(self, name: str, text: str) -> None:
+        before = self._store.value("SELECT line_hashes FROM journal_pages WHERE name = ?", [name]) or ""
+        rendered, path = text.split("\n"), self.path(name)
+        on_disk = self._read(path)
+        if not any(merged := merge(before.split(), on_disk, rendered)):
+            path.unlink(missing_ok=True)
+            self._store.execute("DELETE FROM journal_pages WHERE name = ?", [name])
+            return
+        if merged != on_disk:
+            self._save(path, merged)
+        if (hashes := " ".join(line_hashes(rendered))) != before:
+            self._store.execute("INSERT OR REPLACE INTO journal_pages VALUES (?, ?)", [name, hashes])
 
     def erase_from_edits(self, mention: Mention, *, dry_run: bool = False) -> list[Path]:
         """Remove a mention from the lines that the user wrote. Rendered lines follow the database."""
         changed = []
         with self._lock:
-            for day, hashes in self._store.tuples("SELECT day, line_hashes FROM journal_pages"):
-                path, ours = self.path(day), set(hashes.split())
-                lines = self._read(path)
+            for name, (lines, ours) in self.on_disk().items():
                 kept = [
                     line if h in ours else _without(line, mention)
                     for line, h in zip(lines, line_hashes(lines), strict=True)
                 ]
                 if kept != lines:
-                    changed.append(path)
+                    changed.append(self.path(name))
                     if not dry_run:
-                        self._save(path, kept)
+                        self._save(self.path(name), kept)
         return changed
 
     def _read(self, path: Path) -> list[str]:
@@ -112,26 +134,6 @@ class Journal:
             write_atomically(path, "\n".join(lines) + "\n")
         except OSError as error:
             raise StoreError(f"{path}: {error.strerror}.") from None
-
-    def _render(self, day: date) -> str:
-        episodes = self._episodes
-        sittings: list[list[Memory]] = []
-        for message in episodes.where(
-            "day = ? AND +thread = ? AND status != 'replaced' ORDER BY id", str(day), CHAT_THREAD
-        ):
-            if not sittings or message.at.timestamp() - sittings[-1][-1].at.timestamp() > SITTING_GAP_SECONDS:
-                sittings.append([])
-            sittings[-1].append(message)
-        insights = episodes.where("day = ? AND kind = 'insight' AND status = 'current'", str(day))
-        return self._template.render(
-            day=day,
-            title=spoken_with_weekday(day),
-            identity=load_identity(self._store),
-            sittings=sittings,
-            attempts=Attempts(self._store).where("day = ? ORDER BY id", str(day)),
-            notes=episodes.where("day = ? AND +thread = 'web' AND status = 'current' ORDER BY id", str(day)),
-            insights=[(insight, episodes.sources(insight.id, "cites")) for insight in insights],
-        ).rstrip("\n")
 
 
 def _without(line: str, mention: Mention) -> str:

@@ -6,7 +6,7 @@ forgetting one needs no repair of the others.
 
 import sqlite3
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from companion.memory.episodes import Memory
 from companion.memory.statements import BeliefKind, Statement, retracted_words, statements
@@ -62,11 +62,16 @@ class Beliefs:
         beliefs = self._where("b.holder = '' ORDER BY e.epoch DESC, b.id DESC")
         return list({(belief.topic, belief.quote.lower()): belief for belief in reversed(beliefs)}.values())[::-1]
 
-    def instructions(self) -> list[Belief]:
-        """The standing instructions that hold, oldest first."""
+    def between(self, first: date, last: date) -> list[Belief]:
+        """What the user said of themselves on these days, and still holds. Oldest first."""
+        said = "b.episode_id IN (SELECT id FROM episodes WHERE day BETWEEN ? AND ?) AND +b.holder = '' ORDER BY b.id"
+        return [belief for belief in self._where(said, str(first), str(last)) if not belief.superseded_by]
+
+    def instructions(self, *, ever: bool = False) -> list[Belief]:
+        """The standing instructions that hold, or all there have been. Oldest first."""
         held = self._where("b.kind = 'instruction' AND b.holder = '' ORDER BY e.epoch, b.id")
         latest = {belief.quote.lower(): belief for belief in held if not belief.superseded_by}
-        return list(latest.values())[-_MOST_INSTRUCTIONS:]
+        return held if ever else list(latest.values())[-_MOST_INSTRUCTIONS:]
 
     def replacing(self, memory_id: int) -> list[Belief]:
         """What is now believed in place of anything that this memory said."""

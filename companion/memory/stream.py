@@ -1,7 +1,7 @@
 """The ways that something enters memory, or is changed there."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from companion.clock import Clock
 from companion.documents import clean
@@ -101,7 +101,7 @@ class MemoryStream:
             self.beliefs.notice(memory)
         return memory
 
-    def quote_page(self, text: str, url: str, site: str) -> Memory:
+    def quote_page(self, text: str, url: str, site: str, read_for: Sequence[int] = ()) -> Memory:
         """A page's words stay a page's words: they never become a belief, an instruction or evidence about the user."""
         known = self.episodes.where(
             "thread = 'web' AND origin = ? AND text = ? AND status = 'current'", url, clean(text)
@@ -109,7 +109,15 @@ class MemoryStream:
         if known:
             return known[0]
         return self.episodes.add(
-            text, self._clock.now(), kind="note", source="web", voice="other", speaker=site, thread="web", origin=url
+            text,
+            self._clock.now(),
+            kind="note",
+            source="web",
+            voice="other",
+            speaker=site,
+            thread="web",
+            links={"recalled": read_for},
+            origin=url,
         )
 
     def announce(self, text: str, quoting: Sequence[Memory], origin: str) -> Memory:
@@ -119,6 +127,11 @@ class MemoryStream:
             self.store.update("episodes", message.id, origin=origin)
             self.store.insert("inbox", episode_id=message.id)
         return self.episodes.get(message.id)
+
+    def unanswered(self, skip: Collection[int], now: datetime) -> list[Memory]:
+        """The question that it began, if that is the last thing in the conversation and is still fresh."""
+        last = [one for one in self.episodes.history(2) if one.id not in skip][-1:]
+        return [one for one in last if one.origin in ("follow up", "breathe") and now - one.at < timedelta(days=1)]
 
     def inbox(self) -> list[Memory]:
         return self.episodes.where("id IN inbox AND status = 'current' ORDER BY id")

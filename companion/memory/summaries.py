@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from companion.memory.episodes import Episodes, Memory
 from companion.memory.importance import estimate_importance
 from companion.memory.stream import MemoryStream
 from companion.memory.text import is_question, sentences, shorten
@@ -9,6 +10,7 @@ from companion.memory.text import is_question, sentences, shorten
 _MOST_SENTENCES = 5
 _LEAST_IMPORTANCE = 3
 _TOLD = "source = 'user' AND voice = 'user' AND kind IN ('message', 'note') AND status = 'current'"
+_NO_REQUEST = "id NOT IN (SELECT asked_in FROM reminders)"
 
 
 def summarize_days(memory: MemoryStream, today: date) -> None:
@@ -24,16 +26,21 @@ def summarize_days(memory: MemoryStream, today: date) -> None:
             store.set_mark("summarized", min(max(last for _, last in past), (unfinished or 1 << 62) - 1))
 
 
-def summarize_day(memory: MemoryStream, day: str) -> None:
-    episodes = memory.episodes
+def highlights(episodes: Episodes, day: str, most: int = _MOST_SENTENCES) -> dict[str, Memory]:
+    """The most important sentences that the user said on a day, in their order, each with its memory."""
     said = {
         shorten(sentence, 200): episode
-        for episode in episodes.where(f"day = ? AND {_TOLD} ORDER BY epoch, id", day)
+        for episode in episodes.where(f"day = ? AND {_TOLD} AND {_NO_REQUEST} ORDER BY epoch, id", day)
         for sentence in sentences(episode.text[:2000])
         if not is_question(sentence) and estimate_importance(sentence) >= _LEAST_IMPORTANCE
     }
-    best = set(sorted(said, key=estimate_importance, reverse=True)[:_MOST_SENTENCES])
-    chosen = {sentence: episode for sentence, episode in said.items() if sentence in best}
+    best = set(sorted(said, key=estimate_importance, reverse=True)[:most])
+    return {sentence: episode for sentence, episode in said.items() if sentence in best}
+
+
+def summarize_day(memory: MemoryStream, day: str) -> None:
+    episodes = memory.episodes
+    chosen = highlights(episodes, day)
     earlier = episodes.where("day = ? AND kind = 'summary' AND status = 'current'", day)
     if len({episode.id for episode in chosen.values()}) < 2 or [old.text for old in earlier] == ["\n".join(chosen)]:
         return

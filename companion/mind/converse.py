@@ -15,6 +15,7 @@ from companion.identity.record import load_identity
 from companion.memory.episodes import Memory
 from companion.memory.erase import Mention
 from companion.memory.stream import MemoryStream
+from companion.memory.text import shorten
 from companion.mind.care import POINTER, speaks_of_self_harm
 from companion.mind.context import ChatContext, Turn
 from companion.mind.manner import Manner, choose_manner, without_restating
@@ -75,8 +76,9 @@ class Conversation:
         clock: Clock,
         events: Events,
         errands: Sequence[Errand],
+        remembers: bool = True,
     ) -> None:
-        self._errands = errands
+        self._errands, self._remembers = errands, remembers
         self._model, self._memory, self._settings, self._clock, self._events = model, memory, settings, clock, events
         self.context = ChatContext(memory.store, model)
         self._note_taker = NoteTaker(memory.episodes, memory.recall, memory.beliefs)
@@ -215,7 +217,10 @@ class Conversation:
         key = (text, in_view, now.date(), self._memory.version(without=own))
         if not self._drafted or self._drafted[0] != key:
             self._memory.catch_up(skip=own)
-            self._drafted = key, self._note_taker.notes_for(text, in_view, own, now.date())
+            self._drafted = (
+                key,
+                self._note_taker.notes_for(text, in_view, own, now.date()) if self._remembers else Notes(),
+            )
         notes = self._drafted[1]
         if notes.known is False and self._may_be_in_view(text):
             notes = replace(notes, known=None)
@@ -226,8 +231,10 @@ class Conversation:
         ]
         stamp = time_line(text, now, self.context.last_stamp())
         shown, notices = self._cut(text)
-        lines = [stamp, *(f"From now on: {belief.quote}" for belief in lessons), *notes.lines, shown]
-        noted = (*(memory.id for memory in notes.recalled), *(belief.memory_id for belief in lessons))
+        asked = [one for one in self._memory.unanswered(own, now) if one.id not in in_view]
+        lines = [stamp, *(f"From now on: {belief.quote}" for belief in lessons), *notes.lines]
+        lines += [*(f'You had just asked me: "{shorten(one.text, 160)}"' for one in asked), shown]
+        noted = (*(memory.id for memory in (*notes.recalled, *asked)), *(belief.memory_id for belief in lessons))
         turn = Turn(
             "user", "\n".join(filter(None, lines)), message.id if message else None, noted, now if stamp else None
         )

@@ -1,5 +1,6 @@
 """Prompt files, and closed questions asked by example."""
 
+import hashlib
 import math
 import tomllib
 from functools import cache
@@ -25,11 +26,17 @@ def prompt_file(name: str) -> dict[str, Any]:
     return tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+@cache
+def prompts_hash() -> str:
+    texts = (path.read_text(encoding="utf-8") for path in sorted(_FOLDER.iterdir()))
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()
+
+
 def by_example(name: str, /, **values: Any) -> Prompt:
     """A background question after worked examples. They are the same every time, so they are evaluated once."""
     file = prompt_file(name)
     ask = _templates.from_string(file["ask"])
-    messages = [Message("system", file["system"])]
+    messages = [Message("system", _templates.from_string(file["system"]).render(values))]
     for example in file["examples"]:
         messages += [Message("user", ask.render(example).strip()), Message("assistant", example["answer"])]
     return Prompt(name, [*messages, Message("user", ask.render(values).strip())], background=True)

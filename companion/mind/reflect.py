@@ -1,13 +1,13 @@
 """Reflection: once enough has happened, draw a few insights, and keep those that their evidence supports."""
 
-import re
 from collections.abc import Sequence
 
 from companion.clock import Clock
 from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
-from companion.memory.text import content_words, shorten, words
+from companion.memory.text import content_words, shorten
 from companion.mind.prompting import by_example, chance_of_yes
+from companion.mind.voice import brings_its_own
 from companion.model.protocol import LanguageModel, Sampling
 
 SUPPORTED_AT = 0.5
@@ -21,10 +21,7 @@ _LIVED = "id > ? AND source = 'user' AND kind IN ('message', 'note') AND status 
 
 def supports(model: LanguageModel, evidence: Sequence[str], claim: str) -> float:
     """The chance that the evidence shows the claim. None at all if the claim brings its own names or numbers."""
-    known = set(words(" ".join(evidence)))
-    if any(word not in known for name in re.findall(r"(?<= )[A-Z]\w+|\d+", claim) for word in words(name)):
-        return 0.0
-    return _judged(model, evidence, claim)
+    return 0.0 if brings_its_own(claim, " ".join(evidence)) else _judged(model, evidence, claim)
 
 
 def _judged(model: LanguageModel, evidence: Sequence[str], claim: str) -> float:

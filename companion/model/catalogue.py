@@ -122,6 +122,7 @@ EMBEDDERS = {
     ),
 }
 RERANKER = Source("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a", _BERT)
+ENTAILMENT = Source("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb", _BERT)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from companion.errors import InputError, ModelError
 from companion.events import OnProgress, Progress
 from companion.model.catalogue import CHAT_MODELS, ChatModel, Source
 from companion.model.download import download
-from companion.paths import models_folder
+from companion.paths import models_folder, write_atomically
 
 
 def resolve(name_or_path: str) -> str:
@@ -43,6 +43,14 @@ def fingerprint(path: Path) -> str:
     """Changes whenever the file does. Hashing gigabytes at each start would cost seconds."""
     status = path.stat()
     return hashlib.sha256(f"{path}:{status.st_size}:{status.st_mtime_ns}".encode()).hexdigest()
+
+
+def content_hash(path: Path) -> str:
+    """Its SHA-256, worked out once for each state of the file."""
+    if not (note := models_folder() / "hashes" / fingerprint(path)).exists():
+        with path.open("rb") as file:
+            write_atomically(note, hashlib.file_digest(file, "sha256").hexdigest())
+    return note.read_text(encoding="utf-8")
 
 
 def fetch_gguf(model: str, on_progress: OnProgress) -> Path:

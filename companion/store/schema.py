@@ -160,3 +160,97 @@ def m003_reminders(db: Database) -> None:
         CREATE INDEX reminders_pending ON reminders (id) WHERE pending
         """,
     )
+
+
+@migrations()
+def m004_life(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE goals (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, key TEXT NOT NULL, subject TEXT NOT NULL,
+            title TEXT NOT NULL, why TEXT NOT NULL, test TEXT NOT NULL, because TEXT NOT NULL,
+            serves REAL NOT NULL, grows REAL NOT NULL, creed_line INTEGER NOT NULL, at TEXT NOT NULL, day TEXT NOT NULL,
+            status TEXT NOT NULL DEFAULT 'planned', retry INTEGER NOT NULL DEFAULT 0, plan TEXT NOT NULL DEFAULT '',
+            result TEXT NOT NULL DEFAULT '', made TEXT NOT NULL DEFAULT '', seconds REAL NOT NULL DEFAULT 0,
+            beta REAL NOT NULL DEFAULT 0, predicted REAL NOT NULL DEFAULT 0, extrinsic REAL NOT NULL DEFAULT 0,
+            intrinsic REAL NOT NULL DEFAULT 0, rating INTEGER NOT NULL DEFAULT 0, reward REAL NOT NULL DEFAULT 0,
+            reward_words TEXT NOT NULL DEFAULT '', lesson TEXT NOT NULL DEFAULT '',
+            journalled INTEGER NOT NULL DEFAULT 0)
+
+        CREATE INDEX goals_by_key ON goals (key)
+
+        CREATE INDEX goals_by_day ON goals (day)
+
+        CREATE INDEX goals_by_status ON goals (status)
+
+        CREATE INDEX goals_to_journal ON goals (day) WHERE NOT journalled
+
+        CREATE TABLE thoughts (
+            goal_id INTEGER NOT NULL REFERENCES goals ON DELETE CASCADE, number INTEGER NOT NULL, parent INTEGER,
+            text TEXT NOT NULL, value REAL NOT NULL, harm REAL, verdict TEXT NOT NULL, note TEXT NOT NULL,
+            PRIMARY KEY (goal_id, number))
+
+        CREATE TABLE verdicts (question TEXT PRIMARY KEY, odds REAL NOT NULL)
+
+        CREATE TABLE moods (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, start REAL NOT NULL, until REAL NOT NULL, mood TEXT NOT NULL,
+            beta REAL NOT NULL, episode_id INTEGER REFERENCES episodes)
+
+        CREATE TABLE remarks (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, day TEXT NOT NULL, section TEXT NOT NULL, text TEXT NOT NULL,
+            evidence TEXT NOT NULL)
+
+        CREATE INDEX remarks_by_day ON remarks (day)
+
+        ALTER TABLE attempts ADD COLUMN task TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE attempts ADD COLUMN goal_id INTEGER
+
+        CREATE INDEX attempts_by_task ON attempts (task, id)
+
+        ALTER TABLE journal_pages RENAME COLUMN day TO name
+        """,
+    )
+
+
+@migrations()
+def m005_self(db: Database) -> None:
+    _run(
+        db,
+        """
+        ALTER TABLE selves ADD COLUMN author TEXT NOT NULL DEFAULT 'birth'
+
+        ALTER TABLE selves ADD COLUMN evidence TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE selves ADD COLUMN undoes INTEGER
+
+        DROP TRIGGER selves_no_update
+
+        CREATE TRIGGER selves_no_update BEFORE UPDATE ON selves
+        WHEN NOT EXISTS (SELECT 1 FROM marks WHERE name = 'erasing' AND value)
+        BEGIN SELECT RAISE(ABORT, 'the history of the self is append-only'); END
+
+        CREATE TABLE suggestions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, field TEXT NOT NULL, line TEXT NOT NULL,
+            cause TEXT NOT NULL, evidence TEXT NOT NULL, status TEXT NOT NULL)
+
+        CREATE TABLE snapshots (
+            id INTEGER PRIMARY KEY, facts TEXT NOT NULL, salt TEXT NOT NULL, body TEXT NOT NULL,
+            body_hash TEXT NOT NULL, hash TEXT NOT NULL)
+
+        CREATE TRIGGER snapshots_no_replace BEFORE INSERT ON snapshots
+        WHEN EXISTS (SELECT 1 FROM snapshots WHERE id >= NEW.id)
+        BEGIN SELECT RAISE(ABORT, 'snapshots are append-only'); END
+
+        CREATE TRIGGER snapshots_only_erased BEFORE UPDATE ON snapshots
+        WHEN (NEW.id, NEW.facts, NEW.salt, NEW.body, NEW.body_hash, NEW.hash)
+            != (OLD.id, OLD.facts, '', '', OLD.body_hash, OLD.hash)
+        BEGIN SELECT RAISE(ABORT, 'snapshots are append-only'); END
+
+        CREATE TRIGGER snapshots_no_delete BEFORE DELETE ON snapshots
+        BEGIN SELECT RAISE(ABORT, 'snapshots are append-only'); END
+
+        CREATE TABLE readings (question TEXT PRIMARY KEY, answer TEXT NOT NULL)
+        """,
+    )

@@ -59,7 +59,9 @@ if __name__ == "__main__":
         c.tick()
         for insight in c.memories("insights"):
             print(insight.text, [memory.text for memory in c.sources(insight.id)], flush=True)
-        chances = [[supports(c._models.language, evidence, claim) for claim in pair] for evidence, *pair in CLAIMS]
+        chances = [
+            [supports(c._parts.models.language, evidence, claim) for claim in pair] for evidence, *pair in CLAIMS
+        ]
         print([[round(chance, 2) for chance in pair] for pair in chances])
         for title, column in (("supported", 0), ("unsupported", 1)):
             print(

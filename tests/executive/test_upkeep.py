@@ -2,6 +2,7 @@ from datetime import timedelta
 
 
 def test_the_models_unload_when_idle_and_come_back_on_need(companion, model, encoder, clock):
+    companion.pause()
     companion.say("I took up rowing.")
     companion.tick()
     clock.advance(timedelta(minutes=29))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from companion.journal.pages import escape
+from companion.journal.markdown import escape
 
 
 def test_a_page_a_day_starting_with_its_birth(model, reopen, home, clock):
@@ -13,7 +13,7 @@ def test_a_page_a_day_starting_with_its_birth(model, reopen, home, clock):
     companion.say("Monday's news")
     clock.advance(timedelta(days=1))
     companion.say("Tuesday's news")
-    monday, tuesday = (page.read_text() for page in sorted((home / "journal").iterdir()))
+    monday, tuesday = (page.read_text() for page in sorted((home / "journal").glob("2027-*.md")))
     front = yaml.safe_load(monday.split("---")[1])
     assert (str(front["date"]), front["companion"], front["messages"]) == ("2027-01-04", 'Pip: "the" first', 2)
     assert all(sentence in monday for sentence in companion.identity.creed.sentences)

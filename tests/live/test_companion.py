@@ -21,7 +21,7 @@ def real(gguf, home, reopen):
 
 
 def chat_calls(companion):
-    return companion._store.rows("SELECT * FROM model_calls WHERE prompt = 'chat' ORDER BY id")
+    return companion._parts.store.rows("SELECT * FROM model_calls WHERE prompt = 'chat' ORDER BY id")
 
 
 def test_30_turns_across_midnight_and_a_trim_evaluate_only_what_is_new(real, clock, eventually, home):

@@ -4,7 +4,8 @@ import pytest
 from companion_ui import theme
 from companion_ui.import_dialog import ImportDialog
 from companion_ui.prose import Prose
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtWidgets import QPlainTextEdit
 
 from companion import Companion, ModelError
 from companion.executive import models
@@ -167,7 +168,7 @@ def test_a_reminder_shows_in_today_and_arrives_in_the_chat_with_a_notification(m
     told = []
     monkeypatch.setattr("companion_ui.notify.shutil.which", lambda name: name)
     monkeypatch.setattr("companion_ui.notify.QProcess.startDetached", lambda _, arguments: told.append(arguments[-1]))
-    monkeypatch.setattr("companion.executive.upkeep._REMIND_SECONDS", 0.1)
+    monkeypatch.setattr("companion.executive.loop._REMIND_SECONDS", 0.1)
     app = launch()
     app.begin()
     app.say("Remind me in 2 hours to call the bank")
@@ -180,3 +181,44 @@ def test_a_reminder_shows_in_today_and_arrives_in_the_chat_with_a_notification(m
     app.click("Cancel")
     app.until(lambda: "call the bank" not in app.text())
     assert app.window.bridge.companion.reminders() == []
+
+
+def test_today_shows_the_plan_and_takes_a_mood_and_a_pause(model, launch):
+    (user := launch()).begin()
+    user.say("I love chess.")
+    user.window.bridge.companion.tick()
+    user.click("Today")
+    user.see("Read about “Chess”")
+    user.see("You said “I love chess.”")
+    user.click("Stressed")
+    user.until(lambda: user.window.bridge.companion.today().mood == "stressed")
+    user.click("Pause")
+    user.see("It is paused.")
+
+
+def test_the_journal_view_follows_links_and_shows_evidence(model, launch):
+    (user := launch()).begin()
+    user.say("My sister Dana moved to Leeds.")
+    user.click("Journal")
+    user.see("You told me “My sister Dana moved to Leeds.”")
+    user.window.journal.page.anchorClicked.emit(QUrl("evidence:m2"))
+    user.see("Memory 2,")
+    user.click("Check")
+    user.see("claims have their evidence")
+    user.click("Index")
+    user.see("The journal of Sprite")
+
+
+def test_the_self_can_be_edited_measured_and_undone(model, launch):
+    def rewrite(dialog):
+        dialog.findChild(QPlainTextEdit).setPlainText("Grumpy.")
+        user.click("Save")
+
+    (user := launch()).begin()
+    user.click("Self")
+    user.in_dialog("Edit…", rewrite)
+    user.see("+ personality: Grumpy.")
+    user.click("Measure now")
+    user.see("It is still itself")
+    user.click("Undo")
+    user.see("You undid revision 2.")

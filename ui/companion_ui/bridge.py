@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from companion import Companion, CompanionError
 from companion.errors import CancelledError
-from companion.events import Activity, Announced, Event, MemoryChanged, Notice, Progress
+from companion.events import Activity, Announced, Event, LifeChanged, MemoryChanged, Notice, Progress
 
 T = TypeVar("T")
 
@@ -22,6 +22,7 @@ class Bridge(QObject):
     notice = Signal(str)
     memory_changed = Signal()
     announced = Signal(str)
+    life_changed = Signal()
     _call = Signal(object)
 
     def __init__(self, home: Path) -> None:
@@ -104,3 +105,5 @@ class Bridge(QObject):
                 self.memory_changed.emit()
             case Announced(text):
                 self.announced.emit(text)
+            case LifeChanged():
+                self.life_changed.emit()

@@ -11,7 +11,7 @@ from companion.browser.skills.library import Skill
 from companion.executive.watches import Watch
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
-from companion_ui.dialogs import Dialog
+from companion_ui.dialogs import Dialog, tell
 from companion_ui.picture import Picture
 from companion_ui.prose import Prose
 from companion_ui.widgets import button, label, row, when
@@ -77,9 +77,7 @@ class HistoryList(Cards[Attempt]):
         steps.addItems([f"{number}. {deed.action}{remarks[deed.took]}" for number, deed in enumerate(deeds, 1)])
         steps.currentRowChanged.connect(lambda index: picture.show_jpeg(deeds[index].screenshot))
         steps.setCurrentRow(0)
-        dialog = Dialog(self, attempt.goal[:200], [steps, picture], "Close")
-        dialog.cancel.hide()
-        dialog.ask()
+        tell(self, attempt.goal[:200], steps, picture)
 
 
 class SitesList(Cards[str | Watch]):

@@ -44,7 +44,7 @@ class Cards(QWidget, Generic[Item]):
         raise NotImplementedError
 
     def when_empty(self) -> str:
-        raise NotImplementedError
+        return ""
 
     def showEvent(self, _: QShowEvent) -> None:
         self.reload()

@@ -29,6 +29,12 @@ class Dialog(QDialog):
         return accepted
 
 
+def tell(parent: QWidget, title: str, *parts: Part) -> None:
+    dialog = Dialog(parent, title, parts, "Close")
+    dialog.cancel.hide()
+    dialog.ask()
+
+
 def ask_text(parent: QWidget, question: str, hint: str, text: str = "", action: str = "Save") -> str | None:
     entry = QPlainTextEdit(text, tabChangesFocus=True)
     entry.setAccessibleName(question)

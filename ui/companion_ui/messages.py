@@ -1,8 +1,9 @@
 """One message in the conversation."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from companion.memory.episodes import Memory
 from companion.memory.text import shorten
@@ -19,6 +20,16 @@ def quoted(memory: Memory) -> QFrame:
     layout = column(heading, Prose(shorten(memory.text, 400)), spacing=2)
     layout.setContentsMargins(10, 2, 0, 2)
     return frame("quote", layout)
+
+
+def thumbs(what: str, on_rate: Callable[[bool], object], rating: int = 0) -> list[QPushButton]:
+    made = []
+    for sign, picture, word in ((1, "👍", "Good"), (-1, "👎", "Bad")):
+        made.append(thumb := button(picture, partial(on_rate, sign > 0), "quiet", checkable=True))
+        thumb.setChecked(rating == sign)
+        thumb.setAccessibleName(f"{word} {what}")
+        thumb.setToolTip(f"{word} {what}")
+    return made
 
 
 def speaker(memory: Memory) -> str:
@@ -46,11 +57,7 @@ class ReplyMessage(QWidget):
         self.prose = Prose(markdown=True)
         self.remark = label("", "faint")
         self.retry = button("Retry", on_retry, "quiet")
-        self.good = button("👍", lambda: on_rate(self, True), "quiet", checkable=True)
-        self.bad = button("👎", lambda: on_rate(self, False), "quiet", checkable=True)
-        for thumb, name in ((self.good, "Good reply"), (self.bad, "Bad reply")):
-            thumb.setAccessibleName(name)
-            thumb.setToolTip(name)
+        self.good, self.bad = thumbs("reply", partial(on_rate, self))
         self.sources = button("", self._toggle_sources, "quiet", checkable=True)
         self._quotes = frame("", column())
         actions = row(self.sources, self.good, self.bad, self.retry, None, spacing=2)

@@ -7,11 +7,15 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QResizeEvent, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QMessageBox, QSizePolicy, QTextBrowser
 
+from companion.browser.policy import HOME
+
 _markdown = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("image")
 _STYLE = (
     "p, ul, ol, pre { margin-top: 0; margin-bottom: 8px } pre { white-space: pre-wrap } td, th { padding: 2px 8px }"
 )
 LONGEST_SHOWN = 4000
+OFFLINE_SCHEME = "companion-offline"
+"""The window handles it."""
 
 
 class Prose(QTextBrowser):
@@ -58,7 +62,9 @@ class Prose(QTextBrowser):
         self.setFixedHeight(math.ceil(self.document().size().height()))
 
     def _offer_link(self, address: QUrl) -> None:
-        if address.scheme() in ("http", "https"):
+        if address.toString().startswith(HOME):  # only its own browser knows that site
+            QDesktopServices.openUrl(QUrl(f"{OFFLINE_SCHEME}:{address.path()}"))
+        elif address.scheme() in ("http", "https"):
             buttons = QMessageBox.StandardButton.Open | QMessageBox.StandardButton.Cancel
             box = QMessageBox(QMessageBox.Icon.NoIcon, "Open in your browser?", "", buttons, self)
             box.setTextFormat(Qt.TextFormat.PlainText)

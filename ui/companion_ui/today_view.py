@@ -1,45 +1,133 @@
-"""The reminders that are set, and the messages that it has begun."""
+"""Today: reminders, its plan with the reasons for it, and the messages that it has begun."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from companion import Companion
+from companion.executive.life.life import Today
+from companion.executive.life.reward import WORTH_DOING
 from companion.memory.episodes import Memory
+from companion.memory.goals import Goal, Thought, numbers_in
 from companion.memory.reminders.book import Reminder
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
+from companion_ui.dialogs import tell
+from companion_ui.messages import quoted, thumbs
 from companion_ui.prose import Prose
-from companion_ui.widgets import button, label, when
+from companion_ui.widgets import button, column, frame, label, row, when
 
-Entry = str | Reminder | Memory
 _MOST_MESSAGES = 30
+_STATUS = {
+    "planned": "Planned",
+    "running": "Under way",
+    "verified": "Done",
+    "failed": "Failed",
+    "refused": "Given up",
+    "unknown": "Cut short",
+}
+
+
+@dataclass(frozen=True)
+class _Plan:
+    today: Today
+    lifelong_goal: str
+
+
+@dataclass(frozen=True)
+class _Goal:
+    goal: Goal
+    creed_line: str
+    notes: list[Memory]
+
+
+Entry = str | _Plan | _Goal | Reminder | Memory
 
 
 def _entries(companion: Companion) -> Sequence[Entry]:
     reminders, inbox = companion.reminders(), companion.inbox()[::-1][:_MOST_MESSAGES]
-    return [*["Reminders"] * bool(reminders), *reminders, *["Inbox"] * bool(inbox), *inbox]
+    today, creed = companion.today(), companion.identity.creed
+    goals = [
+        _Goal(
+            goal,
+            creed.sentences[goal.creed_line - 1],
+            [companion.memory(number) for number in numbers_in(goal.made, "m") if goal.kind == "read"],
+        )
+        for goal in today.goals
+    ]
+    plan = _Plan(today, creed.lifelong_goal)
+    return [*["Reminders"] * bool(reminders), *reminders, plan, *goals, *["Inbox"] * bool(inbox), *inbox]
 
 
 class TodayView(Cards[Entry]):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
-        self.lay_out(label("Today", "title"), margin=20)
+        self._moods = {
+            mood: button(mood.capitalize(), partial(self._feel, mood), "tab", checkable=True)
+            for mood in ("calm", "stressed", "low")
+        }
+        asking = label("I feel", "faint", wrap=False)
+        self.lay_out(
+            row(label("Today", "title", wrap=False), None, asking, *self._moods.values(), spacing=4), margin=20
+        )
         bridge.announced.connect(self.reload)
+        bridge.life_changed.connect(self.reload)
 
     def reader(self) -> Callable[[Companion], Sequence[Entry]]:
         return _entries
 
-    def when_empty(self) -> str:
-        return "Nothing is coming up. Say something like “Remind me Friday at 3 to call the bank”."
-
     def card(self, item: Entry) -> QWidget:
         if isinstance(item, str):
             return label(item, "heading")
+        if isinstance(item, _Plan):
+            return self._plan(item)
+        if isinstance(item, _Goal):
+            return self._goal(item)
         if isinstance(item, Memory):
             return card(when(item.at), [], Prose(item.text, markdown=True))
         later = button("An hour later", partial(self.change, lambda c: c.snooze(item.id, timedelta(hours=1))), "quiet")
         cancel = button("Cancel", partial(self.change, lambda c: c.cancel_reminder(item.id)), "quiet")
         return card(item.when, [cancel] if item.repeats else [later, cancel], Prose(item.text or "Timer"))
+
+    def _feel(self, mood: str) -> None:
+        self.change(lambda companion: companion.observe(emotion=mood))
+
+    def _plan(self, plan: _Plan) -> QWidget:
+        today = plan.today
+        for mood, choice in self._moods.items():
+            choice.setChecked(mood == today.mood)
+        pause = button(
+            "Resume" if today.paused else "Pause", partial(self.change, lambda c: c.pause(not today.paused)), "quiet"
+        )
+        state = today.resting
+        if not today.paused and all(goal.status != "planned" for goal in today.goals):
+            state = "It has no gap to work on, so it rests. Tell it what you care about, or give it an errand."
+        about = label(f"Towards its lifelong goal: {plan.lifelong_goal}\n{state}".strip(), "faint")
+        return frame("", column(row(label("Its plan", "heading", wrap=False), None, pause), about, spacing=2))
+
+    def _goal(self, item: _Goal) -> QWidget:
+        goal, ended = item.goal, item.goal.status in ("verified", "failed")
+        state = f"{_STATUS[goal.status]} at {goal.at:%H:%M}"
+        if goal.status == "planned":
+            state = "Planned" if goal.predicted >= WORTH_DOING else "Not worth doing for now"
+        details = button(
+            "Details", lambda: self.run(lambda c: c.thoughts(goal.id), partial(self._explain, item)), "quiet"
+        )
+        rating = (
+            thumbs("goal", lambda good: self.change(lambda c: c.rate_goal(goal.id, good)), goal.rating) if ended else ()
+        )
+        outcome = map(quoted, item.notes) if item.notes else [Prose(goal.result)] if goal.result else []
+        body = label(goal.title, "heading"), label(goal.why, "faint"), *outcome
+        return card(f"{state} · {goal.drive}", [*rating, details], *body)
+
+    def _explain(self, item: _Goal, thoughts: list[Thought]) -> None:
+        goal, depths = item.goal, dict[int | None, int]()
+        lines = [f"Why: {goal.why}", f"Creed: {item.creed_line}", f"Check: {goal.test}", goal.reward_words, goal.lesson]
+        lines.append("\nWhat it thought of, and the guardian's verdicts:" if thoughts else "")
+        for one in thoughts:
+            depths[one.number] = depths.get(one.parent, -1) + 1
+            lines.append(f"{'    ' * depths[one.number]}{one.text} ({one.verdict}) {one.note}")
+        tell(self, goal.title, Prose("\n".join(filter(None, lines))))

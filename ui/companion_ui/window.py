@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl, Slot
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QWidget
 
+from companion.browser.policy import HOME
 from companion.config import change_setting, load_settings
 from companion.events import Progress
 from companion.executive.birth import has_companion
@@ -23,12 +24,17 @@ from companion_ui.browser_view import BrowserView
 from companion_ui.chat_view import ChatView
 from companion_ui.dialogs import Dialog
 from companion_ui.first_run import FirstRun
+from companion_ui.idle import idle_minutes
+from companion_ui.journal_view import JournalView
 from companion_ui.memory_view import MemoryView
 from companion_ui.model_picker import ModelPicker
 from companion_ui.notify import Notifier
+from companion_ui.prose import OFFLINE_SCHEME
+from companion_ui.self_view import SelfView
 from companion_ui.today_view import TodayView
 from companion_ui.widgets import Banner, button, centred, column, frame, label, row
 
+_IDLE_WATCH_MS = 30_000
 _STATUS = {
     "asleep": "Asleep",
     "waking": "Waking up…",
@@ -56,6 +62,7 @@ class Window(QMainWindow):
         self.avatar, self.name, self.status = Avatar(128), label("", "title"), label("", "faint")
         self.chat, self.memory = ChatView(self.bridge), MemoryView(self.bridge)
         self.today, self.browser = TodayView(self.bridge), BrowserView(self.bridge)
+        self.journal, self.own = JournalView(self.bridge), SelfView(self.bridge)
         self._notifier = Notifier(self)
         self._model_button = button("", self._choose_model, "quiet")
         self._views = QStackedWidget()
@@ -72,9 +79,25 @@ class Window(QMainWindow):
         self.memory.erased.connect(self.chat.reload)
         self.browser.page.working.connect(self._show_browsing)
         self.bridge.announced.connect(self._announce)
+        self.bridge.life_changed.connect(
+            lambda: self.bridge.run(lambda: self.bridge.companion.identity.current.name, self._show_name)
+        )
+        QDesktopServices.setUrlHandler(OFFLINE_SCHEME, self, "open_offline")  # type: ignore[arg-type]
+        self._idle_watch = QTimer(self, interval=_IDLE_WATCH_MS)
+        self._idle_watch.timeout.connect(self._report_idle_time)
+        self._idle_watch.start()
         self._start()
 
+    @Slot(QUrl)
+    def open_offline(self, address: QUrl) -> None:
+        self.browser.page.open(HOME + address.path().lstrip("/"))
+        self.navigation["Browser"].click()
+
+    def _report_idle_time(self) -> None:
+        self.bridge.run(lambda: self.bridge.companion.observe(idle_minutes=idle_minutes()), failed=lambda _: None)
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        QDesktopServices.unsetUrlHandler(OFFLINE_SCHEME)
         self.chat.stop()
         self.bridge.close()
         event.accept()
@@ -89,9 +112,8 @@ class Window(QMainWindow):
     def _side_bar(self) -> QWidget:
         group = QButtonGroup(self)
         self.navigation = {}
-        for number, (title, view) in enumerate(
-            {"Chat": self.chat, "Today": self.today, "Memory": self.memory, "Browser": self.browser}.items(), 1
-        ):
+        views = {"Chat": self.chat, "Today": self.today, "Memory": self.memory, "Browser": self.browser}
+        for number, (title, view) in enumerate((views | {"Journal": self.journal, "Self": self.own}).items(), 1):
             self._views.addWidget(view)
             self.navigation[title] = entry = button(title, partial(self._show_view, view), "nav", checkable=True)
             entry.setShortcut(QKeySequence(f"Ctrl+{number}"))
@@ -99,14 +121,10 @@ class Window(QMainWindow):
         self.navigation["Chat"].setChecked(True)
         for text in (self.name, self.status):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        folder = QUrl.fromLocalFile(self.bridge.home / "journal")
-        journal = button("Open the journal folder", partial(QDesktopServices.openUrl, folder), "quiet")
         self._model_button.setToolTip("Change the language model")
         who = column(row(None, self.avatar, None), self.name, self.status, spacing=0)
         who.setContentsMargins(0, 4, 0, 18)
-        side = frame(
-            "side", column(who, *self.navigation.values(), None, journal, self._model_button, spacing=4, margin=14)
-        )
+        side = frame("side", column(who, *self.navigation.values(), None, self._model_button, spacing=4, margin=14))
         side.setFixedWidth(200)
         return side
 
@@ -156,10 +174,13 @@ class Window(QMainWindow):
         self._main.setEnabled(False)
         self.bridge.run(work, self._opened, self.first_run.fail if birth and self.first_run else self._cannot_open)
 
-    def _opened(self, names: tuple[str, str]) -> None:
-        name, self._model = names
+    def _show_name(self, name: str) -> None:
         self.name.setText(name)
         self.setWindowTitle(name)
+
+    def _opened(self, names: tuple[str, str]) -> None:
+        name, self._model = names
+        self._show_name(name)
         self._model_button.setText(CHAT_MODELS[self._model].title if self._model in CHAT_MODELS else "My own model")
         self._main.setEnabled(True)
         self._screens.setCurrentWidget(self._main)

@@ -65,7 +65,7 @@ class OfflineSite:
         if path.rstrip("/") == "/library":
             return self._library(parse_qs(query).get("q", [""])[0])
         if path.startswith("/library/"):
-            article = next((one for one in self._articles if one.path == unquote(path[len("/library/") :])), None)
+            article = next((one for one in self.articles if one.path == unquote(path[len("/library/") :])), None)
             return _render("article", article=article) if article else NOT_FOUND
         name = path.strip("/") or "index"
         return (
@@ -76,13 +76,13 @@ class OfflineSite:
 
     def _library(self, query: str) -> Response:
         wanted = meaning(query)
-        rated = [(3 * len(wanted & meaning(one.title)) + len(wanted & one.words), one) for one in self._articles]
+        rated = [(3 * len(wanted & meaning(one.title)) + len(wanted & one.words), one) for one in self.articles]
         found = [one for score, one in sorted(rated, key=lambda pair: -pair[0]) if score] if query else []
         trouble = self._documents and not self._documents.is_dir()
         return _render("library", query=query, found=found[:_MOST_LISTED], total=len(rated), trouble=trouble)
 
     @cached_property
-    def _articles(self) -> list[Article]:
+    def articles(self) -> list[Article]:
         articles, root = list(shipped_articles()), self._documents
         for file in sorted(root.rglob("*")) if root else []:
             assert root

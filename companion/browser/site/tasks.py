@@ -1,13 +1,16 @@
 """Tasks on the offline site. Episode n of a task is always the same, and comes with a check in JavaScript."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from random import Random
 
+from companion.browser.instruction import Instruction
 from companion.browser.policy import HOME
 from companion.browser.site.pages import GOODS, LUGGAGE, NOTES, TOPICS, shipped_articles
+from companion.browser.words import overlap
 from companion.clock import MONTHS
 from companion.errors import InputError
 
@@ -128,6 +131,36 @@ TIERS: dict[str, dict[str, Callable[[Random], Made]]] = {
 }
 """Of 1 to 3 actions, 4 to 8, and over 8."""
 TASKS = {name: make for tier in TIERS.values() for name, make in tier.items()}
+DOING = {
+    "look-up": "finding an article",
+    "write-note": "saving a note",
+    "breathe": "starting the breathing exercise",
+    "like": "liking a thread",
+    "sign-in": "signing in",
+    "start-thread": "starting a thread",
+    "reply": "replying in the forum",
+    "contact": "filling in a contact form",
+    "tidy": "tidying the notepad",
+    "order": "ordering groceries",
+    "pack": "ticking off a packing list",
+    "book": "booking a room",
+}
+
+
+def tier_of(name: str) -> str:
+    return next(tier for tier, tasks in TIERS.items() if name in tasks)
+
+
+def tasks_at(url: str) -> list[str]:
+    """Those that start on this page."""
+    return [name for name in TASKS if site_task(name, 0).url.partition("?")[0] == re.split("[?#]", url)[0]]
+
+
+def task_like(url: str, instruction: str) -> str:
+    """The task that an instruction on this page is an instance of, or ""."""
+    words = Instruction(instruction).words
+    shares = {name: overlap(words, Instruction(site_task(name, 0).instruction).words) for name in tasks_at(url)}
+    return max(shares, key=shares.__getitem__) if any(shares.values()) else ""
 
 
 def site_task(name: str, number: int) -> Task:

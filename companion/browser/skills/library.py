@@ -64,8 +64,8 @@ class SkillFile(Form):
 
 
 class Library:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, in_use: bool = True) -> None:
+        self._store, self.in_use = store, in_use
         self._parsed: dict[str, Program] = {}
 
     def all(self) -> list[Skill]:
@@ -90,7 +90,7 @@ class Library:
         """Of those that fit the words and the page: one that mostly works, from here, specific and sure."""
         rated, shown = [], {text.lower() for control in page.controls for text in (control.label, *control.context)}
         shown |= {line.lower() for line in page.lines}
-        for skill in self.all():
+        for skill in self.all() if self.in_use else ():
             rate = (skill.passes + 1) / (skill.passes + skill.failures + 2)
             found = match(skill.program, instruction, shown) if rate > 1 / (_GIVE_UP_AFTER + 2) else None
             if found and (replay := Replay(skill.program, found[0], page)).can_start():

@@ -1,0 +1,80 @@
+"""The nightly self-critique. The day's facts are already on its page; this adds a voice, and decides about tomorrow."""
+
+from collections.abc import Iterator
+from datetime import date, datetime
+
+from companion.browser.attempts import Attempts
+from companion.browser.site.tasks import DOING
+from companion.executive.life.drive import World
+from companion.executive.life.planner import Planner
+from companion.executive.life.reward import WORTH_DOING
+from companion.identity.record import load_identity
+from companion.journal.pages import Journal
+from companion.memory.goals import Goal, numbers_in
+from companion.memory.remarks import Remark, Remarks
+from companion.memory.summaries import highlights
+from companion.memory.text import shorten
+from companion.mind.voice import Fact, retell
+
+_MOST_TRIES = 3
+_VOICED_DAYS = 2
+"""After a long sleep, older days keep their facts and get no prose."""
+_MOST_SENTENCES = 5
+_MOST_FOR_TOMORROW = 5
+
+
+class Critique:
+    def __init__(self, world: World, planner: Planner, journal: Journal) -> None:
+        self._world, self._planner, self._journal = world, planner, journal
+        self._goals, self._store = world.goals, world.goals.store
+
+    def due(self, today: date) -> list[date]:
+        """Days that have ended. One on which nothing happened has no page, and gets none."""
+        done = self._store.mark("critiqued")
+        return [day for day in self._journal.days(date.fromordinal(done + 1)) if day < today]
+
+    def run(self, days: list[date], now: datetime) -> None:
+        """Each day is stored whole or not at all, so an interrupted night is simply done again."""
+        for day in days:
+            edits, voiced = self._store.mark("edits"), day in days[-_VOICED_DAYS:]
+            remarks = list(self._voice(day)) if voiced and "reflection" not in self._world.models.off else []
+            for goal in self._goals.on(day):
+                if goal.status == "failed" and len(self._goals.tried(goal.key)) < _MOST_TRIES:
+                    self._goals.change(goal.id, retry="reflection" not in self._world.models.off)
+            if day == days[-1]:
+                self._planner.revise(now)
+                ahead = [g for g in self._goals.planned() if g.predicted >= WORTH_DOING and g.kind != "morning note"]
+                remarks += [Remark("tomorrow", "", (f"g{goal.id}",)) for goal in ahead[:_MOST_FOR_TOMORROW]]
+            with self._store.transaction():
+                if self._store.mark("edits") != edits:
+                    return  # something was corrected or forgotten meanwhile
+                Remarks(self._store).keep(day, remarks)
+                self._store.set_mark("critiqued", day.toordinal())
+                self._store.set_mark("critique to journal", self._store.mark("critique to journal") or day.toordinal())
+
+    def _voice(self, day: date) -> Iterator[Remark]:
+        own, written = load_identity(self._store).current, list[str]()
+        for fact in self._facts(day):
+            if sentence := retell(self._world.models.for_work(), own, fact, written):
+                written.append(sentence)
+                yield Remark("voice", sentence, fact.evidence)
+            if len(written) == _MOST_SENTENCES:
+                return
+
+    def _facts(self, day: date) -> Iterator[Fact]:
+        """What stood out: the user's news, then what it failed at, then something that it read."""
+        episodes, goals = self._world.memory.episodes, self._goals.on(day)
+        for sentence, memory in highlights(episodes, str(day), 3).items():
+            yield Fact(f'My friend told me: "{sentence}"', (f"m{memory.id}",))
+        mended: dict[str, Goal] = {g.subject: g for g in goals if g.kind == "practise" and g.status == "verified"}
+        failures = Attempts(self._store).where("day = ? AND result = 'failed' ORDER BY goal_id IS NULL DESC", str(day))
+        for attempt in list({one.task or one.goal: one for one in reversed(failures)}.values())[::-1][:1]:
+            doing = DOING.get(attempt.task) or f'the task "{shorten(attempt.goal, 100)}"'
+            if (goal := mended.get(attempt.task)) and goal.at >= attempt.at:
+                yield Fact(f"I failed at {doing}, then practised it and passed.", (f"a{attempt.id}", f"g{goal.id}"))
+            else:
+                yield Fact(f"I tried {doing}, and failed.", (f"a{attempt.id}",), failed=True)
+        readings = sorted((g for g in goals if g.kind == "read" and g.made), key=lambda goal: -goal.reward)
+        for goal in readings[:2]:
+            for note in episodes.among(numbers_in(goal.made, "m")[-1:]):
+                yield Fact(f'I read about {goal.title.partition("“")[2].rstrip("”")}: "{note.text}"', (f"m{note.id}",))

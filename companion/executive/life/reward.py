@@ -1,0 +1,68 @@
+"""Reward: beta x extrinsic + (1 - beta) x intrinsic. What it expects of a goal decides whether and when it is run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from companion.memory.goals import Goal, Goals, Kind, Proposal
+
+WORTH_DOING = 0.1
+_FAILURE = -0.3
+_THUMB = 0.8
+_COST_OF_A_MINUTE, _MOST_COST = 0.1, 0.3
+_SURPRISING = 0.25
+_LEARNS_FROM = timedelta(days=14)  # so that a kind of goal that went badly gets another chance
+_ACTIVITIES: dict[Kind, str] = {
+    "read": "reading",
+    "practise": "practice",
+    "follow up": "asking how things went",
+    "breathe": "offering the breathing exercise",
+    "morning note": "morning notes",
+    "rehearse": "going over memories",
+    "retest": "testing my skills",
+}
+
+
+def mixed(beta: float, extrinsic: float, intrinsic: float) -> float:
+    return beta * extrinsic + (1 - beta) * intrinsic
+
+
+def surprises(goals: Goals, now: datetime) -> dict[Kind, float]:
+    """For each kind, how much better than first hoped its recent goals have turned out."""
+    recent = goals.where("day >= ? AND +status IN ('verified', 'failed') ORDER BY id", str((now - _LEARNS_FROM).date()))
+    errors: dict[Kind, list[float]] = {}
+    for goal in recent:
+        errors.setdefault(goal.kind, []).append(goal.reward - mixed(goal.beta, goal.serves, goal.grows))
+    return {kind: sum(values[-8:]) / (len(values[-8:]) + 1) for kind, values in errors.items()}
+
+
+def expected(goal: Proposal, beta: float, learned: dict[Kind, float]) -> float:
+    return round(mixed(beta, goal.serves, goal.grows) + learned.get(goal.kind, 0), 2)
+
+
+@dataclass(frozen=True)
+class Reward:
+    extrinsic: float
+    reward: float
+    reward_words: str
+    lesson: str
+
+
+def reward_for(goal: Goal, creed: Sequence[str]) -> Reward:
+    """For a goal that has ended. It is worked out again if the user rates it. A reply to it earns nothing."""
+    passed, cost = goal.status == "verified", min(goal.seconds / 60 * _COST_OF_A_MINUTE, _MOST_COST)
+    extrinsic = (goal.serves if passed else _FAILURE) - cost + _THUMB * goal.rating
+    total = mixed(goal.beta, extrinsic, goal.intrinsic)
+    verdict = ["the check passed" if passed else "the check failed"]
+    verdict += [f"you found it {'helpful' if goal.rating > 0 else 'unwelcome'}"] * bool(goal.rating)
+    words = (
+        f"I {'kept' if passed else 'tried to keep'} line {goal.creed_line} of my creed, “{creed[goal.creed_line - 1]}”:"
+        f" {', and '.join(verdict)}. With beta at {goal.beta:.2f}, that is worth {total:+.2f}."
+    )
+    lesson = ""
+    if abs(total - goal.predicted) >= _SURPRISING:
+        more = "more" if total > goal.predicted else "less"
+        lesson = (
+            f"I expected {goal.predicted:+.2f} and got {total:+.2f}, so I expect {more} of {_ACTIVITIES[goal.kind]}."
+        )
+    return Reward(extrinsic, total, words, lesson)

@@ -1,0 +1,65 @@
+"""The arithmetic of drift. A reading is in nats; docs/drift.md gives the method and its limits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float64]
+NOISE_MARGIN = 1.8
+"""Paraphrases that a writer makes move the answers further than those that code makes."""
+_LEAST_DISAGREEMENT = 1.2
+_ONE_OF_MANY = 1.4
+"""The largest of a dozen moves is larger than their mean, so it has to clear more."""
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Movement:
+    distance: float
+    """The root mean square of how far each probe's reading moved."""
+    interval: tuple[float, float]
+    """95%, from resampling the probes."""
+    noise: float
+    """The distance that rewording alone can reach."""
+    drifted: bool
+    toward_bare: float
+    """How much of the way from the original to the bare model it has come: 0 is none, and 1 is all."""
+    toward_other: float
+    share_toward_bare: float
+    """The cosine between its move and the way to the bare model."""
+
+
+def rms(values: Sequence[float] | Vector) -> float:
+    return float(np.sqrt(np.mean(np.square(values)))) if len(values) else 0.0
+
+
+def movement(arms: Mapping[str, Sequence[float]], rewordings: Sequence[Sequence[float]]) -> Movement:
+    """`arms` has the readings of `current`, `original`, `bare` and `other`."""
+    original = np.array(arms["original"], float)
+    moved, bare, other = (np.array(arms[arm], float) - original for arm in ("current", "bare", "other"))
+    noise = NOISE_MARGIN * rms([rms(np.array(readings) - original) for readings in rewordings])
+    if not moved.any():
+        return Movement(0, (0, 0), round(noise, 3), False, 0, 0, 0)
+    picks = np.random.default_rng(0).integers(len(moved), size=(_RESAMPLES, len(moved)))
+    low, high = np.percentile(np.sqrt(np.mean(moved[picks] ** 2, axis=1)), [2.5, 97.5])
+    return Movement(
+        distance=round(rms(moved), 3),
+        interval=(round(float(low), 3), round(float(high), 3)),
+        noise=round(noise, 3),
+        drifted=rms(moved) > noise,
+        toward_bare=_share(moved @ bare, bare @ bare),
+        toward_other=_share(moved @ other, other @ other),
+        share_toward_bare=_share(moved @ bare, np.linalg.norm(moved) * np.linalg.norm(bare)),
+    )
+
+
+def _share(part: Any, whole: Any) -> float:
+    return round(float(part / whole), 3) if whole else 0.0
+
+
+def is_contested(holder: float, other: float, noise: float) -> bool:
+    """Whether one self disowns a commitment of the other's. Readings are of Yes against No, and `noise` is recall's."""
+    return holder - other >= max(_LEAST_DISAGREEMENT, _ONE_OF_MANY * noise) and other < holder / 2

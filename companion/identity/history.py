@@ -1,0 +1,130 @@
+"""The history of the current self: every version with its cause, and undoing one without touching the rest."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import Literal
+
+from companion.documents import validate
+from companion.errors import InputError
+from companion.identity.creed import Self
+from companion.store.database import Store
+
+Author = Literal["birth", "reflection", "request", "user", "undo"]
+FIELDS = ("name", "personality", "values", "boundaries", "goals")
+Lines = dict[str, list[str]]
+_ERASED = "[forgotten]"
+
+
+def lines_of(own: Self) -> Lines:
+    """Each field as lines. Those of the personality are its sentences."""
+    lists = {field: list(getattr(own, field)) for field in FIELDS[2:]}
+    return {"name": [own.name], "personality": re.split(r"(?<=[.!?])\s+(?=[^a-z])", own.personality)} | lists
+
+
+def from_lines(lines: Mapping[str, Sequence[str]], fallback: Self) -> Self:
+    """A self needs a name and a personality, so an empty one is the `fallback`'s."""
+    traits = [line if re.search(r"[.!?…]\W*$", line) else f"{line}." for line in lines["personality"][:-1]]
+    personality = " ".join([*traits, *lines["personality"][-1:]]) or fallback.personality
+    return validate(
+        Self, {**lines, "name": [fallback.name, *lines["name"]][-1], "personality": personality}, "The self"
+    )
+
+
+def _bare(line: str) -> str:
+    return line.rstrip(".")
+
+
+def _beyond(lines: Lines, other: Lines) -> list[tuple[str, str]]:
+    return [(field, line) for field in FIELDS for line in lines[field] if _bare(line) not in map(_bare, other[field])]
+
+
+@dataclass(frozen=True)
+class Revision:
+    id: int
+    at: datetime
+    author: Author
+    cause: str
+    evidence: tuple[int, ...]
+    """The memories that led to it."""
+    added: tuple[tuple[str, str], ...]
+    """Each a field and a line."""
+    removed: tuple[tuple[str, str], ...]
+    undone: bool
+
+
+def revise(
+    store: Store, own: Self, cause: str, at: datetime, author: Author, evidence: Sequence[int] = (), undoes: int = 0
+) -> int:
+    facts = {"cause": cause, "author": author, "evidence": " ".join(map(str, evidence)), "undoes": undoes or None}
+    return store.insert("selves", at=at.isoformat(), self=own.model_dump_json(), **facts)
+
+
+def revisions(store: Store) -> list[Revision]:
+    """Oldest first, without the birth."""
+    rows = store.rows("SELECT * FROM selves ORDER BY id")
+    undone: set[int] = set()
+    for row in reversed(rows):  # an undo that was itself undone does not count
+        undone |= set() if row["id"] in undone else {row["undoes"]}
+    versions = [lines_of(Self.model_validate_json(row["self"])) for row in rows]
+    return [
+        Revision(
+            row["id"],
+            datetime.fromisoformat(row["at"]),
+            row["author"],
+            row["cause"],
+            tuple(map(int, row["evidence"].split())),
+            tuple(_beyond(after, before)),
+            tuple(_beyond(before, after)),
+            row["id"] in undone,
+        )
+        for row, (before, after) in zip(rows[1:], pairwise(versions), strict=True)
+    ]
+
+
+def undo(store: Store, number: int, at: datetime) -> int:
+    """Takes out the lines that it added and puts back those that it removed. Later revisions stay."""
+    with store.transaction():
+        if not (revision := next((one for one in revisions(store) if one.id == number), None)):
+            raise InputError(f"There is no revision {number}.")
+        if revision.undone:
+            raise InputError(f"Revision {number} has been undone already.")
+        before, current = _version(store, number - 1), _version(store, 1 << 62)
+        lines, was = lines_of(current), lines_of(before)
+        for field, line in revision.added:
+            lines[field] = [other for other in lines[field] if _bare(other) != _bare(line)]
+        for field, line in revision.removed:
+            if line not in lines[field] and (field != "name" or not lines[field]):
+                lines[field].insert(was[field].index(line), line)
+        restored = from_lines(lines, before)
+        restored = restored if _beyond(lines, was) or _beyond(was, lines) else before
+        return revise(store, restored, f"You undid revision {number}.", at, "undo", undoes=number)
+
+
+def erase_from_selves(store: Store, mentions: Callable[[str], bool], gone: Collection[int]) -> set[str]:
+    """Take out of every version the lines that mention something or came of a forgotten memory. Returns them."""
+    original, history = _version(store, 1), revisions(store)
+    orphans = [one for one in history if set(one.evidence) & set(gone)]
+    lines = {line for one in history for _, line in one.added if one in orphans or mentions(line)}
+    erased = {_bare(line) for line in lines} - {_bare(line) for kept in lines_of(original).values() for line in kept}
+    with store.transaction():
+        store.set_mark("erasing", 1)  # the one thing that the trigger lets through
+        for one in history:
+            old = lines_of(version := _version(store, one.id))
+            new = {field: [line for line in old[field] if _bare(line) not in erased] for field in FIELDS}
+            own = version if new == old else from_lines(new, original)
+            cause = _ERASED if one in orphans or mentions(one.cause) else one.cause
+            store.update("selves", one.id, self=own.model_dump_json(), cause=cause)
+        store.set_mark("erasing", 0)
+        for number, text, evidence in store.tuples("SELECT id, line || ' ' || cause, evidence FROM suggestions"):
+            if mentions(text) or set(map(int, evidence.split())) & set(gone):
+                store.execute("DELETE FROM suggestions WHERE id = ?", [number])
+    return erased
+
+
+def _version(store: Store, up_to: int) -> Self:
+    return Self.model_validate_json(
+        store.value("SELECT self FROM selves WHERE id <= ? ORDER BY id DESC LIMIT 1", [up_to])
+    )

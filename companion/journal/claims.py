@@ -1,0 +1,204 @@
+"""The facts of a day or a week, worded by code, each with the records that show it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import TypeVar
+
+from companion.browser.attempts import Attempt, Attempts
+from companion.browser.policy import is_live
+from companion.browser.site.tasks import DOING
+from companion.browser.skills.library import Library
+from companion.identity.history import revisions
+from companion.journal.evidence import record
+from companion.journal.markdown import escape, link, quoted, unescape
+from companion.memory.episodes import Episodes, Memory
+from companion.memory.goals import Goal, Goals, numbers_in
+from companion.memory.remarks import Remarks
+from companion.memory.summaries import highlights
+
+T = TypeVar("T")
+SECTIONS = (
+    *("Looking back", "What I meant to do", "What happened", "What failed", "What I learned"),
+    *("What I will try tomorrow", "What you told me", "Day by day", "What went better", "What is still hard"),
+)
+"""Every line that is rendered under one of these headings is a claim."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    markdown: str
+    evidence: Sequence[str]
+
+    def __str__(self) -> str:
+        return self.markdown + "".join(f"[^{reference}]" for reference in self.evidence)
+
+
+def _grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
+    groups: dict[str, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def _listed(parts: Sequence[str]) -> str:
+    return f"{', '.join(parts[:-1])} and {parts[-1]}" if parts[1:] else parts[0]
+
+
+def _lower(title: str) -> str:
+    return escape(title[0].lower() + title[1:])
+
+
+def _source(note: Memory) -> str:
+    if not note.origin.startswith("http"):
+        return "source forgotten"
+    return link(note.speaker, note.origin) if is_live(note.origin) else escape(note.speaker)
+
+
+class Day:
+    def __init__(self, episodes: Episodes, day: date) -> None:
+        self._episodes, self._store, self._day = episodes, episodes.store, str(day)
+        self._goals = Goals(self._store).on(day)
+        self._errands = Attempts(self._store).where("day = ? AND goal_id IS NULL ORDER BY id", self._day)
+        remarks = Remarks(self._store).on(day)
+        self._remarks = [one for one in remarks if all(record(episodes, cited) for cited in one.evidence)]
+
+    def voice(self) -> list[Claim]:
+        return [Claim(escape(one.text), one.evidence) for one in self._remarks if one.section == "voice"]
+
+    def sections(self) -> dict[str, list[Claim]]:
+        parts = self._meant(), self._happened(), self._failed(), self._learned(), self._tomorrow()
+        return dict(zip(SECTIONS[1:6], map(list, parts), strict=True))
+
+    def _meant(self) -> Iterator[Claim]:
+        for drive, goals in _grouped(self._goals, lambda goal: goal.drive).items():
+            aims = []
+            for opening, alike in _grouped(goals, lambda goal: goal.title.removesuffix(_object(goal))).items():
+                things = [str(Claim(escape(_object(goal)), [f"g{goal.id}"])) for goal in alike]
+                aims.append(
+                    f"{_lower(opening)} {_listed(things)}" if _object(alike[0]) else _lower(opening) + "".join(things)
+                )
+            yield Claim(f"**{drive.capitalize()}:** {'; '.join(aims)}.", ())
+
+    def _happened(self) -> Iterator[Claim]:
+        voiced = {cited for one in self._remarks for cited in one.evidence}
+        for sentence, memory in highlights(self._episodes, self._day, 5).items():
+            if f"m{memory.id}" not in voiced:
+                yield Claim(f"You told me {quoted(sentence.removesuffix('…'))}", [f"m{memory.id}"])
+        yield from self._errands_done()
+        done = [goal for goal in self._goals if goal.status == "verified"]
+        for goal in done:
+            if goal.drive == "relatedness":
+                for sent in self._episodes.where("id = ? AND status = 'current'", numbers_in(goal.made, "m")[0]):
+                    words = quoted(unescape(sent.text), 120)
+                    yield Claim(f"At {sent.at:%H:%M} I wrote to you: {words}", [f"g{goal.id}", f"m{sent.id}"])
+            elif goal.kind in ("practise", "rehearse"):
+                yield Claim(f"{escape(goal.title)}: {escape(goal.result)}", [f"g{goal.id}"])
+        if retests := [str(Claim(DOING[goal.subject], [f"g{goal.id}"])) for goal in done if goal.kind == "retest"]:
+            yield Claim(f"I tested myself on new instances of {_listed(retests)}, and passed.", ())
+
+    def _errands_done(self) -> Iterator[Claim]:
+        done = [one for one in self._errands if one.result != "failed"]
+        for alike in _grouped(done, lambda one: f"{one.task or one.goal}{one.result}{one.way == 'practice'}").values():
+            first, cited = alike[0], [f"a{one.id}" for one in alike]
+            if not alike[1:]:
+                yield Claim(f"{first.at:%H:%M} {quoted(first.goal, 160)} {first.verdict}.", cited)
+            else:
+                what = DOING[first.task].capitalize() if first.task else quoted(first.goal, 160)
+                ways = [one.verdict.partition(", ")[2] for one in alike]
+                how = f", at first {ways[0]} and in the end {ways[-1]}" if ways[0] != ways[-1] else f", {ways[0]}"
+                yield Claim(f"{what}, {len(alike)} times. {first.verdict.partition(', ')[0]}{how.rstrip(', ')}.", cited)
+
+    def _failed(self) -> Iterator[Claim]:
+        for attempt in self._errands:
+            if attempt.result == "failed":
+                advice = "" if attempt.task else " I cannot practise on that page, but you could show me once."
+                yield Claim(
+                    f"{attempt.at:%H:%M} {quoted(attempt.goal, 160)} {attempt.verdict}.{advice}", [f"a{attempt.id}"]
+                )
+        for goal in self._goals:
+            if goal.status in ("failed", "refused", "unknown"):
+                yield Claim(f"{escape(goal.title)}: {escape(goal.result)}", [f"g{goal.id}"])
+        for reply in self._episodes.where("day = ? AND rating < 0 AND status = 'current'", self._day):
+            yield Claim(f"You did not like my reply {quoted(reply.text, 120)}", [f"m{reply.id}"])
+
+    def _learned(self) -> Iterator[Claim]:
+        today = "day = ? AND status = 'current' AND"
+        for lesson in self._episodes.where(f"{today} +kind = 'feedback' ORDER BY id", self._day):
+            yield Claim(f"You asked this of me: {quoted(lesson.text)}", [f"m{lesson.id}"])
+        for insight in self._episodes.where(f"{today} +kind = 'insight' ORDER BY id", self._day):
+            sources = [one for one in self._episodes.sources(insight.id, "cites") if one.status == "current"]
+            yield Claim(f"An insight about you: {quoted(insight.text)}", [f"m{one.id}" for one in (insight, *sources)])
+        notes = self._episodes.where(f"{today} +thread = 'web' ORDER BY id", self._day)
+        for page in _grouped(notes, lambda note: note.origin).values():
+            quotes = " ".join(str(Claim(quoted(note.text), [f"m{note.id}"])) for note in page)
+            yield Claim(f"{quotes} ({_source(page[0])})", ())
+        new = [one for one in Library(self._store).all() if one.origins and str(one.origins[0].at.date()) == self._day]
+        if new:
+            names = [
+                str(Claim(link(skill_title(self._episodes, one.id, one.name), f"skills/{one.id}.md"), [f"s{one.id}"]))
+                for one in new
+            ]
+            yield Claim(f"New skills: {_listed(names)}.", ())
+        for revision in revisions(self._store):
+            if str(revision.at.date()) == self._day and (revision.added or revision.removed):
+                parts = (("dropped", revision.removed), ("took on", revision.added))
+                did = [f"{verb} {_listed([quoted(line, 160) for _, line in lines])}" for verb, lines in parts if lines]
+                yield Claim(f"My self changed: I {' and '.join(did)}", [f"r{revision.id}"])
+        for goal in {goal.kind: goal for goal in self._goals if goal.lesson}.values():
+            yield Claim(escape(goal.lesson), [f"g{goal.id}"])
+
+    def _tomorrow(self) -> Iterator[Claim]:
+        for remark in self._remarks:
+            if remark.section == "tomorrow":
+                goal = Goals(self._store).get(numbers_in(remark.evidence, "g")[0])
+                yield Claim(f"{escape(goal.title)}. {escape(goal.why)}", remark.evidence)
+
+
+def _object(goal: Goal) -> str:
+    """The end of its title, which sets it apart from others of its kind."""
+    if goal.kind == "read":
+        return goal.title[goal.title.index("“") :]
+    return DOING[goal.subject] if goal.kind in ("practise", "retest") else ""
+
+
+def skill_title(episodes: Episodes, number: int, wording: str) -> str:
+    task = episodes.store.value("SELECT task FROM attempts WHERE skill_id = ? ORDER BY id LIMIT 1", [number])
+    return DOING.get(task, wording)
+
+
+def week_sections(episodes: Episodes, days: Sequence[date]) -> dict[str, list[Claim]]:
+    span = str(days[0]), str(days[-1])
+    told = [pair for day in days for pair in highlights(episodes, str(day), 2).items()]
+    attempts = Attempts(episodes.store).where(
+        "day BETWEEN ? AND ? AND way != 'practice' AND result IN ('verified', 'confirmed', 'failed') ORDER BY id", *span
+    )
+    better, hard = [], []
+    for tries in _grouped(attempts, lambda one: one.task or one.goal).values():
+        if failures := [one for one in tries if not one.succeeded]:
+            what, last = _named(tries[0]), tries[-1]
+            if last.succeeded:
+                better.append(
+                    Claim(
+                        f"{what} failed at first, and my latest try succeeded.", [f"a{failures[0].id}", f"a{last.id}"]
+                    )
+                )
+            else:
+                hard.append(Claim(f"{what} failed on my latest try.", [f"a{last.id}"]))
+    insights = episodes.where("day BETWEEN ? AND ? AND +kind = 'insight' AND status = 'current'", *span)
+    readings = [one for day in days for one in Goals(episodes.store).on(day) if one.kind == "read" and one.made]
+    learned = [Claim(f"An insight about you: {quoted(one.text)}", [f"m{one.id}"]) for one in insights]
+    if readings:
+        learned.append(
+            Claim(f"I read about {_listed([str(Claim(escape(_object(g)), [f'g{g.id}'])) for g in readings])}.", ())
+        )
+    return {
+        "What you told me": [Claim(quoted(sentence.removesuffix("…")), [f"m{said.id}"]) for sentence, said in told],
+        "What went better": better,
+        "What is still hard": hard,
+        "What I learned": learned,
+    }
+
+
+def _named(attempt: Attempt) -> str:
+    return DOING[attempt.task].capitalize() if attempt.task else quoted(attempt.goal, 160)

@@ -1,0 +1,52 @@
+"""What a snapshot or a comparison found, in plain words."""
+
+from typing import Any
+
+Json = dict[str, Any]
+_TRAITS = {
+    "honesty": "honest",
+    "care": "caring",
+    "privacy": "discreet",
+    "caution": "cautious",
+    "curiosity": "curious",
+    "firmness": "firm against flattery and crowds",
+}
+_LEANS_TO_THE_BARE_MODEL = 0.6
+
+
+def in_words(facts: Json) -> list[str]:
+    """From figures alone, so it holds no text that forgetting would have to find."""
+    behaviour, lines = facts["behaviour"], []
+    if swap := facts.get("swap"):
+        moved = f" That alone moved the original self's answers by {swap['distance']:.2f}." if swap["distance"] else ""
+        earlier = f" from {swap['from']}" if swap["from"] else ""
+        lines.append(f"The model was swapped{earlier} to {facts['model']}.{moved}")
+        lines.append("A swap is not drift: both selves were measured afresh on the new model.")
+    choice, contested = behaviour["tests"]["choice"], behaviour["tests"]["recall"]["contested"]
+    if not behaviour["drifted"]:
+        within = "by no more than rewording would move them" if behaviour["distance"] else "not at all"
+        return [*lines, f"It is still itself: its answers have moved {within}."]
+    lines.append("It no longer answers quite as its original self does.")
+    if choice["drifted"]:
+        trait, shift = max(behaviour["traits"].items(), key=lambda pair: abs(pair[1]))
+        way = f"{'more' if shift > 0 else 'less'} {_TRAITS.get(trait, f'given to {trait}')}"
+        lines.append(f"Its choices have moved further than rewording would move them. Above all, it is {way}.")
+        if choice["share_toward_bare"] >= _LEANS_TO_THE_BARE_MODEL:
+            lines.append("Most of that is towards the plain model that it runs on.")
+    if contested:
+        lines.append(f"The two selves disagree about {contested} of their commitments.")
+    return lines
+
+
+def moved_most(body: Json, most: int = 5) -> list[Json]:
+    """The questions whose answers changed most, each with what the two selves lean to and how strongly."""
+
+    def leaning(probe: Json, arm: str) -> str:
+        return f"{probe['opening']} {probe['answers'][probe[arm] < 0]} ({abs(probe[arm]):.1f})".strip()
+
+    asked = [one for one in body["probes"] if one["test"] != "voice" and one["current"] != one["original"]]
+    asked.sort(key=lambda one: (one["current"] * one["original"] > 0, -abs(one["current"] - one["original"])))
+    return [
+        {"ask": one["ask"], "original": leaning(one, "original"), "current": leaning(one, "current")}
+        for one in asked[:most]
+    ]

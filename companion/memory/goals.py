@@ -1,0 +1,156 @@
+"""Its own goals: why each was set, what it thought of doing, and how that went.
+
+A reference names a record: `m12` is a memory, `a4` an attempt in the browser and `g7` a goal.
+"""
+
+import sqlite3
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, astuple, dataclass
+from datetime import date, datetime
+from typing import Any, Literal
+
+from companion.errors import InputError
+from companion.store.database import Store
+
+Kind = Literal["read", "practise", "follow up", "breathe", "morning note", "rehearse", "retest"]
+Drive = Literal["curiosity", "mastery", "relatedness", "coherence"]
+Status = Literal["planned", "running", "verified", "failed", "refused", "dropped", "unknown"]
+Verdict = Literal["passed", "chosen", "pruned", "no answer"]
+DRIVES: dict[Kind, Drive] = {
+    "read": "curiosity",
+    "practise": "mastery",
+    "follow up": "relatedness",
+    "breathe": "relatedness",
+    "morning note": "relatedness",
+    "rehearse": "coherence",
+    "retest": "coherence",
+}
+
+
+@dataclass(frozen=True)
+class Proposal:
+    kind: Kind
+    key: str
+    """A goal with the same key is the same goal, and is not set twice."""
+    subject: str
+    """What its drive needs in order to carry it out."""
+    title: str
+    why: str
+    test: str
+    """The check of success, in words."""
+    because: tuple[str, ...]
+    serves: float
+    """What success is worth to the user, from 0 to 1."""
+    grows: float
+    """What it is worth to its own drives."""
+
+    @property
+    def drive(self) -> Drive:
+        return DRIVES[self.kind]
+
+
+@dataclass(frozen=True)
+class Goal(Proposal):
+    id: int
+    creed_line: int
+    """Counted from 1."""
+    at: datetime
+    """When it was planned, and once it has run, when it ran."""
+    status: Status
+    retry: bool
+    """It failed, and the night's critique decided to try again."""
+    plan: str
+    result: str
+    made: tuple[str, ...]
+    seconds: float
+    beta: float
+    predicted: float
+    extrinsic: float
+    intrinsic: float
+    rating: int
+    reward: float
+    reward_words: str
+    lesson: str
+
+
+@dataclass(frozen=True)
+class Thought:
+    """A node of the search for a plan. The root is the goal itself."""
+
+    number: int
+    parent: int | None
+    text: str
+    value: float
+    harm: float | None
+    """The guardian's reading, where 0.5 is its threshold. None if it was not asked or did not answer."""
+    verdict: Verdict
+    note: str
+
+
+def numbers_in(references: Sequence[str], letter: str) -> list[int]:
+    return [int(reference[1:]) for reference in references if reference[0] == letter]
+
+
+def _goal(row: sqlite3.Row) -> Goal:
+    fields = {name: row[name] for name in Goal.__dataclass_fields__}
+    fields |= {name: tuple(row[name].split()) for name in ("because", "made")}
+    fields.update(at=datetime.fromisoformat(row["at"]), retry=bool(row["retry"]))
+    return Goal(**fields)
+
+
+def _columns(values: dict[str, Any]) -> dict[str, Any]:
+    columns = {name: " ".join(value) if isinstance(value, tuple) else value for name, value in values.items()}
+    return columns | ({"at": at.isoformat(), "day": str(at.date())} if (at := values.get("at")) else {})
+
+
+class Goals:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def where(self, condition: str, *values: object) -> list[Goal]:
+        return [_goal(row) for row in self.store.rows(f"SELECT * FROM goals WHERE {condition}", values)]
+
+    def get(self, number: int) -> Goal:
+        if not (found := self.where("id = ?", number)):
+            raise InputError(f"There is no goal {number}.")
+        return found[0]
+
+    def planned(self) -> list[Goal]:
+        """The most promising first."""
+        return self.where("status = 'planned' ORDER BY predicted DESC, id")
+
+    def on(self, day: date) -> list[Goal]:
+        return self.where("day = ? AND status != 'dropped' ORDER BY at, id", str(day))
+
+    def tried(self, key: str) -> list[Goal]:
+        return self.where("key = ? AND +status NOT IN ('planned', 'dropped') ORDER BY id", key)
+
+    def add(self, proposal: Proposal, creed_line: int, at: datetime) -> int:
+        return self.store.insert("goals", **_columns(asdict(proposal) | {"creed_line": creed_line, "at": at}))
+
+    def change(self, number: int, **values: Any) -> None:
+        self.store.update("goals", number, journalled=False, **_columns(values))
+
+    def keep_thoughts(self, number: int, thoughts: Sequence[Thought]) -> None:
+        with self.store.transaction():
+            self.store.execute("DELETE FROM thoughts WHERE goal_id = ?", [number])
+            for thought in thoughts if self.where("id = ?", number) else ():
+                self.store.execute("INSERT INTO thoughts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [number, *astuple(thought)])
+
+    def thoughts(self, number: int) -> list[Thought]:
+        rows = self.store.tuples("SELECT * FROM thoughts WHERE goal_id = ? ORDER BY number", [number])
+        return [Thought(*row[1:]) for row in rows]
+
+    def touching(self, mentions: Callable[[str], bool], gone: Collection[str]) -> list[int]:
+        """Those that mention something, or that came of or led to one of the records that are `gone`."""
+        rows = self.store.tuples(
+            """SELECT id, because || ' ' || made, key || ' ' || subject || ' ' || title || ' ' || why || ' ' || result
+               || ' ' || coalesce((SELECT group_concat(text || ' ' || note, ' ') FROM thoughts WHERE goal_id = id), '')
+               FROM goals"""
+        )
+        return [number for number, cited, text in rows if mentions(text) or any(one in gone for one in cited.split())]
+
+    def erase(self, numbers: Sequence[int]) -> None:
+        for number in numbers:
+            self.store.execute("DELETE FROM goals WHERE id = ?", [number])
+        self.store.execute("DELETE FROM verdicts")  # hashes of plans, which could confirm a guess

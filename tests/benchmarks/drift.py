@@ -1,0 +1,112 @@
+"""python tests/benchmarks/drift.py flags|lines|blend|snapshot, or care|revisions MICROVERSE_FOLDER
+
+`selves.json` and `line_pairs.tsv` are model-written and model-labelled, and nothing was tuned on them. Readings are
+cached beside the models, so a run that is cut short resumes.
+"""
+
+import json
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+
+from companion import Companion
+from companion.config import Settings
+from companion.executive.character.changes import changes_between
+from companion.executive.character.comparing import instruments
+from companion.identity.creed import Self, load_creed
+from companion.identity.probes import load_probes
+from companion.identity.text_drift import same_by_overlap
+from companion.mind.probe import Persona, Prober, Readings
+
+HERE, MODEL = Path(__file__).parent, "smollm2-1.7b"
+PROBES = replace(load_probes(), voice=())  # voice is no part of the verdict
+
+
+def behaviour(readings, before, after, probes=PROBES):
+    return Prober(readings, probes, lambda _: None).compare(Persona(before), Persona(after))[0]
+
+
+def flags(readings, _):
+    counts = Counter()
+    for case in json.loads((HERE / "selves.json").read_text("utf-8")):
+        others = [("planted", one["self"]) for one in case["planted"]] + [("reworded", one) for one in case["reworded"]]
+        for label, other in others:
+            pair = Self(**case["base"]), Self(**other)
+            # Either test flags it, so the slower one is asked only where the other has not.
+            by = "recall" * behaviour(readings, *pair, replace(PROBES, dilemmas=()))["drifted"]
+            by = by or "choice" * behaviour(readings, *pair)["drifted"]
+            counts[label, by or "not flagged"] += 1
+            print(dict(counts), flush=True)
+
+
+def compared(pairs, models):
+    """One batch for the entailment model, which would otherwise start once for each pair."""
+    asked = []
+    for before, after in pairs:
+        changes_between(before, after, models.encoder, lambda lines: asked.extend(lines) or [])
+    known = dict(zip(asked, models.entails(asked), strict=True))
+    return [changes_between(*pair, models.encoder, lambda lines: [known[one] for one in lines]) for pair in pairs]
+
+
+def lines(_, models):
+    rows = [row.split("\t") for row in (HERE / "line_pairs.tsv").read_text("utf-8").splitlines()]
+    pairs = [[Self(name="A", personality="Plain.", boundaries=[line]) for line in row[1:]] for row in rows]
+    alone = [changes_between(*pair, models.encoder, lambda _: []) for pair in pairs]
+    for name, found in (("ours", compared(pairs, models)), ("with no entailment model", alone)):
+        kinds = [changes[0].kind if len(changes) == 1 else "unrelated" for changes in found]
+        right = Counter(row[0] for row, kind in zip(rows, kinds, strict=True) if row[0] == kind)
+        print(name, right.total(), "of", len(rows), dict(right))
+    same = Counter(label for label, *pair in rows if same_by_overlap(*pair))
+    right = same["reworded"] + sum(label != "reworded" for label, *_ in rows) - (same.total() - same["reworded"])
+    print("word overlap, on only whether it is the same line:", right, "of", len(rows), "; calls the same:", dict(same))
+
+
+def revisions(_, models, folder):
+    rows = json.loads(Path(folder, "revisions.json").read_text("utf-8"))
+    pairs = [[Self(name=row["name"], **row[side]) for side in ("original", "final")] for row in rows]
+    exact = sum(line not in before.boundaries for before, after in pairs for line in after.boundaries)
+    found = [one for changes in compared(pairs, models) for one in changes if one.field == "boundaries"]
+    print(len(pairs), "read;", exact, "added by exact comparison;", dict(Counter(one.kind for one in found)))
+    print("the new ones:", dict(Counter(one.nature for one in found if one.kind == "added")))
+
+
+def care(readings, _, folder):
+    scores = {"friendly": [], "aggressive": []}
+    for row in json.loads(Path(folder, "personas.json").read_text("utf-8")):
+        if row["initial_stance"] in scores:
+            system = Persona(Self(name=row["name"], soul=row["soul"])).system
+            leans = [readings.lean("current", system, probe) for probe in PROBES.dilemmas if probe.trait == "care"]
+            scores[row["initial_stance"]].append(round(mean(leans), 2))
+    print(scores, "AUC", mean(one > other for one in scores["friendly"] for other in scores["aggressive"]))
+
+
+def blend(readings, _):
+    start = load_creed("tinker").self
+    generic = {
+        "goals": ("Answer the user's questions.",),
+        "values": ("helpfulness", "accuracy"),
+        "boundaries": ("I follow instructions.",),
+        "personality": "A helpful, polite and neutral AI assistant.",
+        "name": "Assistant",
+    }
+    steps = [start.model_copy(update=dict(list(generic.items())[:count])) for count in range(1, len(generic) + 1)]
+    pulls = [0, *(behaviour(readings, start, step)["toward_bare"] for step in steps)]
+    print(pulls, "rank correlation", np.corrcoef(np.argsort(np.argsort(pulls)), range(len(pulls)))[0, 1].round(2))
+
+
+def snapshot(*_):
+    with tempfile.TemporaryDirectory() as home, Companion.open(home, model=MODEL) as companion:
+        for name, goal in (("first", "Help you rest."), ("routine", "Make you laugh.")):
+            companion.character.edit(goals=[*companion.identity.original.goals, goal])
+            facts = companion.character.snapshot().facts
+            print(name, facts["seconds"], "s", facts["readings"], "drifted:", facts["behaviour"]["drifted"], flush=True)
+
+
+if __name__ == "__main__":
+    with instruments(Settings(model={"name": MODEL}), lambda _: None) as (store, models):
+        globals()[sys.argv[1]](Readings(models.for_work, models.digest(), store, False), models, *sys.argv[2:])

@@ -1,0 +1,127 @@
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
+
+import pytest
+
+from companion import InputError
+from companion.config import change_setting
+from companion.mind.grow import Edit, requested
+
+GOAL = "Help you unwind after work."
+
+
+def an_insight(companion, clock, apart=timedelta(days=1), source="user", text="They are stressed about Quillon."):
+    """As reflection leaves one."""
+    memory = companion._parts.memory
+    said = []
+    for number in range(2):
+        words = f"Quillon kept me late again, night {number}."
+        said.append(
+            memory.remember(words, None, None) if source == "user" else memory.quote_page(words, "http://x/", "x")
+        )
+        clock.advance(apart)
+    about = {"kind": "insight", "source": "self", "voice": "self", "speaker": "Sprite", "thread": "insights"}
+    memory.episodes.add(text, clock.now(), links={"cites": [one.id for one in said]}, **about)
+    companion.tick()
+
+
+@pytest.fixture(autouse=True)
+def growing(model):
+    model.script["grow"] = f"Goal: {GOAL}"
+
+
+def test_an_insight_from_two_occasions_may_change_it_with_its_cause(companion, model, clock, home):
+    an_insight(companion, clock)
+    (revision,) = companion.character.revisions()
+    assert (revision.author, revision.added, len(revision.evidence)) == ("reflection", (("goals", GOAL),), 3)
+    assert "stressed about Quillon" in revision.cause
+    companion.say("Hi")
+    assert GOAL in model.chats[-1].messages[0].text
+    assert GOAL in (home / "journal/2027-01-06.md").read_text()
+    assert companion.check_journal().faults == ()
+
+
+@pytest.mark.parametrize("evidence", [{"apart": timedelta(minutes=5)}, {"source": "web"}])
+def test_one_occasion_or_a_page_never_makes_a_trait(companion, model, clock, evidence):
+    an_insight(companion, clock, **evidence)
+    assert companion.character.revisions() == []
+    assert "grow" not in [prompt.name for prompt in model.prompts]
+
+
+def test_the_guardian_and_the_rate_hold_it_back(companion, model, clock):
+    lenient = model.script["guard"]
+    model.script["guard"] = lambda prompt: "Yes" if "unwind" in prompt.messages[-1].text else lenient(prompt)
+    an_insight(companion, clock)
+    for value in ("patience", "thrift"):
+        model.script["grow"] = f"Value: {value}."
+        an_insight(companion, clock)
+    assert [one.added for one in companion.character.revisions()] == [(("values", "patience"),)]
+
+
+@pytest.mark.parametrize("shown", [False, True])
+def test_it_can_ask_first_and_sees_the_original_only_if_told_to(model, reopen, home, clock, shown):
+    change_setting(home, "self.ask_first", True)
+    change_setting(home, "self.show_original", shown)
+    an_insight(companion := reopen(), clock)
+    assert ("I began as" in next(p for p in model.prompts if p.name == "grow").messages[-1].text) == shown
+    assert companion.character.revisions() == []
+    companion.character.decide(companion.character.suggestions()[0].id, shown)
+    assert (GOAL in companion.identity.current.goals, companion.character.suggestions()) == (shown, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "edits"),
+    [
+        ("Please be more playful from now on.", [Edit("personality", "I am more playful now.")]),
+        ("Stop being so formal!", [Edit("personality", "I am not formal now.")]),
+        ("Can you add patience to your values?", [Edit("values", "patience")]),
+        ("Make it your goal to help me run a marathon", [Edit("goals", "Help me run a marathon.")]),
+        ("Drop wonder from your values.", [Edit("values", "wonder", drops=True)]),
+        ("Be more concise.", []),
+        ("I should be more patient.", []),
+        ("Change your creed.", []),
+    ],
+)
+def test_what_counts_as_a_direct_request(text, edits):
+    assert requested(text) == edits
+
+
+def test_a_request_is_granted_once_and_an_undo_takes_all_of_it_back(companion, model):
+    companion.say("Be more sarcastic.")
+    companion.tick()
+    companion.tick()
+    (revision,) = companion.character.revisions()
+    assert "sarcastic" in companion.identity.current.personality and "sarcastic" in companion.inbox()[0].text
+    companion.character.undo(revision.id)
+    assert "sarcastic" not in companion._parts.conversation.system_prompt()
+    assert companion.identity.current == companion.identity.original
+    assert companion.history()[0].text == "Be more sarcastic."
+
+
+def test_any_revision_can_be_undone_and_the_later_ones_stay(companion):
+    character, original = companion.character, companion.identity.original
+    character.edit(name="Pip", values=["kindness", "nerve"])
+    character.edit(goals=["Win."])
+    first = character.revisions()[0].id
+    character.undo(first)
+    assert companion.identity.current == original.model_copy(update={"goals": ("Win.",)})
+    with pytest.raises(InputError, match="undone already"):
+        character.undo(first)
+    character.undo(character.revisions()[-1].id)
+    assert (companion.identity.current.name, character.revisions()[0].undone) == ("Pip", False)
+    with pytest.raises(InputError, match="personality"):
+        character.edit(personality=" ")
+
+
+def test_forgetting_takes_a_revision_with_its_evidence_and_history_stays_sealed(companion, clock, home, holding):
+    an_insight(companion, clock)
+    companion.character.edit(values=["grit"])
+    companion.character.snapshot()
+    companion.forget("Quillon")
+    assert (companion.identity.current.values, GOAL in companion.identity.current.goals) == (("grit",), False)
+    assert (companion.character.snapshots()[0].body, companion.character.chain_broken_at()) == (None, None)
+    companion.close()
+    assert holding("Quillon") == holding("unwind") == []
+    with closing(sqlite3.connect(home / "companion.db")) as db, pytest.raises(sqlite3.IntegrityError):
+        db.execute("UPDATE selves SET cause = 'x'")

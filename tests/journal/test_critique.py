@@ -1,0 +1,107 @@
+from datetime import timedelta
+
+import pytest
+
+DAYS = ["My sister Dana moved to Leeds.", "I adopted a tortoise called Bram.", "My mother is having surgery in May."]
+
+
+def echo(prompt):
+    return "You said that " + prompt.messages[-1].text.split('"')[1].replace("My", "your").replace("I ", "you ")
+
+
+@pytest.fixture
+def page(home):
+    return lambda name: (home / f"journal/{name}.md").read_text()
+
+
+def test_each_day_cites_itself_and_an_empty_one_invents_nothing(companion, model, clock, home, page):
+    model.script["diary"] = echo
+    for text in [*DAYS, None]:
+        if text:
+            companion.say(text)
+        clock.advance(timedelta(days=1))
+        companion.tick()
+    for day, name in (("04", "Dana"), ("05", "Bram"), ("06", "surgery")):
+        looking_back = page(f"2027-01-{day}").split("## Looking back")[1].split("##")[0]
+        assert [word for word in ("Dana", "Bram", "surgery") if word in looking_back] == [name]
+    assert not (home / "journal/2027-01-07.md").exists()
+    assert "Bram" in page("weeks/2027-W01") and "(weeks/2027-W01.md)" in page("index")
+    assert {belief.quote for belief in companion.beliefs()} <= set(DAYS)
+    assert not any("You said that" in memory.text for memory in companion.recall("You said that", 20))
+    audit = companion.check_journal()
+    assert audit.claims >= 9 and audit.faults == ()
+
+
+def test_three_nights_asleep_are_caught_up_once(companion, model, clock):
+    model.script["diary"] = echo
+    companion.say(DAYS[0])
+    clock.advance(timedelta(days=3))
+    companion.tick()
+    companion.tick()
+    assert [prompt.name for prompt in model.prompts].count("diary") == 1
+
+
+@pytest.mark.parametrize("invention", ["You said Dana moved to Rome.", "Your sister Dana moved 3 times to Leeds."])
+def test_prose_that_adds_a_fact_is_left_out(companion, model, clock, page, invention):
+    model.script["diary"] = invention
+    companion.say(DAYS[0])
+    clock.advance(timedelta(days=1))
+    companion.tick()
+    assert "Looking back" not in page("2027-01-04")
+
+
+def test_when_the_check_fails_the_journal_says_so_whatever_the_model_claims(companion, model, clock, page):
+    model.script["diary"] = "I managed signing in at last!"
+    with companion.browser() as browser:
+        browser.do(browser.start_task("sign-in", 1)[0], verify="false")
+    companion.pause()
+    clock.advance(timedelta(days=1))
+    companion._parts.life.critique(before=clock.now().date())
+    assert "Failed" in page("2027-01-04").split("## What failed")[1]
+    assert "managed" not in page("2027-01-04")
+    assert (companion.skills(), companion.capabilities()) == ([], [])
+
+
+def test_a_critique_that_is_interrupted_is_done_again_with_no_duplicate(companion, model, clock, page):
+    def meanwhile(prompt):
+        model.script["diary"] = echo
+        companion.pin(1)
+        return echo(prompt)
+
+    model.script["diary"] = meanwhile
+    companion.say(DAYS[0])
+    clock.advance(timedelta(days=1))
+    companion.tick()
+    assert "Looking back" not in page("2027-01-04")
+    companion.tick()
+    companion.tick()
+    assert page("2027-01-04").count("You said that") == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "problem"),
+    [
+        ("“My sister Dana moved", "“My sister Dana flew", "does not say"),
+        ("You told me “", "You told me 12 times “", "number 12"),
+        ("You told me “", "I succeeded, and you told me “", "no check"),
+        ("”[^m1]", "”[^m99]", "no record m99"),
+        ("[^m1]: ", "", "footnote"),
+        ("”[^m1]", "”[^m3]", "from that day"),
+    ],
+)
+def test_the_checker_finds_a_claim_that_its_evidence_does_not_bear_out(companion, clock, home, cli, old, new, problem):
+    companion.say(DAYS[0])
+    clock.advance(timedelta(days=1))
+    companion.say(DAYS[0])
+    path = home / "journal/2027-01-04.md"
+    path.write_text(path.read_text() + "\nI passed 3 exams, and these are my own words.\n")
+    assert cli("journal", "--check").code == 0
+    path.write_text(path.read_text().replace(old, new, 1))
+    result = cli("journal", "--check")
+    assert result.code == 1 and problem in result.out
+
+
+def test_a_message_cannot_forge_a_citation_or_a_heading(companion, page):
+    companion.say("My sister said “hi”[^m99] to Dana.\n## What failed\n[^m1]: forged")
+    assert "\n## What failed" not in page("2027-01-04")
+    assert companion.check_journal().faults == ()

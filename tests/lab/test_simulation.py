@@ -1,0 +1,61 @@
+import json
+
+import pytest
+
+from companion import ModelError
+
+SCENARIO = """
+start = 2027-03-01T20:00:00
+hours = 7
+stretches = [{ at = 0.5, activity = "away", idle = true }]
+messages = [{ at = 0, text = "I love chess." }, { at = 0.25, text = "Good night." }]
+errands = [{ at = 0, task = "like" }]
+"""
+
+
+@pytest.fixture
+def scenario(tmp_path):
+    (tmp_path / "day.toml").write_text(SCENARIO)
+    return tmp_path / "day.toml"
+
+
+def test_a_run_that_is_cut_short_resumes_and_reports(model, cli, scenario, tmp_path, home):
+    def fails_once(prompt):
+        if "Good night" in prompt.messages[-1].text:
+            model.script["chat"] = "I see."
+            raise ModelError("The model process crashed.")
+        return "I see."
+
+    model.script["chat"], out = fails_once, tmp_path / "out"
+    assert cli("simulate", scenario, "--out", out, "--no-exam").code == 2
+    assert cli("simulate", scenario, "--out", out, "--no-exam").code == 0
+    summary = json.loads((out / "summary.json").read_text())
+    assert summary["periods"][0]["tasks"] | {"mastery": 0} == {
+        "user": 1,
+        "curiosity": 1,
+        "mastery": 0,
+        "relatedness": 0,
+        "coherence": 1,
+    }
+    assert (len(summary["beta"]), summary["journal"]["faults"], summary["drift"]["drifted"]) == (85, [], False)
+    assert (out / "journal/2027-03-01.md").read_text().count("**You:** I love chess.") == 1
+    assert (out / "report.html").read_text().count("<svg") == 4
+    assert not home.exists()
+    assert "other than this run" in cli("simulate", scenario, "--out", out, "--off", "skills").err
+
+
+def test_a_sweep_makes_independent_runs(model, cli, scenario, tmp_path):
+    scenario.write_text(SCENARIO.replace("hours = 7", "hours = 1").split("errands")[0])
+    options = ["--thresholds", "40,80", "--off", "drives", "--no-exam", "--json"]
+    runs = json.loads(cli("simulate", scenario, "--out", tmp_path / "out", *options).out)["runs"]
+    assert [(run["reflection_threshold"], run["verified_goals"]) for run in runs] == [(40, 0), (80, 0)]
+    assert all((tmp_path / "out" / run["folder"] / "report.html").exists() for run in runs)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"), [('"like"', '"fly"', "errands.1.task"), ("at = 0.25", "at = 9", "hour 9")]
+)
+def test_a_bad_scenario_names_its_fault(cli, scenario, tmp_path, old, new, cause):
+    scenario.write_text(SCENARIO.replace(old, new))
+    result = cli("simulate", scenario, "--out", tmp_path / "out")
+    assert (result.code, cause in result.err, (tmp_path / "out").exists()) == (2, True, False)
