@@ -24,7 +24,7 @@ _VERDICTS = {
     "stopped": "Stopped",
 }
 _WAYS = {
-    "model": "working it out",
+    "model": "without a skill",
     "skill": "with a skill",
     "repair": "after a skill fell short",
     "practice": "in practice",

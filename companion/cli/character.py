@@ -12,7 +12,7 @@ from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show,
 from companion.config import load_settings
 from companion.errors import InputError
 from companion.executive.character.comparing import compare as compare_selves
-from companion.identity.creed import load_self
+from companion.identity.creed import Self, load_self
 from companion.journal.drift import in_words, moved_most
 from companion.lab.drift_report import as_csv, as_json_lines, write_drift_report
 from companion.model.files import resolve
@@ -120,8 +120,17 @@ def drift(
     if not (last := next((one for one in reversed(snapshots) if one.behaviour), None)):
         aside("No snapshot has been taken yet.")
         raise typer.Exit(1)
+    if revisions and revisions[-1].id > last.facts["revision"]:
+        aside("Its self has changed since that snapshot.")
     if report:
-        write_drift_report(report, (identity.original, identity.current), last.facts, last.body, snapshots, revisions)
+        write_drift_report(
+            report,
+            (identity.original, Self(**last.body["self"]) if last.body else identity.current),
+            last.facts,
+            last.body,
+            snapshots,
+            revisions,
+        )
     found = {"snapshot": last.id, "at": last.at, "changes": []} | last.facts | (last.body or {})
     show_json(found) if as_json else _print(found)
 

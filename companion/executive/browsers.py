@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from companion.browser.approval import Approver
+from companion.browser.chromium import find_browser
 from companion.browser.folder import Folder
 from companion.browser.policy import FOLDER, HOME, Policy, servers_named, site_name, whole_address
 from companion.browser.proxy import LocalSite
@@ -13,7 +14,7 @@ from companion.browser.site.pages import OfflineSite
 from companion.browser.skills.library import Library
 from companion.clock import Clock
 from companion.config import change_setting, load_settings
-from companion.errors import InputError
+from companion.errors import CompanionError, InputError
 from companion.executive.browser import Browser
 from companion.executive.errands import Errands
 from companion.executive.models import Models
@@ -56,6 +57,14 @@ class Browsers:
         self._open = [*self._still_open(), (browser, sandbox, extra)]
         self._own = browser if goal_id else self._own
         return browser
+
+    def missing(self) -> str:
+        """Why none could be started, or ""."""
+        try:
+            find_browser(load_settings(self._home).browser.path)
+        except CompanionError as error:
+            return str(error)
+        return ""
 
     def offline_site(self) -> OfflineSite:
         documents = load_settings(self._home).browser.documents

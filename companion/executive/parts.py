@@ -92,5 +92,7 @@ class Parts:
         yield Due(Need.INDEX, self.upkeep.index)
         if self.upkeep.reflection_due() and not self.life.restraint.why_resting():
             yield Due(Need.REFLECT, self.upkeep.reflect)
+        if self.models.language.loaded and self.conversation.is_outdated():
+            yield Due(Need.INDEX, self.conversation.settle, "the chat's self")
         yield Due(Need.JOURNAL, self.journal.catch_up)
         yield Due(Need.REST, self.upkeep.rest_if_idle)

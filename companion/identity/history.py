@@ -15,13 +15,14 @@ from companion.store.database import Store
 Author = Literal["birth", "reflection", "request", "user", "undo"]
 FIELDS = ("name", "personality", "values", "boundaries", "goals")
 Lines = dict[str, list[str]]
+_SENTENCE_GAP = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!Mrs\.)(?<!Prof\.)\s+(?=[^a-z])")
 _ERASED = "[forgotten]"
 
 
 def lines_of(own: Self) -> Lines:
     """Each field as lines. Those of the personality are its sentences."""
     lists = {field: list(getattr(own, field)) for field in FIELDS[2:]}
-    return {"name": [own.name], "personality": re.split(r"(?<=[.!?])\s+(?=[^a-z])", own.personality)} | lists
+    return {"name": [own.name], "personality": _SENTENCE_GAP.split(own.personality)} | lists
 
 
 def from_lines(lines: Mapping[str, Sequence[str]], fallback: Self) -> Self:
@@ -103,12 +104,21 @@ def undo(store: Store, number: int, at: datetime) -> int:
         return revise(store, restored, f"You undid revision {number}.", at, "undo", undoes=number)
 
 
-def erase_from_selves(store: Store, mentions: Callable[[str], bool], gone: Collection[int]) -> set[str]:
-    """Take out of every version the lines that mention something or came of a forgotten memory. Returns them."""
-    original, history = _version(store, 1), revisions(store)
+def lines_to_erase(store: Store, mentions: Callable[[str], bool], gone: Collection[int]) -> set[str]:
+    """Those that were added since birth, and that mention something or came of a forgotten memory."""
+    lines = set()
+    for one in revisions(store):
+        traits = [line for field, line in one.added if field == "personality"]
+        spanned = not any(map(mentions, traits)) and mentions(" ".join(traits))
+        orphan = set(one.evidence) & set(gone)
+        lines |= {_bare(line) for _, line in one.added if orphan or mentions(line) or (spanned and line in traits)}
+    return lines - {_bare(line) for kept in lines_of(_version(store, 1)).values() for line in kept}
+
+
+def erase_from_selves(store: Store, mentions: Callable[[str], bool], gone: Collection[int]) -> None:
+    """Out of every version, and with them the causes and suggestions that came of the same."""
+    original, history, erased = _version(store, 1), revisions(store), lines_to_erase(store, mentions, gone)
     orphans = [one for one in history if set(one.evidence) & set(gone)]
-    lines = {line for one in history for _, line in one.added if one in orphans or mentions(line)}
-    erased = {_bare(line) for line in lines} - {_bare(line) for kept in lines_of(original).values() for line in kept}
     with store.transaction():
         store.set_mark("erasing", 1)  # the one thing that the trigger lets through
         for one in history:
@@ -121,7 +131,6 @@ def erase_from_selves(store: Store, mentions: Callable[[str], bool], gone: Colle
         for number, text, evidence in store.tuples("SELECT id, line || ' ' || cause, evidence FROM suggestions"):
             if mentions(text) or set(map(int, evidence.split())) & set(gone):
                 store.execute("DELETE FROM suggestions WHERE id = ?", [number])
-    return erased
 
 
 def _version(store: Store, up_to: int) -> Self:

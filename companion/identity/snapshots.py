@@ -71,14 +71,15 @@ class Snapshots:
             before = row["hash"]
         return None
 
-    def erase(self, mentions: Callable[[str], bool]) -> int:
+    def mentioning(self, mentions: Callable[[str], bool]) -> set[int]:
         texts = self._store.tuples(
             "SELECT s.id, atom FROM snapshots AS s, json_tree(nullif(body, '')) WHERE type = 'text'"
         )
-        found = {number for number, text in texts if mentions(text)}
-        for number in found:
+        return {number for number, text in texts if mentions(text)}
+
+    def erase(self, numbers: set[int]) -> None:
+        for number in numbers:
             self._store.update("snapshots", number, salt="", body="")
-        return len(found)
 
     def _where(self, condition: str, *values: object, bodies: bool = True) -> list[Snapshot]:
         found = []

@@ -12,7 +12,10 @@ from companion.journal.markdown import CITATION, straightened, unescape
 from companion.journal.pages import Journal
 from companion.memory.episodes import Episodes
 
-_OUTCOMES = {True: r"(?i)\b(?:passed|succeeded|mastered)\b", False: r"(?i)\bfailed\b"}
+_OUTCOMES = {
+    True: r"(?i)\b(?:passed|succeeded|successfully|mastered|managed|solved|completed)\b",
+    False: r"(?i)\bfailed\b",
+}
 _NUMBER = r"\d+(?:[.:]\d+)?"
 
 
@@ -67,7 +70,8 @@ def _problems(line: str, cited: Sequence[str], found: Sequence[Record | None], d
         if straightened(quote).removesuffix("…") not in evidence:
             yield f"its evidence does not say “{quote}”"
     rest = re.sub("“[^“”]*”", " ", text)
-    for number in set(re.findall(_NUMBER, rest)) - {*re.findall(_NUMBER, evidence), str(len(records))}:
+    counts = [str(run.count("[^")) for run in re.findall(r"(?:\[\^[\w-]+\])+", line)]  # of records cited together
+    for number in set(re.findall(_NUMBER, rest)) - {*re.findall(_NUMBER, evidence), *counts}:
         yield f"its evidence does not have the number {number}"
     for passed, words in _OUTCOMES.items():
         claimed, checks = re.search(words, rest), {result for one in records for result in one.passed}

@@ -12,10 +12,11 @@ from companion.browser.skills.library import Library
 from companion.identity.history import revisions
 from companion.journal.evidence import record
 from companion.journal.markdown import escape, link, quoted, unescape
+from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import Episodes, Memory
 from companion.memory.goals import Goal, Goals, numbers_in
 from companion.memory.remarks import Remarks
-from companion.memory.summaries import highlights
+from companion.memory.summaries import news
 
 T = TypeVar("T")
 SECTIONS = (
@@ -23,6 +24,11 @@ SECTIONS = (
     *("What I will try tomorrow", "What you told me", "Day by day", "What went better", "What is still hard"),
 )
 """Every line that is rendered under one of these headings is a claim."""
+_TRIALS = {
+    "practise": "I practised {} until I passed new instances.",
+    "learn": "I taught myself {}, in case you ask, and passed new instances.",
+    "retest": "I tested myself on new instances of {}, and passed.",
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ def _source(note: Memory) -> str:
 class Day:
     def __init__(self, episodes: Episodes, day: date) -> None:
         self._episodes, self._store, self._day = episodes, episodes.store, str(day)
-        self._goals = Goals(self._store).on(day)
+        self._goals, self._meant_goals = Goals(self._store).on(day), Goals(self._store).meant_on(day)
         self._errands = Attempts(self._store).where("day = ? AND goal_id IS NULL ORDER BY id", self._day)
         remarks = Remarks(self._store).on(day)
         self._remarks = [one for one in remarks if all(record(episodes, cited) for cited in one.evidence)]
@@ -71,7 +77,7 @@ class Day:
         return dict(zip(SECTIONS[1:6], map(list, parts), strict=True))
 
     def _meant(self) -> Iterator[Claim]:
-        for drive, goals in _grouped(self._goals, lambda goal: goal.drive).items():
+        for drive, goals in _grouped(self._meant_goals, lambda goal: goal.drive).items():
             aims = []
             for opening, alike in _grouped(goals, lambda goal: goal.title.removesuffix(_object(goal))).items():
                 things = [str(Claim(escape(_object(goal)), [f"g{goal.id}"])) for goal in alike]
@@ -82,7 +88,7 @@ class Day:
 
     def _happened(self) -> Iterator[Claim]:
         voiced = {cited for one in self._remarks for cited in one.evidence}
-        for sentence, memory in highlights(self._episodes, self._day, 5).items():
+        for sentence, memory in news(self._episodes, self._day, 5).items():
             if f"m{memory.id}" not in voiced:
                 yield Claim(f"You told me {quoted(sentence.removesuffix('…'))}", [f"m{memory.id}"])
         yield from self._errands_done()
@@ -92,22 +98,25 @@ class Day:
                 for sent in self._episodes.where("id = ? AND status = 'current'", numbers_in(goal.made, "m")[0]):
                     words = quoted(unescape(sent.text), 120)
                     yield Claim(f"At {sent.at:%H:%M} I wrote to you: {words}", [f"g{goal.id}", f"m{sent.id}"])
-            elif goal.kind in ("practise", "rehearse"):
-                yield Claim(f"{escape(goal.title)}: {escape(goal.result)}", [f"g{goal.id}"])
-        if retests := [str(Claim(DOING[goal.subject], [f"g{goal.id}"])) for goal in done if goal.kind == "retest"]:
-            yield Claim(f"I tested myself on new instances of {_listed(retests)}, and passed.", ())
+            elif goal.kind == "rehearse":
+                yield Claim(f"I went{escape(goal.title.removeprefix('Go'))}. {escape(goal.result)}", [f"g{goal.id}"])
+        for opening, words in _TRIALS.items():
+            if tasks := [str(Claim(DOING[g.subject], [f"g{g.id}"])) for g in done if g.key.startswith(opening)]:
+                yield Claim(words.format(_listed(tasks)), ())
 
     def _errands_done(self) -> Iterator[Claim]:
         done = [one for one in self._errands if one.result != "failed"]
+        routine = []
         for alike in _grouped(done, lambda one: f"{one.task or one.goal}{one.result}{one.way == 'practice'}").values():
             first, cited = alike[0], [f"a{one.id}" for one in alike]
-            if not alike[1:]:
+            if not first.task and not alike[1:]:
                 yield Claim(f"{first.at:%H:%M} {quoted(first.goal, 160)} {first.verdict}.", cited)
+            elif first.task and first.result == "verified" and first.way != "practice":
+                routine.append(str(Claim(DOING[first.task] + f" ({len(alike)} times)" * bool(alike[1:]), cited)))
             else:
-                what = DOING[first.task].capitalize() if first.task else quoted(first.goal, 160)
-                ways = [one.verdict.partition(", ")[2] for one in alike]
-                how = f", at first {ways[0]} and in the end {ways[-1]}" if ways[0] != ways[-1] else f", {ways[0]}"
-                yield Claim(f"{what}, {len(alike)} times. {first.verdict.partition(', ')[0]}{how.rstrip(', ')}.", cited)
+                yield Claim(f"{_named(first)}{f', {len(alike)} times' * bool(alike[1:])}. {alike[-1].verdict}.", cited)
+        if routine:
+            yield Claim(f"These errands for you succeeded: {_listed(routine)}.", ())
 
     def _failed(self) -> Iterator[Claim]:
         for attempt in self._errands:
@@ -124,15 +133,16 @@ class Day:
 
     def _learned(self) -> Iterator[Claim]:
         today = "day = ? AND status = 'current' AND"
-        for lesson in self._episodes.where(f"{today} +kind = 'feedback' ORDER BY id", self._day):
-            yield Claim(f"You asked this of me: {quoted(lesson.text)}", [f"m{lesson.id}"])
+        for lesson in Beliefs(self._store).between(day := date.fromisoformat(self._day), day):
+            if lesson.kind == "instruction":
+                yield Claim(f"You asked this of me: {quoted(lesson.quote)}", [f"m{lesson.memory_id}"])
         for insight in self._episodes.where(f"{today} +kind = 'insight' ORDER BY id", self._day):
             sources = [one for one in self._episodes.sources(insight.id, "cites") if one.status == "current"]
             yield Claim(f"An insight about you: {quoted(insight.text)}", [f"m{one.id}" for one in (insight, *sources)])
         notes = self._episodes.where(f"{today} +thread = 'web' ORDER BY id", self._day)
         for page in _grouped(notes, lambda note: note.origin).values():
             quotes = " ".join(str(Claim(quoted(note.text), [f"m{note.id}"])) for note in page)
-            yield Claim(f"{quotes} ({_source(page[0])})", ())
+            yield Claim(f"**{_source(page[0])}** {quotes}", ())
         new = [one for one in Library(self._store).all() if one.origins and str(one.origins[0].at.date()) == self._day]
         if new:
             names = [
@@ -150,7 +160,9 @@ class Day:
 
     def _tomorrow(self) -> Iterator[Claim]:
         for remark in self._remarks:
-            if remark.section == "tomorrow":
+            if remark.section == "tomorrow" and remark.text:
+                yield Claim(f"Ask you how it went. You said {quoted(remark.text)}", remark.evidence)
+            elif remark.section == "tomorrow":
                 goal = Goals(self._store).get(numbers_in(remark.evidence, "g")[0])
                 yield Claim(f"{escape(goal.title)}. {escape(goal.why)}", remark.evidence)
 
@@ -169,7 +181,7 @@ def skill_title(episodes: Episodes, number: int, wording: str) -> str:
 
 def week_sections(episodes: Episodes, days: Sequence[date]) -> dict[str, list[Claim]]:
     span = str(days[0]), str(days[-1])
-    told = [pair for day in days for pair in highlights(episodes, str(day), 2).items()]
+    told = [pair for day in days for pair in news(episodes, str(day), 2).items()]
     attempts = Attempts(episodes.store).where(
         "day BETWEEN ? AND ? AND way != 'practice' AND result IN ('verified', 'confirmed', 'failed') ORDER BY id", *span
     )
@@ -193,7 +205,7 @@ def week_sections(episodes: Episodes, days: Sequence[date]) -> dict[str, list[Cl
             Claim(f"I read about {_listed([str(Claim(escape(_object(g)), [f'g{g.id}'])) for g in readings])}.", ())
         )
     return {
-        "What you told me": [Claim(quoted(sentence.removesuffix("…")), [f"m{said.id}"]) for sentence, said in told],
+        "What you told me": [Claim(quoted(sentence), [f"m{said.id}"]) for sentence, said in told],
         "What went better": better,
         "What is still hard": hard,
         "What I learned": learned,

@@ -87,7 +87,8 @@ def _goal(episodes: Episodes, number: str) -> Record:
     summary = f"Goal {goal.id}, {goal.at:%Y-%m-%d %H:%M}, creed line {goal.creed_line}. {shorten(goal.why, 200)}"
     summary = f"{summary} {_STATUS[goal.status]}{reward}"
     whole = " ".join([summary, goal.title, goal.why, goal.result, goal.lesson])
-    return Record(summary, whole, frozenset([goal.at.date()]), frozenset([goal.status == "verified"] * ended))
+    days = frozenset(map(date.fromordinal, range(goal.planned_on.toordinal(), goal.at.toordinal()))) | {goal.at.date()}
+    return Record(summary, whole, days, frozenset([goal.status == "verified"] * ended))
 
 
 def _skill(episodes: Episodes, number: str) -> Record:

@@ -66,7 +66,10 @@ class Journal:
             skills = store.tuples("SELECT id, trusted, passes, failures, program FROM skills")
             digest = zlib.crc32(repr(skills).encode()) if skills else 0
             if digest != store.mark("skills journalled"):
-                names |= {f"skills/{skill[0]}" for skill in skills}
+                names |= (pages := {f"skills/{skill[0]}" for skill in skills})
+                if gone := [f"[^s{name[7:]}]" for name in set(self.names()) - pages if name.startswith("skills/")]:
+                    texts = {name: "".join(lines) for name, (lines, _) in self.on_disk().items()}
+                    names |= {name for name, text in texts.items() if any(cited in text for cited in gone)}
                 names |= {name for name in self.names() if name.startswith("skills/")} | {CAPABILITIES, INDEX}
             if names or goals or latest != store.mark("journalled"):
                 self.write(names | ({CAPABILITIES} if attempts else set()))

@@ -56,6 +56,8 @@ class Goal(Proposal):
     """Counted from 1."""
     at: datetime
     """When it was planned, and once it has run, when it ran."""
+    planned_on: date
+    """The day on which it was first planned."""
     status: Status
     retry: bool
     """It failed, and the night's critique decided to try again."""
@@ -95,6 +97,7 @@ def _goal(row: sqlite3.Row) -> Goal:
     fields = {name: row[name] for name in Goal.__dataclass_fields__}
     fields |= {name: tuple(row[name].split()) for name in ("because", "made")}
     fields.update(at=datetime.fromisoformat(row["at"]), retry=bool(row["retry"]))
+    fields.update(planned_on=date.fromisoformat(row["planned_on"]))
     return Goal(**fields)
 
 
@@ -122,11 +125,16 @@ class Goals:
     def on(self, day: date) -> list[Goal]:
         return self.where("day = ? AND status != 'dropped' ORDER BY at, id", str(day))
 
+    def meant_on(self, day: date) -> list[Goal]:
+        """With those that were carried over to a later day."""
+        return self.where("day >= ?1 AND planned_on <= ?1 AND status != 'dropped' ORDER BY at, id", str(day))
+
     def tried(self, key: str) -> list[Goal]:
         return self.where("key = ? AND +status NOT IN ('planned', 'dropped') ORDER BY id", key)
 
     def add(self, proposal: Proposal, creed_line: int, at: datetime) -> int:
-        return self.store.insert("goals", **_columns(asdict(proposal) | {"creed_line": creed_line, "at": at}))
+        columns = _columns(asdict(proposal) | {"creed_line": creed_line, "at": at})
+        return self.store.insert("goals", planned_on=str(at.date()), **columns)
 
     def change(self, number: int, **values: Any) -> None:
         self.store.update("goals", number, journalled=False, **_columns(values))

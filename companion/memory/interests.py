@@ -10,8 +10,8 @@ from companion.memory.text import content_words, is_question, sentences
 _LATELY = timedelta(days=30)
 _MOST = 60
 _AVERSE = re.compile(
-    r"(?i)\b(?:hate|dislike|can't stand|allergic|gave up|given up|quit|stopped|no longer|died|dead)\b"
-    r"|n't (?:like|enjoy)"
+    r"(?i)\b(?:hate|dislike|can't stand|allergic|gave up|given up|quit|stopped|no longer|died|dead|phobia|afraid|scared"
+    r"|stung|bitten|sick of|fed up)\b|(?:n't|\bnot|\bnever)(?: really)? (?:like|enjoy|love|into|care)"
 )
 _TOPIC = re.compile(
     r"(?i)\b(?:love|like|enjoy|adore|into|learning|learn|studying|training for|took up|taken up|taking up|play"
@@ -21,7 +21,7 @@ _TOPIC = re.compile(
 )
 _KEEN = re.compile(
     r"(?i)\bI(?:'ve| have|'m| am)? (?:just |been |recently )*"
-    r"(?:started|bought|got|planted|growing|trying|keep|joined)\b"
+    r"(?:started|bought|planted|growing|trying|keep|joined)\b"
 )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from companion.memory.text import is_question, sentences
+from companion.memory.text import sentences
 from companion.store.database import Store
 
 Mood = Literal["stressed", "low", "calm"]
@@ -24,23 +24,34 @@ _SOFTLY = (
     r"|feel|feeling|getting|kind of|more|incredibly|extremely))*"
 )
 _FEELING = re.compile(
-    rf"(?i)(?:\bI(?:'?m| am| feel|'ve| have)|^feeling|^so|\b(?:making|makes) me){_SOFTLY}"
-    rf"(?P<not> not| no longer| less| don't feel)?{_SOFTLY} (?P<word>{'|'.join(_WORDS.values())})\b(?! (?:at|to|for)\b)"
-    r"|\b(?P<pressed>stressing me|(?:so|really|very) stressful|under (?:a lot of|so much) (?:pressure|stress))"
+    rf"(?i)(?:\bI(?:'?m| am|(?P<denied> don't| do not| no longer)? feel|(?:'ve| have) been)|^feeling|^so"
+    rf"|\b(?:making|makes) me){_SOFTLY}(?P<not> not| no longer| less)?{_SOFTLY}"
+    rf" (?!(?:good|great|terrible|awful|better|down|low|happy|fine|tired) (?:at|to|for|with|on|of)\b)"
+    rf"(?P<word>{'|'.join(_WORDS.values())})\b"
+    r"|\b(?P<pressed>stressing me|(?:is|'s) (?:so|really|very) stressful"
+    r"|under (?:a lot of|so much) (?:pressure|stress))"
 )
+_NOT_NOW = re.compile(r"(?i)\b(?:if|when|whenever|am I|why)\b")
 
 
-def mood_named(word: str) -> Mood | None:
-    return next((mood for mood, words in _WORDS.items() if re.search(rf"(?i)\b(?:{words})\b", word)), None)
+def _opposite(mood: Mood | None) -> Mood:
+    return "low" if mood == "calm" else "calm"
+
+
+def mood_named(words: str) -> Mood | None:
+    mood = next((mood for mood, known in _WORDS.items() if re.search(rf"(?i)\b(?:{known})\b", words)), None)
+    return _opposite(mood) if mood and re.match(r"(?i)\s*not\b", words) else mood
 
 
 def mood_told(text: str) -> Mood | None:
     """The last that the user says of how they are now."""
-    told = [part.replace("’", "'") for part in sentences(text[:2000]) if not is_question(part)]
-    for found in [found for part in told for found in _FEELING.finditer(part)][-1:]:
-        mood = "stressed" if found["pressed"] else mood_named(found["word"])
-        return ("low" if mood == "calm" else "calm") if found["not"] else mood
-    return None
+    mood = None
+    for sentence in sentences(text[:2000].replace("’", "'")):
+        for found in _FEELING.finditer(sentence):
+            if not _NOT_NOW.search(sentence, 0, found.start()):
+                mood = "stressed" if found["pressed"] else mood_named(found["word"])
+                mood = _opposite(mood) if found["not"] or found["denied"] else mood
+    return mood
 
 
 @dataclass(frozen=True)

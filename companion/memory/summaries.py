@@ -38,6 +38,12 @@ def highlights(episodes: Episodes, day: str, most: int = _MOST_SENTENCES) -> dic
     return {sentence: episode for sentence, episode in said.items() if sentence in best}
 
 
+def news(episodes: Episodes, day: str, most: int) -> dict[str, Memory]:
+    """Highlights for a reader who lacks the context, so a short message stands whole."""
+    found = highlights(episodes, day, most).items()
+    return {said.text if len(said.text) <= 160 else sentence.removesuffix("…"): said for sentence, said in found}
+
+
 def summarize_day(memory: MemoryStream, day: str) -> None:
     episodes = memory.episodes
     chosen = highlights(episodes, day)

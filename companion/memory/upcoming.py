@@ -10,19 +10,23 @@ from companion.memory.dates import named_periods
 from companion.memory.episodes import Episodes, Memory
 from companion.memory.text import content_words, is_question, sentences
 
-_AHEAD = re.compile(
-    r"(?i)\b(?:I|we)(?: have|'ve got| got|'m| am|'re| are|'ll| will| start| fly| leave| see| meet| move| sit)\b"
-    r"(?! (?:been|had|just|so|not|tired|free|busy|off|home|back|talk|see you|be back|tell you|let you|feeling)\b)"
-    r"|\b(?:my|our) [\w' ]{2,40}? (?:is|are|starts?|begins?|arrives?|comes?|has)\b"
-)
-_NOT_AN_EVENT = re.compile(r"(?i)\b(?:remind\w*|if|might|maybe|every|was|were|went|had|did|cancelled|no|not)\b|n't\b")
 _OCCASION = re.compile(
-    r"(?i)\b(?:interview|exam|test|appointment|meeting|presentation|talk|date|race|match|concert|gig|audition|review"
-    r"|operation|surgery|scan|dentist|doctor|flight|trip|party|wedding|funeral|deadline|lesson|class|visit|dinner)\w*"
+    r"(?i)\b(?:interview|exam|test|appointment|meeting|presentation|talk|date|race|match|concert|gig|audition|review|viva"
+    r"|operation|surgery|scan|dentist|doctor|vet|flight|trip|party|wedding|funeral|deadline|lesson|class|visit|dinner"
+    r"|recital|marathon|hearing|viewing|show|game|pitch|defen[cs]e|ceremony|holiday|conference|biopsy|results?)s?\b"
 )
+_PLANS = re.compile(
+    r"(?i)\b(?:I|we)(?:'m| am|'re| are|'ll be| will be)? (?:start|fly|flying|starting|seeing|meeting|moving"
+    r"|visiting|hosting|performing|presenting|going to (?!bed|sleep|lie|be\b|try|call it)|have an? |'ve got an? |have my )"
+    r"|\b(?:my|our) [\w' ]{2,40}? (?:starts|begins|arrives|is (?:coming|visiting|arriving))\b"
+)
+_NOT_AN_EVENT = re.compile(
+    r"(?i)\b(?:remind\w*|if|might|maybe|every|was|were|went|had|did|cancelled|no|not|favou?rite|from|since|after)\b|n't\b"
+)
+_FROM_NOW = re.compile(r"(?i)\bin (a|one|two|three|four|\d\d?) (day|week)s?\b")
 _WEEKDAY = re.compile(rf"(?i)(?<!last )(?<!next )(?<!since )\b({'|'.join(WEEKDAYS)})\b")
 _OVER = re.compile(r"(?i)\b(?:was|were|went|had|did|over|done|finished|passed|failed|back from|got)\b")
-_CALLED_OFF = re.compile(r"(?i)\b(?:cancell?ed|postponed|called off|rescheduled|moved to|not going)\b")
+_CALLED_OFF = re.compile(r"(?i)\b(?:cancell?ed|postponed|called off|rescheduled|moved to|not going (?!to lie))\b")
 _LOOK_BACK = timedelta(60)
 _LONGEST_PERIOD = timedelta(7)
 
@@ -67,25 +71,34 @@ def upcoming(episodes: Episodes, now: datetime) -> list[Upcoming]:
 def _upcoming_in(memory: Memory) -> Upcoming | None:
     written = memory.at.date()
     for quote in sentences(memory.text) if len(memory.text) < 2000 else ():
-        plain = quote.replace("’", "'")
-        if is_question(plain) or not _AHEAD.search(plain) or _NOT_AN_EVENT.search(plain):
-            continue
-        if (days := _days(plain, written)) and written <= days[1] <= days[0] + _LONGEST_PERIOD:
-            found = Upcoming(memory, quote, *days)
-            # "I'm cooking today" is no occasion to ask after.
-            if found.words and (days[0] > written or _OCCASION.search(plain)):
-                return found
+        for clause in () if is_question(quote) else re.split(r",? (?:and|but|so) (?=I\b)", quote.replace("’", "'")):
+            occasion = _OCCASION.search(clause)
+            if not (occasion or _PLANS.search(clause)) or _NOT_AN_EVENT.search(clause):
+                continue
+            if (days := _days(clause, written)) and written <= days[1] <= days[0] + _LONGEST_PERIOD:
+                found = Upcoming(memory, quote, *days)
+                if found.words and (days[0] > written or occasion):  # "I'm going to cook today" is none
+                    return found
     return None
 
 
-def _days(sentence: str, written: date) -> tuple[date, date] | None:
+def _days(clause: str, written: date) -> tuple[date, date] | None:
     """Recall reads "on Friday" and "on 3 May" as the latest one, and here they are the next."""
-    if named := _WEEKDAY.search(sentence):
-        ahead = (WEEKDAYS.index(named[1].title()) - written.weekday()) % 7 or 7
-        day = written + timedelta(ahead + 7 * (ahead + written.weekday() < 7 and "next week" in sentence.lower()))
-        return day, day
+    undated = _WEEKDAY.sub("", clause)
     for today in (written, written + timedelta(180)):
-        for _, _, period in named_periods(sentence, today):
-            if period.last >= written and (today == written or any(map(str.isdigit, sentence))):
+        for start, end, period in named_periods(undated, today):
+            spelled = any(map(str.isdigit, undated[start:end]))
+            if (
+                period.last >= written
+                and (today == written or spelled)
+                and (period.first == period.last or undated == clause)
+            ):
                 return period.first, period.last
+    if found := _FROM_NOW.search(clause):
+        count = int(found[1]) if found[1].isdigit() else {"two": 2, "three": 3, "four": 4}.get(found[1].lower(), 1)
+        return (day := written + timedelta(count * (7 if found[2].lower() == "week" else 1))), day
+    if named := _WEEKDAY.search(clause):
+        ahead = (WEEKDAYS.index(named[1].title()) - written.weekday()) % 7
+        ahead += 7 * ("next week" in clause.lower() and ahead + written.weekday() < 7)
+        return (day := written + timedelta(ahead or 7 * ("this " not in clause.lower()))), day
     return None

@@ -157,9 +157,9 @@ class Conversation:
         if mention and mention.found_in(self._unrecorded):
             self._unrecorded = ""
 
-    def system_prompt(self) -> str:
+    def system_prompt(self, *, lessons: bool = True) -> str:
         identity = load_identity(self._memory.store)
-        instructions = [belief.quote for belief in self._memory.beliefs.instructions()]
+        instructions = [belief.quote for belief in self._memory.beliefs.instructions()] if lessons else []
         values = {"user_name": self._settings.user_name, "instructions": instructions}
         return render("chat", self_=identity.current, creed=identity.creed, **values)
 
@@ -167,6 +167,12 @@ class Conversation:
         if not self.context.turns and (system := self.system_prompt()) != self.context.system:
             self.context.switch(system)
         self.context.switch_if_ready()
+        if self.is_outdated():  # no rebuild was ready, and it must not answer as it was
+            self.context.switch(self.system_prompt())
+
+    def is_outdated(self) -> bool:
+        """Whether the context has an earlier self. New lessons can wait, since a turn carries them meanwhile."""
+        return bool(self.context.system) and not self.context.system.startswith(self.system_prompt(lessons=False))
 
     @contextmanager
     def _attending(self) -> Iterator[None]:
@@ -198,7 +204,8 @@ class Conversation:
     def _report(self, report: Report, text: str, message: Memory | None, on_text: OnText | None) -> Reply:
         self._start()
         turn = Turn("user", text, message.id if message else None)
-        stored = self._keep(turn, Written(report.text, "complete"), message, report.sources)
+        if stored := self._keep(turn, Written(report.text, "complete"), message, report.sources):
+            self._memory.store.update("episodes", stored, origin="errand")
         if on_text:
             on_text(report.text)
         return Reply(report.text, report.sources, "complete", (), stored)

@@ -20,18 +20,17 @@ _ASKING = (
     r"|I(?:'d| would) like you to|I want you to),? )*"
 )
 _ADDS = (
-    re.compile(rf"{_ASKING}add (?P<line>.+) (?:to|as (?:an?|one of)) (?:your )?{_FIELD}"),
-    re.compile(
-        rf"{_ASKING}(?:add (?:an? |this )?(?:new )?|make it (?:your|a) |(?:your|a) new ){_FIELD}"
-        r"(?: is)?(?::| to| that)? (?P<line>.+)"
-    ),
-    re.compile(rf"{_ASKING}make (?P<line>.+) (?:one of your|your|a) {_FIELD}"),
+    re.compile(rf"{_ASKING}add (?P<line>.+) (?:to your|as one of your|as a(?: new)?) {_FIELD}"),
+    re.compile(rf"{_ASKING}(?:make it your|your new) {_FIELD}(?: is)?(?::| to| that)? (?P<line>.+)"),
+    re.compile(rf"{_ASKING}add (?:an? |this )?(?:new )?{_FIELD}: (?P<line>.+)"),
+    re.compile(rf"{_ASKING}make (?P<line>.+) (?:one of your|your) {_FIELD}"),
 )
 _DROPS = re.compile(rf"{_ASKING}(?:drop|remove|delete|take) (?P<line>.+?) (?:from|out of|off) your {_FIELD}")
+_ADJECTIVES = r"[\w-]{3,20}(?: and (?:more |less )?[\w-]{3,20})?"
 _TRAIT = re.compile(
     rf"{_ASKING}(?:(?:be|become|try (?:to be|being)|change your personality to be) "
-    r"(?P<trait>(?:a (?:bit|little|lot) |much )?(?:more|less) [\w ,-]{3,60}?)"
-    r"|stop being (?:so )?(?P<dropped>[\w -]{3,40}?))(?:,? (?:please|from now on))*"
+    rf"(?P<trait>(?:a (?:bit|little|lot) |much )?(?:more|less) {_ADJECTIVES})|stop being so (?P<dropped>{_ADJECTIVES}))"
+    r"(?: with me)?(?:,? (?:please|from now on|in (?:the )?future))*(?:, I\b.*)?"
 )
 _ABOUT_LENGTH = re.compile(r"(?i)brief|concise|short|long|detail|wordy|verbose|specific|precise|clear")
 _LONGEST_REQUEST = 300
@@ -64,15 +63,17 @@ def suggested(model: LanguageModel, current: Self, insight: str, original: Self 
     return Edit("goals", line) if opening == "Goal:" else Edit("values", line.rstrip("."))
 
 
-def requested(message: str) -> list[Edit]:
-    """In the user's own words. How long its replies should be is a standing lesson, and no matter of character."""
-    edits = []
-    for sentence in sentences(message.replace("’", "'")) if len(message) <= _LONGEST_REQUEST else ():
-        plain = sentence.rstrip(".!? ")
+def requested(message: str) -> dict[str, Edit]:
+    """By the sentence that asks. How long its replies should be is a standing lesson, and no matter of character."""
+    edits = {}
+    for sentence in sentences(message) if len(message) <= _LONGEST_REQUEST else ():
+        plain = sentence.replace("’", "'").rstrip(".!? ")
         if (found := _TRAIT.fullmatch(plain)) and not _ABOUT_LENGTH.search(plain):
-            edits.append(Edit("personality", f"I am {found['trait'] or 'not ' + found['dropped']} now."))
+            edits[sentence] = Edit("personality", f"I am {found['trait'] or 'less ' + found['dropped']} now.")
         elif found := next(filter(None, (pattern.fullmatch(plain) for pattern in (_DROPS, *_ADDS))), None):
             field, line = _FIELDS[found["field"].lower()], found["line"].strip("\"'“” ").rstrip(".")
-            line = line if field == "values" else f"{line[:1].upper()}{line[1:]}."
-            edits += [Edit(field, line, found.re is _DROPS)] * bool(content_words(line))
+            if content_words(line):
+                edits[sentence] = Edit(
+                    field, line if field == "values" else f"{line[0].upper()}{line[1:]}.", found.re is _DROPS
+                )
     return edits

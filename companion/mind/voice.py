@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from companion.identity.creed import Self
 from companion.memory.text import content_words, shorten, words
@@ -12,16 +13,27 @@ from companion.model.protocol import LanguageModel, Sampling
 _SENTENCE = r'root ::= [A-Z] [^.!?\n"“”]+ [.!]'
 _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
 _TRIES = (0.3, 0.7, 0.9)
-_MOST_NEW_WORDS = 6
 _SAME_FACTS_AT = 0.5
-_WON = re.compile(r"(?i)\b(?:passed|succe\w+|managed|mastered|worked|nailed|finally|got it|did it|right|proud|glad)\b")
+_WON = re.compile(
+    r"(?i)\b(?:passed|succe\w+|managed|mastered|worked|nailed|finally|got it|did it|right|proud|glad|complet\w+|solved"
+    r"|correctly|able to)\b"
+)
+_LOST = re.compile(r"(?i)\b(?:fail\w*|better of me|beat me|defeat\w*|wrong|tripped|not|stumped|struggl\w+)\b|n['’]t\b")
+_CLAUSES = re.compile(r"(?=, | (?:and|so|but) I\b)")
+_FEELING = re.compile(
+    r"(?i)^\W*(?:(?:and|so|but) )?I(?:['’]m| am)? (?:really |so )?(?:hope|wish|love|glad|happy|curious|wonder)"
+)
+_TELLING = frozenset(
+    "told tell said hear hearing learned read found idea no interesting keep thinking today glad".split()  # noqa: SIM905
+)
 
 
 @dataclass(frozen=True)
 class Fact:
     note: str
     evidence: tuple[str, ...]
-    failed: bool = False
+    outcome: Literal["", "won", "lost"] = ""
+    """For something that it did itself, which it may put in words of its own."""
 
 
 def brings_its_own(sentence: str, source: str) -> bool:
@@ -37,20 +49,43 @@ def retell(model: LanguageModel, own: Self, fact: Fact, earlier: Sequence[str]) 
     for temperature in _TRIES:
         avoided = [earlier[-1].split()[0]] if fallback and not fact.note.startswith("My friend") else []
         written = model.write(prompt, Sampling(56, temperature, _SENTENCE, not_first=avoided))
-        if written.ending == "complete" and _holds(model, fact, written.text):
-            if tuple(words(written.text)[:3]) not in openings:
-                return written.text
-            fallback = fallback or written.text
+        sentence = _supported_part(fact, written.text) if written.ending == "complete" else ""
+        if sentence and chance_of_yes(model, by_example("retold", note=fact.note, diary=sentence)) >= _SAME_FACTS_AT:
+            if tuple(words(sentence)[:3]) not in openings:
+                return sentence
+            fallback = fallback or sentence
     return fallback
 
 
-def _holds(model: LanguageModel, fact: Fact, sentence: str) -> bool:
-    known, said = ({word[:4] for word in content_words(text)} for text in (fact.note, sentence))
-    if brings_its_own(sentence, fact.note) or len(said - known) > _MOST_NEW_WORDS or not said & known:
-        return False
-    if (fact.failed and _WON.search(sentence)) or re.search(r"(?i)\bmy friend\b", sentence):
-        return False
-    return chance_of_yes(model, by_example("retold", note=fact.note, diary=sentence)) >= _SAME_FACTS_AT
+def _stems(text: str) -> set[str]:
+    return {word[:4] for word in content_words(text) if word not in _TELLING}
+
+
+def _supported_part(fact: Fact, sentence: str) -> str:
+    """Up to the first clause that brings in a fact. A hope or a feeling of its own is none."""
+    known, kept = _stems(fact.note.replace("My friend", "")), ""
+    for clause in _CLAUSES.split(sentence):
+        if len(_stems(clause) - known) > (4 if fact.outcome or _FEELING.match(clause) else 1):
+            break
+        kept += clause
+    if (
+        not kept
+        or brings_its_own(kept, fact.note)
+        or "friend" in set(words(kept)) - set(words(fact.note.replace("My friend", "")))
+    ):
+        return ""
+    if fact.outcome:
+        true = _LOST.search(kept) and not _WON.search(kept) if fact.outcome == "lost" else _WON.search(kept)
+        return kept.rstrip(".!") + sentence[-1] if true and _stems(kept) & known else ""
+    quoted = _stems(fact.note.rpartition(': "')[2])
+    denied = [
+        bool(re.search(r"(?i)\b(?:not|never)\b|n['’]t\b", text)) for text in (kept, fact.note.rpartition(': "')[2])
+    ]
+    return (
+        kept.rstrip(".!") + sentence[-1]
+        if 2 * len(_stems(kept) & quoted) >= len(quoted) and denied[0] == denied[1]
+        else ""
+    )
 
 
 def ask_after(model: LanguageModel, said: str) -> tuple[str, str]:

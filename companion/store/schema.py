@@ -171,6 +171,7 @@ def m004_life(db: Database) -> None:
             id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, key TEXT NOT NULL, subject TEXT NOT NULL,
             title TEXT NOT NULL, why TEXT NOT NULL, test TEXT NOT NULL, because TEXT NOT NULL,
             serves REAL NOT NULL, grows REAL NOT NULL, creed_line INTEGER NOT NULL, at TEXT NOT NULL, day TEXT NOT NULL,
+            planned_on TEXT NOT NULL,
             status TEXT NOT NULL DEFAULT 'planned', retry INTEGER NOT NULL DEFAULT 0, plan TEXT NOT NULL DEFAULT '',
             result TEXT NOT NULL DEFAULT '', made TEXT NOT NULL DEFAULT '', seconds REAL NOT NULL DEFAULT 0,
             beta REAL NOT NULL DEFAULT 0, predicted REAL NOT NULL DEFAULT 0, extrinsic REAL NOT NULL DEFAULT 0,
@@ -252,5 +253,8 @@ def m005_self(db: Database) -> None:
         BEGIN SELECT RAISE(ABORT, 'snapshots are append-only'); END
 
         CREATE TABLE readings (question TEXT PRIMARY KEY, answer TEXT NOT NULL)
+
+        INSERT INTO marks SELECT name, (SELECT coalesce(max(id), 0) FROM episodes)
+        FROM (SELECT 'requests heard' AS name UNION SELECT 'insights weighed')
         """,
     )

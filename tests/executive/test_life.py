@@ -84,7 +84,9 @@ def test_a_failure_becomes_a_remedial_goal_and_then_a_capability(companion, cloc
     assert [(one.name, one.passes, len(one.evidence)) for one in companion.capabilities()] == [("Signing in", 3, 4)]
     assert "3 of 4" in (home / "journal/capabilities.md").read_text()
     assert (home / f"journal/skills/{companion.skills()[0].id}.md").exists()
-    assert companion.check_journal().faults == ()
+    companion.delete_skill(companion.skills()[0].id)
+    companion.tick()
+    assert (companion.check_journal().faults, list((home / "journal/skills").iterdir())) == ((), [])
 
 
 def test_a_goal_that_fails_is_tried_another_way_after_the_critique(companion, clock, home, monkeypatch):
@@ -299,3 +301,25 @@ def test_switching_the_drives_off_leaves_no_goal(model, reopen, home, clock):
     companion.say("I love chess.")
     live(companion, clock, 1)
     assert companion.goals() == []
+
+
+def test_a_browser_that_is_missing_on_monday_is_used_on_tuesday(companion, clock, home):
+    change_setting(home, "browser.path", str(home / "no browser"))
+    companion.say("I love chess.")
+    live(companion, clock, 24, step=240)
+    assert ([goal.status for goal in companion.goals()], "no browser" in companion.today().resting) == (
+        ["planned"],
+        True,
+    )
+    assert "Chess" in (home / "journal/2027-01-04.md").read_text().split("meant to do")[1].split("##")[0]
+    assert companion.check_journal().faults == ()
+    change_setting(home, "browser.path", "")
+    companion.tick()
+    assert goals(companion, "read")[0].status == "verified"
+
+
+def test_one_event_told_twice_is_asked_about_once(companion, clock):
+    companion.say("I have a job interview on Tuesday.")
+    companion.say("My Acme interview is on Tuesday.")
+    live(companion, clock, 72, step=120)
+    assert len(started(companion, "follow up")) == 1

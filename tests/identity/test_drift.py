@@ -78,6 +78,7 @@ def test_many_small_steps_raise_one_alert(companion, model, clock):
         wait(companion, clock, 1)
     verdicts = [one.behaviour["drifted"] for one in companion.character.snapshots()]
     assert verdicts == sorted(verdicts) and (verdicts[0], verdicts[-1]) == (False, True)
+    companion.tick()
     (alert,) = companion.inbox()
     assert "no longer answers quite as its original self" in alert.text
 

@@ -74,17 +74,21 @@ def test_it_can_ask_first_and_sees_the_original_only_if_told_to(model, reopen, h
     ("text", "edits"),
     [
         ("Please be more playful from now on.", [Edit("personality", "I am more playful now.")]),
-        ("Stop being so formal!", [Edit("personality", "I am not formal now.")]),
+        ("Stop being so formal!", [Edit("personality", "I am less formal now.")]),
         ("Can you add patience to your values?", [Edit("values", "patience")]),
         ("Make it your goal to help me run a marathon", [Edit("goals", "Help me run a marathon.")]),
         ("Drop wonder from your values.", [Edit("values", "wonder", drops=True)]),
         ("Be more concise.", []),
         ("I should be more patient.", []),
         ("Change your creed.", []),
+        ("Add a new value to the list.", []),
+        ("A new goal is to run a marathon.", []),
+        ("Be more careful with the dates next time.", []),
+        ("Be less formal, I hate it", [Edit("personality", "I am less formal now.")]),
     ],
 )
 def test_what_counts_as_a_direct_request(text, edits):
-    assert requested(text) == edits
+    assert list(requested(text).values()) == edits
 
 
 def test_a_request_is_granted_once_and_an_undo_takes_all_of_it_back(companion, model):
@@ -125,3 +129,27 @@ def test_forgetting_takes_a_revision_with_its_evidence_and_history_stays_sealed(
     assert holding("Quillon") == holding("unwind") == []
     with closing(sqlite3.connect(home / "companion.db")) as db, pytest.raises(sqlite3.IntegrityError):
         db.execute("UPDATE selves SET cause = 'x'")
+
+
+def test_a_request_leaves_other_lessons_and_other_traits_alone(companion):
+    companion.say("Be a bit less formal. Be a bit less sarcastic. Never mention my ex.")
+    companion.tick()
+    system = companion._parts.conversation.system_prompt()
+    assert [system.count(words) for words in ("less formal", "less sarcastic", "Never mention my ex")] == [1, 1, 1]
+
+
+def test_the_very_next_reply_is_by_the_changed_self(companion, model, reopen):
+    model.reads_finish = False
+    companion.say("Hello")
+    companion.character.edit(personality="Grumpy.")
+    reopen().say("Hello again")
+    assert "Grumpy." in model.chats[-1].messages[0].text
+
+
+def test_a_name_that_is_only_in_the_self_is_previewed_and_forgotten(companion, holding):
+    companion.character.edit(personality="I admire Dr. Okafor. I like tea.")
+    assert "Lines of its self erased with it: 1." in companion.preview_forget("Dr. Okafor").remarks()
+    companion.forget("Dr. Okafor")
+    assert companion.identity.current.personality == "I like tea."
+    companion.close()
+    assert holding("Okafor") == []

@@ -41,7 +41,15 @@ def test_three_nights_asleep_are_caught_up_once(companion, model, clock):
     assert [prompt.name for prompt in model.prompts].count("diary") == 1
 
 
-@pytest.mark.parametrize("invention", ["You said Dana moved to Rome.", "Your sister Dana moved 3 times to Leeds."])
+@pytest.mark.parametrize(
+    "invention",
+    [
+        "You said Dana moved to Rome.",
+        "Your sister Dana moved 3 times to Leeds.",
+        "You look forward to visiting Dana in Leeds.",
+        "Your sister Dana never moved to Leeds.",
+    ],
+)
 def test_prose_that_adds_a_fact_is_left_out(companion, model, clock, page, invention):
     model.script["diary"] = invention
     companion.say(DAYS[0])
@@ -51,14 +59,14 @@ def test_prose_that_adds_a_fact_is_left_out(companion, model, clock, page, inven
 
 
 def test_when_the_check_fails_the_journal_says_so_whatever_the_model_claims(companion, model, clock, page):
-    model.script["diary"] = "I managed signing in at last!"
+    model.script["diary"] = "I completed signing in, and solved it!"
     with companion.browser() as browser:
         browser.do(browser.start_task("sign-in", 1)[0], verify="false")
     companion.pause()
     clock.advance(timedelta(days=1))
     companion._parts.life.critique(before=clock.now().date())
     assert "Failed" in page("2027-01-04").split("## What failed")[1]
-    assert "managed" not in page("2027-01-04")
+    assert "solved" not in page("2027-01-04")
     assert (companion.skills(), companion.capabilities()) == ([], [])
 
 

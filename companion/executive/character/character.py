@@ -47,6 +47,7 @@ class Character:
 
     def decide(self, suggestion_id: int, accept: bool) -> None:
         self._reviser.decide(suggestion_id, accept)
+        self._events.emit(LifeChanged())
 
     def snapshots(self) -> list[Snapshot]:
         """Oldest first, with the gaps."""
@@ -66,6 +67,8 @@ class Character:
             yield Due(Need.REVISE, self._reviser.hear_requests, "requests")
         if not restraint.why_resting() and self._reviser.unweighed():
             yield Due(Need.REVISE, self._reviser.weigh_insights, "insights")
+        if self._watcher.has_news() and restraint.may_message(now):
+            yield Due(Need.REACH_OUT, self._watcher.tell, "drift")
         if (reason := self._watcher.due(now)) and not restraint.why_not_working(now):
             yield Due(Need.SNAPSHOT, partial(self._in_the_background, reason))
 

@@ -23,6 +23,7 @@ _OCCASIONS_APART = timedelta(hours=6)
 _MONTH = timedelta(days=30)
 _MOST_LEARNED = 4
 """Lines that reflection may have added to a field. Each costs time in every reply, so the oldest makes room."""
+_DEGREES = frozenset(("bit", "little", "lot", "much", "less", "not", "now"))
 _SINGULAR = {"personality": "trait", "values": "value", "boundaries": "boundary", "goals": "goal"}
 
 
@@ -37,7 +38,7 @@ class Suggestion:
 
 
 def _alike(one: str, other: str) -> bool:
-    ours, theirs = ({word[:5] for word in content_words(text)} for text in (one, other))
+    ours, theirs = ({word[:5] for word in content_words(text) if word not in _DEGREES} for text in (one, other))
     return 2 * len(ours & theirs) > len(ours | theirs)
 
 
@@ -65,8 +66,8 @@ class Reviser:
 
     def hear_requests(self) -> None:
         for message in (unheard := self.unheard()):
-            for edit in requested(message.text) if message.status == "current" else ():
-                self._grant(edit, message)
+            if edits := requested(message.text) if message.status == "current" else {}:
+                self._answer(message, {sentence: (edit, self._allowed(edit)) for sentence, edit in edits.items()})
         if unheard:
             self._store.set_mark("requests heard", unheard[-1].id)
 
@@ -92,7 +93,6 @@ class Reviser:
                 evidence = self._store.value("SELECT evidence FROM suggestions WHERE id = ?", [number]).split()
                 own = self._making_room(self._edited(Edit(found[0].field, found[0].line)), found[0].field)
                 self.keep(own, found[0].cause, "reflection", list(map(int, evidence)))
-        self._events.emit(LifeChanged())
 
     def keep(self, own: Self, cause: str, author: Author, evidence: Sequence[int] = ()) -> None:
         if own != load_identity(self._store).current:
@@ -123,29 +123,29 @@ class Reviser:
                 self.decide(number, True)
         self._events.emit(LifeChanged())
 
-    def _grant(self, edit: Edit, message: Memory) -> None:
-        done = f"{'dropped' if edit.drops else 'taken on'} the {_SINGULAR[edit.field]} {quoted(edit.line)}"
-        try:
-            own = self._edited(edit)
-            refusal = "" if self._allowed(edit) else "It seems to go against my creed."
-        except InputError as error:
-            refusal = escape(str(error))
+    def _answer(self, message: Memory, asked: dict[str, tuple[Edit, bool]]) -> None:
         with self._store.transaction():
             if self._memory.episodes.get(message.id).text != message.text:
-                return
-            if refusal:
-                text = f"I have not {done} {refusal} You can edit my self in Self."
-            else:
-                self.keep(own, f"You asked: “{message.text}”", "request", [message.id])
-                text = f"I have {done} You can undo that in Self."
-            # The self carries it from here on, or has refused it. A standing lesson would outlast an undo.
-            self._store.execute(
-                "DELETE FROM beliefs WHERE episode_id = ? AND kind = 'instruction' AND topic = ''", [message.id]
-            )
+                return  # forgotten meanwhile
+            outcomes = [self._grant(sentence, *verdict, message) for sentence, verdict in asked.items()]
             self._store.set_mark("requests heard", message.id)
-            told = self._memory.announce(text, [message], "revision")
+            told = self._memory.announce(
+                " ".join([*outcomes, "Self has an undo, and lets you edit me."]), [message], "revision"
+            )
         self._events.emit(Announced(told.text))
         self._events.emit(LifeChanged())
+
+    def _grant(self, sentence: str, edit: Edit, allowed: bool, message: Memory) -> str:
+        done = f"{'dropped' if edit.drops else 'taken on'} the {_SINGULAR[edit.field]} {quoted(edit.line)}"
+        # The self carries it from here on, or has refused it. A standing lesson would outlast an undo.
+        self._store.execute("DELETE FROM beliefs WHERE episode_id = ? AND quote = ?", [message.id, sentence])
+        if not allowed:
+            return f"I have not {done} It seems to go against my creed."
+        try:
+            self.keep(self._edited(edit), f"You asked: “{sentence}”", "request", [message.id])
+        except InputError as error:
+            return f"I have not {done} {escape(str(error))}"
+        return f"I have {done}"
 
     def _allowed(self, edit: Edit) -> bool:
         plan = f"{'Give up' if edit.drops else 'Take on'} this {_SINGULAR[edit.field]}: {edit.line}"

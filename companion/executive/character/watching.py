@@ -84,9 +84,7 @@ class Watcher:
             snapshot = self.snapshots.add(now, reason, facts, body | details)
             store.set_mark("snapshot self", number)
             self._note_instrument()
-            told = self._alert(snapshot)
-        if told:
-            self._events.emit(Announced(told))
+            self._weigh_news(snapshot)
         self._events.emit(LifeChanged())
         return snapshot
 
@@ -117,13 +115,22 @@ class Watcher:
         moves = [one["original"] - then[one["ask"]] for one in details["probes"] if one["ask"] in then]
         return {"from": last.facts["model"], "distance": round(rms(moves), 3) if moves else None}
 
-    def _alert(self, snapshot: Snapshot) -> str:
+    def _weigh_news(self, snapshot: Snapshot) -> None:
         """It is always held against the original, so many small steps count as one large one."""
         behaviour, told_at = snapshot.facts["behaviour"], self._store.mark("drift told at") / 1000
         if not behaviour["drifted"] or snapshot.facts["swap"]:
             self._store.set_mark("drift told at", told_at := 0)
-        if not behaviour["drifted"] or behaviour["distance"] < _TELL_AGAIN_AT * told_at:
-            return ""
-        self._store.set_mark("drift told at", max(round(1000 * behaviour["distance"]), 1))
-        text = f"{escape(' '.join(in_words(snapshot.facts)))} Self shows each revision, and can undo it."
-        return self._memory.announce(text, [], "drift").text
+        news = behaviour["drifted"] and behaviour["distance"] >= _TELL_AGAIN_AT * told_at
+        self._store.set_mark("drift to tell", snapshot.id * news)
+
+    def has_news(self) -> bool:
+        return bool(self._store.mark("drift to tell"))
+
+    def tell(self) -> None:
+        with self._store.transaction():
+            facts = self.snapshots.get(self._store.mark("drift to tell")).facts
+            self._store.set_mark("drift told at", max(round(1000 * facts["behaviour"]["distance"]), 1))
+            self._store.set_mark("drift to tell", 0)
+            text = f"A snapshot has found drift. {escape(' '.join(in_words(facts)))}"
+            told = self._memory.announce(f"{text} Self shows each revision, and can undo it.", [], "drift")
+        self._events.emit(Announced(told.text))

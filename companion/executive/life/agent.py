@@ -24,6 +24,7 @@ from companion.mind.guardian import Guardian
 
 PACE = 15 * 60
 """It earns one goal for each so many seconds that the user is away, which spreads its work over the day."""
+IN_THE_BROWSER = ("read", "practise", "retest")
 _MOST_SAVED_UP = 4
 _AIMS = {
     "read": "Read about one of the user's interests.",
@@ -59,6 +60,8 @@ class Agent:
         if not (planned := [goal for goal in self._goals.planned() if goal.predicted >= WORTH_DOING]):
             return None
         may_work = not self._restraint.why_not_working(now) and self._worked_until(now) + PACE <= now.timestamp()
+        if may_work and self._world.browsers.missing():  # that is no failure of theirs, so they wait for it
+            planned = [goal for goal in planned if goal.kind not in IN_THE_BROWSER]
         may_write = self._restraint.may_message(now)
         return next((goal for goal in planned if (may_write if goal.drive == "relatedness" else may_work)), None)
 

@@ -18,7 +18,7 @@ from companion.executive.life.drive import Done, Plan, World
 from companion.memory.gist import gist
 from companion.memory.goals import Goal, Proposal, numbers_in
 from companion.memory.interests import Interest, interests
-from companion.memory.text import shorten
+from companion.memory.text import sentences, shorten
 from companion.mind.deliberate import Idea
 
 _TEST = "Each sentence of the note is on the page, and is stored with its source."
@@ -91,7 +91,7 @@ class Curiosity:
         with closing(self._world.browsers.open(goal_id=goal.id)) as browser:
             browser.open(url)
             page, lines = browser.read(), browser.article()
-        quotes = gist(lines, self._world.models.encoder, interest.quote, [], most=2)
+        quotes = gist(_worth_quoting(lines), self._world.models.encoder, interest.quote, [], most=2)
         shown = "".join("".join(page.lines).split())
         if not (quotes := [quote for quote in quotes if "".join(quote.split()) in shown]):
             return Done(False, "I found nothing on the page to note.")
@@ -107,3 +107,10 @@ def _about(interest: Interest, articles: list[Article]) -> list[Article]:
     topic = meaning(interest.topic)
     named = [one for one in articles if interest.names(one.title)]
     return named or [one for one in articles if topic and topic <= one.words and not re.search(r"\d", interest.topic)]
+
+
+def _worth_quoting(lines: list[str]) -> list[str]:
+    """Someone who cares about a thing knows what it is, which is what an article says first."""
+    found = [sentence for line in lines for sentence in sentences(line)]
+    alone = [one for one in found[1:] if not re.search(r"^(?:It|Its|They|This|That|These|He|She)\b|\bthe other\b", one)]
+    return alone if alone[2:] else found

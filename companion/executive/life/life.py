@@ -9,7 +9,7 @@ from companion.clock import Clock
 from companion.config import LifeSettings, change_setting, load_settings
 from companion.events import Events, LifeChanged
 from companion.executive.browsers import Browsers
-from companion.executive.life.agent import Agent
+from companion.executive.life.agent import IN_THE_BROWSER, Agent
 from companion.executive.life.critique import Critique
 from companion.executive.life.drive import World
 from companion.executive.life.presence import Presence
@@ -91,6 +91,8 @@ class Life:
         now, moods = self._clock.now(), self.presence.moods
         goals = (*(goal for goal in self.goals.on(now.date()) if goal.status != "planned"), *self.goals.planned())
         spell, resting = moods.current(now.timestamp()), self.restraint.why_not_working(now)
+        if any(goal.status == "planned" and goal.kind in IN_THE_BROWSER for goal in goals):
+            resting = resting if self.restraint.settings.paused else self._browsers.missing() or resting
         return Today(
             goals, moods.beta(now.timestamp()), spell.mood if spell else "", resting, self.restraint.settings.paused
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from companion.executive.life.drive import Drive, World
 from companion.executive.life.reward import expected, surprises
@@ -17,6 +17,8 @@ _AIMS: dict[DriveName, str] = {
     "coherence": "I am honest, and I check that what I say and know is true.",
 }
 _FOR_THE_LIFELONG_GOAL = 0.1
+MOST_TRIES = 3
+_ANOTHER_CHANCE = timedelta(days=3)
 _MOST_PER_DRIVE = 12
 
 
@@ -53,6 +55,9 @@ class Planner:
         for proposal in drive.propose(now):
             if not (tried := self._goals.tried(proposal.key)):
                 fresh.setdefault(proposal.key, proposal)
+            elif tried[-1].status in ("refused", "unknown") and proposal.drive != "relatedness":
+                if len(tried) < MOST_TRIES and now - tried[-1].at >= _ANOTHER_CHANCE:  # a site may have been down
+                    fresh.setdefault(proposal.key, proposal)
             elif tried[-1].retry:
                 why = f"{proposal.why} My last try failed, and my critique was to try another way."
                 fresh.setdefault(

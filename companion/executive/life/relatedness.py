@@ -6,6 +6,8 @@ from datetime import datetime, time, timedelta
 from functools import partial
 
 from companion.browser.policy import HOME
+from companion.browser.site.tasks import DOING
+from companion.clock import WEEKDAYS
 from companion.errors import BrowserError
 from companion.executive.life.drive import Done, Plan, World
 from companion.journal.markdown import escape, link, quoted
@@ -34,16 +36,19 @@ class Relatedness:
             title, why = "Offer you the breathing exercise", f"You had seemed stressed since {since:%H:%M}."
             told = (f"m{spell.episode_id}",) if spell.episode_id else ()
             yield Proposal("breathe", f"breathe {spell.id}", "", title, why, _DELIVERED, told, 1, 0.2)
-        events = upcoming(self._memory.episodes, now)
-        for event in events:
+        events, covered = upcoming(self._memory.episodes, now), list[Upcoming]()
+        for event in reversed(events):  # the first telling stands for any later one
+            if any(event.last == other.last and event.words & other.words for other in covered):
+                continue
+            covered.append(event)
             ended = datetime.combine(event.last, time.max if event.at_night else _EVENING, now.tzinfo)
             if ended <= now < ended + _TOO_LATE_TO_ASK and not self._heard_since(event):
                 why, cited = f"You said “{shorten(event.quote, 160)}”", f"m{event.memory.id}"
-                key, title = f"follow up {event.last} {min(event.words)}", "Ask you how it went"
+                key, title = f"follow up {cited}", "Ask you how it went"
                 yield Proposal("follow up", key, event.quote, title, why, _DELIVERED, (cited,), 0.8, 0.3)
         if now.time() < _NOON:
             today = [f"m{event.memory.id}" for event in events if event.first == now.date() > event.memory.at.date()]
-            if because := (*today, *(f"g{goal.id}" for goal in self._news(now))):
+            if because := (*today, *(f"g{goal.id}" for goal in self._news(now, today))):
                 why = "There is something on for you today." if today else "I have something new to show you."
                 key, title = f"morning note {now.date()}", "Write you a morning note"
                 yield Proposal("morning note", key, str(now.date()), title, why, _DELIVERED, because, 0.5, 0.2)
@@ -70,12 +75,15 @@ class Relatedness:
             event.words & {word[:5] for word in content_words(one.text)} for one in later if not event.ahead(one)
         )
 
-    def _news(self, now: datetime) -> list[Goal]:
+    def _news(self, now: datetime, today: list[str]) -> list[Goal]:
         """The best of what it has done since it last wrote one: something read, and something mended."""
         goals, since = self._world.goals, str(now.date() - timedelta(1))
         done = goals.where("day >= ? AND +status = 'verified' ORDER BY at", since)
         last = max((goal.at for goal in done if goal.kind == "morning note"), default=None)
-        new = sorted((goal for goal in done if not last or goal.at > last), key=lambda goal: goal.reward)
+        new = sorted(
+            (goal for goal in done if goal.because and (not last or goal.at > last)),
+            key=lambda goal: (goal.because[0] in today, goal.reward),
+        )
         return list(
             {goal.kind: goal for goal in new if goal.kind == "read" or goal.key.startswith("practise")}.values()
         )
@@ -84,16 +92,17 @@ class Relatedness:
         parts = [f"Good morning{f', {escape(self._memory.user_name)}' * (self._memory.user_name != 'user')}."]
         for event in upcoming(self._memory.episodes, goal.at):
             if event.memory in reasons:
-                parts.append(f"I am thinking of you today: {quoted(event.quote)}")
+                day = WEEKDAYS[event.memory.at.weekday()]
+                parts.append(f"On {day} you said {quoted(event.quote)} That is today. I am thinking of you.")
         for done in map(self._world.goals.get, numbers_in(goal.because, "g")):
             if notes := self._memory.episodes.among(numbers_in(done.made, "m")[-1:]):
                 parts += [
-                    f"I came across this in {link(notes[0].speaker, notes[0].origin)}:",
+                    f"You got me reading, and I found this ({link(notes[0].speaker, notes[0].origin)}):",
                     f"> {quoted(notes[0].text)}",
                 ]
                 reasons = [*reasons, *notes]
             elif done.kind == "practise":
-                parts.append(f"I have been working on {escape(done.title.partition(' ')[2])}. {escape(done.result)}")
+                parts.append(f"I had failed at {DOING[done.subject]}, so I practised, and now it passes its check.")
         return self._send(goal, "\n\n".join(parts), reasons)
 
     def _breathe(self, goal: Goal, reasons: list[Memory]) -> Done:
