@@ -16,15 +16,17 @@ from companion.browser.skills.library import Skill
 from companion.clock import Clock, SystemClock
 from companion.config import Settings
 from companion.errors import ModelError
-from companion.events import Activity, Listener, MemoryChanged, OnProgress, Progress
+from companion.events import Activity, Listener, MemoryChanged, OnProgress, Progress, unwatched
 from companion.executive.birth import Birth
 from companion.executive.browser import Browser
 from companion.executive.character.character import Character
 from companion.executive.drafts import Drafts
+from companion.executive.export import export
 from companion.executive.forgetting import Receipt
 from companion.executive.life.life import Today
 from companion.executive.parts import Parts
 from companion.executive.promises import SNOOZE
+from companion.executive.safekeeping import save_copy
 from companion.executive.watches import Watch
 from companion.identity.record import Identity, load_identity
 from companion.journal.check import Audit, audit
@@ -145,8 +147,8 @@ class Companion:
     def off_the_record(self, off: bool) -> None:
         self._parts.conversation.set_off_the_record(off)
 
-    def history(self, limit: int = 50, before: int | None = None) -> list[Memory]:
-        return self._parts.memory.episodes.history(limit, before)
+    def history(self, limit: int = 50, before: int | None = None, *, after: int | None = None) -> list[Memory]:
+        return self._parts.memory.episodes.history(limit, before, after)
 
     def inbox(self) -> list[Memory]:
         """The messages that it began, oldest first."""
@@ -231,6 +233,7 @@ class Companion:
     def import_from(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
         """Importing twice adds nothing, so an interrupted import is resumed by running it again."""
         tell = on_progress or self._parts.events.emit
+        self._parts.back_up_before_import(Path(path), tell)
         report = run_import(self._parts.memory, Path(path), tell)
         total = self._parts.memory.recall.backlog()
         self._parts.upkeep.embed_backlog(
@@ -317,6 +320,12 @@ class Companion:
 
     def check_journal(self) -> Audit:
         return audit(self._parts.journal, self._parts.memory.episodes)
+
+    def backup(self, path: AnyPath, on_progress: OnProgress = unwatched) -> None:
+        save_copy(self._parts.store, Path(path), on_progress)
+
+    def export(self, folder: AnyPath, on_progress: OnProgress = unwatched) -> None:
+        export(self._parts.memory.episodes, Path(folder), on_progress)
 
     def tick(self) -> None:
         """Run whatever is due now."""

@@ -11,6 +11,12 @@ MONTHS = (
     *("July", "August", "September", "October", "November", "December"),
 )
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+MONTH_NAMES = "|".join([*MONTHS, "Sept", *(name[:3] for name in MONTHS)])
+"""For a pattern: each in full, and shortened."""
+
+
+def month_number(name: str) -> int:
+    return [month[:3] for month in MONTHS].index(name[:3].title()) + 1
 
 
 class Clock(Protocol):

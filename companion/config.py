@@ -1,6 +1,7 @@
 """Settings, declared once. They live in `config.toml` in the home; a test holds docs/settings.md to them."""
 
 import re
+import threading
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from companion.errors import InputError
 from companion.paths import write_atomically
 
 FILE = "config.toml"
+_changing = threading.Lock()
 _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 
 
@@ -55,7 +57,7 @@ def _as_list(value: Any) -> Any:
 class BrowserSettings(Form):
     path: str = Field("", description="Chromium, Chrome or Edge. Empty looks in the usual places.")
     allowed_sites: Annotated[list[str], BeforeValidator(_as_list)] = Field(
-        [], description="The only live sites that it may reach. `companion sites` edits the list."
+        [], description="The only live sites that it may reach, such as en.wikipedia.org."
     )
     documents: str = Field("", description="A folder of Markdown and text files for the offline library to serve.")
     watch_minutes: float = Field(60, ge=1, le=1e6, description="How often a watched page is looked at.")
@@ -78,7 +80,9 @@ class LifeSettings(Form):
     paused: bool = Field(False, description="Start nothing of its own. Reminders and watched pages carry on.")
     quiet_from: ClockTime = Field("22:00", description="From this time it starts no message. Reminders still arrive.")
     quiet_until: ClockTime = Field("08:00", description="The end of quiet hours. Equal to the start means none.")
-    messages_per_day: int = Field(3, ge=0, le=50, description="The most messages that it starts in a day.")
+    messages_per_day: int = Field(
+        3, ge=0, le=50, description="The most notes, questions and offers that it starts in a day."
+    )
     minutes_per_day: float = Field(20, ge=0, le=1440, description="Computer time for its own goals and snapshots.")
     on_battery: bool = Field(False, description="Do its own work on battery too.")
     feed: str = Field("", description="A JSON Lines file of your state. Empty is `feed.jsonl` in the home.")
@@ -106,6 +110,11 @@ class Settings(Form):
     self: SelfSettings = SelfSettings()
 
 
+def holds_at_once(key: str) -> bool:
+    """The others are read at the start."""
+    return key.startswith(("life.", "browser.")) and key not in ("life.off", "browser.watch_minutes")
+
+
 def load_settings(home: Path) -> Settings:
     path = home / FILE
     return validate(Settings, read_table(path), path) if path.exists() else Settings()
@@ -118,12 +127,13 @@ def change_setting(home: Path, key: str, value: Any) -> Settings:
     if not name:
         raise InputError(f"{key}: a setting is named like model.threads.")
     checked = validate(Settings, {section: {name: value}}, key)
-    load_settings(home)
-    document = tomlkit.parse(read_text(path)) if path.exists() else tomlkit.document()
-    table = document.setdefault(_as_spelled(document, section), tomlkit.table())
-    table[_as_spelled(table, name)] = getattr(getattr(checked, section), name)
-    write_atomically(path, tomlkit.dumps(document))
-    return load_settings(home)
+    with _changing:
+        load_settings(home)
+        document = tomlkit.parse(read_text(path)) if path.exists() else tomlkit.document()
+        table = document.setdefault(_as_spelled(document, section), tomlkit.table())
+        table[_as_spelled(table, name)] = getattr(getattr(checked, section), name)
+        write_atomically(path, tomlkit.dumps(document))
+        return load_settings(home)
 
 
 def _as_spelled(table: Any, key: str) -> str:

@@ -51,6 +51,10 @@ OnProgress = Callable[[Progress], None]
 """May raise `CancelledError` to stop the work, which can then be resumed."""
 
 
+def unwatched(_: Progress) -> None:
+    """For work whose progress nobody sees."""
+
+
 class Events:
     def __init__(self) -> None:
         self._listeners: list[Listener] = []

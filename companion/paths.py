@@ -1,16 +1,54 @@
 """Where things live on disk, and how a file is replaced safely."""
 
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
+from companion.errors import InputError
+
 APP = "desk-companion"
+PYTHON = (sys.executable, "-I" if sys.flags.isolated else "-P")
+"""Starts a child that imports what this process does, and nothing from the working folder."""
 
 
 def home_folder(given: str | os.PathLike[str] | None = None) -> Path:
-    chosen = given or os.environ.get("COMPANION_HOME") or platformdirs.user_data_path(APP, appauthor=False)
-    return Path(chosen).expanduser().absolute()
+    return Path(given or os.environ.get("COMPANION_HOME") or usual_home()).expanduser().absolute()
+
+
+def usual_home() -> Path:
+    """One that the user chose may be on a drive that is unplugged, and must not be born afresh there."""
+    if not (pointer := _pointer()).exists():
+        return platformdirs.user_data_path(APP, appauthor=False)
+    if not (home := Path(os.fsdecode(pointer.read_bytes()).strip("\r\n"))).is_dir():
+        raise InputError(f"{home}: the data folder is not there. Connect its drive, or delete {pointer} to start anew.")
+    return home
+
+
+def is_usual_home(home: Path) -> bool:
+    with suppress(InputError):
+        return home == usual_home()
+    return False
+
+
+def choose_home(folder: Path) -> None:
+    write_atomically(_pointer(), f"{folder.absolute()}\n")
+
+
+def _pointer() -> Path:
+    return platformdirs.user_config_path(APP, appauthor=False) / "home.txt"
+
+
+def state_folder() -> Path:
+    """What the window keeps for itself, whichever companion it shows."""
+    return platformdirs.user_state_path(APP, appauthor=False) / "window"
+
+
+def in_home(home: Path, setting: str) -> Path:
+    """A file that a setting names, counted from the home unless its path is whole."""
+    return home / Path(setting).expanduser()
 
 
 def models_folder() -> Path:
@@ -30,8 +68,23 @@ def write_atomically(path: Path, text: str) -> None:
     """After a crash the file holds either the old text or the new."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.tmp")
-    with scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    scratch.replace(path)
+    try:
+        with scratch.open("w", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            scratch.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename in it last through a power cut. Windows has no such call."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -3,6 +3,7 @@
 
     launch.py          the window, or a terminal chat where there is no display
     launch.py test     linter, type checker, import contracts and tests (further arguments go to pytest)
+    launch.py install  a menu entry and the `companion` command, on Linux; `uninstall` removes them
     launch.py ARGS     companion ARGS
 
 COMPANION_BACKEND=cpu|cuda|metal|vulkan overrides the detected llama.cpp back end.
@@ -149,16 +150,16 @@ def create_environment() -> None:
     require(run([sys.executable, "-m", "venv", str(VENV)]), "create .venv (on Debian and Ubuntu, install python3-venv)")
 
 
-def install_torch() -> None:
+def install_torch(pip: list[str] = PIP) -> None:
     torch = pinned("torch")
     if os.environ.get("COMPANION_TORCH") == "gpu":
-        run([*PIP, "uninstall", "-y", "torch"])
+        run([*pip, "uninstall", "-y", "torch"])
     elif sys.platform == "linux":
         # PyPI's Linux build brings gigabytes of CUDA. Naming the CPU build means that it cannot come by accident.
-        exact = [*PIP, "install", f"{torch}+cpu"]
+        exact = [*pip, "install", f"{torch}+cpu"]
         require(run(exact) or run([*exact, "--index-url", TORCH_CPU_INDEX]), "install torch's CPU build")
         return
-    require(run([*PIP, "install", torch]), "install torch")
+    require(run([*pip, "install", torch]), "install torch")
 
 
 def output_of(*command: str) -> str:
@@ -181,31 +182,40 @@ def prebuilt_index(backend: str) -> str:
     return f"{LLAMA_WHEEL_INDEX}/{f'cu{cuda[1]}{cuda[2]}' if cuda else 'cu124' if backend == 'cuda' else backend}"
 
 
-def wheel_folder(backend: str) -> Path:
+def wheel_folder(backend: str, flags: str = "") -> Path:
     """Compiled wheels outlive the checkout. They suit one kind of CPU, and pip's own cache ignores build flags."""
     caches = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
     caches = caches or str(Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache"))
     cpu = platform.machine() + platform.processor()
     with suppress(OSError):
         cpu += "".join(re.findall(r"(?m)^(?:flags|Features).*", Path("/proc/cpuinfo").read_text())[:1])
-    key = hashlib.sha256(f"{cpu}{pinned('llama-cpp-python')}{os.environ.get('CMAKE_ARGS', '')}".encode()).hexdigest()
+    key = hashlib.sha256(f"{cpu}{pinned('llama-cpp-python')}{flags}".encode()).hexdigest()
     return Path(caches, "desk-companion", "wheels", f"{backend}-{key[:12]}")
 
 
+def compile_llama(backend: str, flags: str) -> Path | None:
+    if not any((wheels := wheel_folder(backend, flags)).glob("*.whl")):
+        tell(f"    Compiling llama.cpp for {backend}: about 10 minutes on two cores, once.")
+        llama = pinned("llama-cpp-python")
+        run(
+            [*PIP, "wheel", "-v", "--no-deps", "--no-cache-dir", "--wheel-dir", str(wheels), llama],
+            CMAKE_ARGS=f"-DLLAVA_BUILD=off {BACKEND_FLAGS[backend]} {flags}",
+            CMAKE_BUILD_PARALLEL_LEVEL=str(os.cpu_count() or 1),
+        )
+    return next(wheels.glob("*.whl"), None)
+
+
 def install_llama_for(backend: str) -> bool:
-    llama, wheels = pinned("llama-cpp-python"), wheel_folder(backend)
+    llama, flags = pinned("llama-cpp-python"), os.environ.get("CMAKE_ARGS", "")
     install = [*PIP, "install", "--no-deps", "--force-reinstall"]
     works = [PYTHON, "-c", "import llama_cpp; llama_cpp.llama_backend_init()"]
-    if not any(wheels.glob("*.whl")):
+    if not any(wheel_folder(backend, flags).glob("*.whl")):
         quickly = ["--only-binary=:all:", "--retries=0", "--timeout=15"]
         if run([*install, *quickly, "--index-url", prebuilt_index(backend), llama]) and run(works):
             return True
-        tell(f"    No prebuilt one is within reach. Compiling for {backend}: about 10 minutes on two cores, once.")
-        flags = f"-DLLAVA_BUILD=off {BACKEND_FLAGS[backend]} {os.environ.get('CMAKE_ARGS', '')}"
-        build = [*PIP, "wheel", "-v", "--no-deps", "--no-cache-dir", "--wheel-dir", str(wheels), llama]
-        if not run(build, CMAKE_ARGS=flags, CMAKE_BUILD_PARALLEL_LEVEL=str(os.cpu_count() or 1)):
-            return False
-    return run([*install, str(next(wheels.glob("*.whl")))]) and run(works)
+        tell("    No prebuilt one is within reach.")
+    wheel = compile_llama(backend, flags)
+    return wheel is not None and run([*install, str(wheel)]) and run(works)
 
 
 def install_llama() -> None:
@@ -269,7 +279,9 @@ def main(arguments: list[str]) -> int:
     set_up(testing)
     if testing:
         return check(arguments[1:])
-    if not arguments and has_display():
+    if arguments in (["install"], ["uninstall"]):
+        command = [PYTHON, "-P", "-m", "companion_ui", f"--{arguments[0]}"]
+    elif not arguments and has_display():
         if sys.platform == "linux" and not all(map(loadable, QT_LIBRARIES)):
             tell(f"The window may not open without these:\n\n    sudo {system_command()}\n")
         command = [PYTHON, "-P", "-m", "companion_ui"]

@@ -4,20 +4,18 @@ import sys
 import time
 from contextlib import ExitStack
 from datetime import datetime
-from pathlib import Path
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 from companion_ui.window import Window
 from driver import Driver
-from fakes import ScriptedModel, WordEncoder
+from fakes import ScriptedModel, WordEncoder, stand_in
 from hypothesis import settings
 from servers import Server
 
 from companion import Companion, ManualClock
 from companion.cli.main import main
-from companion.executive import models
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -27,6 +25,8 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("COMPANION_HOME", str(tmp_path / "home"))
+    for kind in ("CONFIG", "DATA", "STATE", "BIN"):
+        monkeypatch.setenv(f"XDG_{kind}_HOME", str(tmp_path / "xdg" / kind.lower()))
     return tmp_path / "home"
 
 
@@ -45,13 +45,7 @@ def model(monkeypatch, tmp_path, encoder):
     """Puts the scripted model and encoder in place of the real ones."""
     scripted = ScriptedModel()
     monkeypatch.setenv("COMPANION_MODELS", str(tmp_path / "models"))
-    monkeypatch.setattr(models, "LlamaModel", lambda *_: scripted)
-    monkeypatch.setattr(models, "SentenceEncoder", lambda *_: encoder)
-    monkeypatch.setattr(models, "fetch_gguf", lambda *_: Path("scripted.gguf"))
-    monkeypatch.setattr(models, "fetch_encoder", lambda *_: Path("words"))
-    monkeypatch.setattr(models, "content_hash", lambda _: scripted.digest)
-    monkeypatch.setattr(models, "infer", lambda *_: [])
-    monkeypatch.setattr(models, "has_passed", lambda _: True)
+    stand_in(scripted, encoder, monkeypatch.setattr)
     return scripted
 
 
@@ -122,12 +116,12 @@ def launch(qtbot, home):
 
     def close():
         for window in windows:
-            window.close()
+            window.quit()
             window.bridge.wait_until_closed()
 
-    def open_window():
+    def open_window(folder=home):
         close()
-        windows.append(Window(home))
+        windows.append(Window(folder))
         qtbot.addWidget(windows[-1])
         windows[-1].show()
         return Driver(qtbot, windows[-1])

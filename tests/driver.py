@@ -37,7 +37,7 @@ class Driver:
         self.idle()
 
     def idle(self):
-        self.until(lambda: not self.window.chat.composer.busy and self.window.status.text() in ("Ready", "Asleep"))
+        self.until(lambda: not self.window.chat.composer.busy and self.window.side.status.text() in ("Ready", "Asleep"))
 
     def begin(self):
         self.click("Begin")

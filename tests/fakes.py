@@ -3,12 +3,24 @@
 import zlib
 from concurrent.futures import Future
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
+from companion.executive import models
 from companion.memory.text import content_words
 from companion.mind.prompting import prompt_file
 from companion.model.protocol import Written
+
+
+def stand_in(scripted, encoder, put):
+    put(models, "LlamaModel", lambda *_: scripted)
+    put(models, "SentenceEncoder", lambda *_: encoder)
+    put(models, "fetch_gguf", lambda *_: Path("scripted.gguf"))
+    put(models, "fetch_encoder", lambda *_: Path("words"))
+    put(models, "content_hash", lambda _: scripted.digest)
+    put(models, "infer", lambda *_: [])
+    put(models, "has_passed", lambda _: True)
 
 
 def _guard(prompt):

@@ -12,6 +12,7 @@ from companion.store.database import Store
 Way = Literal["model", "skill", "repair", "practice", "demonstration"]
 Result = Literal["unknown", "verified", "confirmed", "unconfirmed", "failed", "stopped"]
 """`verified` is a check in code, and `confirmed` the user's word. One cut short by a crash stays `unknown`."""
+SUCCESSES = ("verified", "confirmed")
 KEEP_SCREENSHOTS_OF = 50
 _LOOK_BACK = 300
 _NEAR = 0.5
@@ -50,7 +51,7 @@ class Attempt:
 
     @property
     def succeeded(self) -> bool:
-        return self.result in ("verified", "confirmed")
+        return self.result in SUCCESSES
 
     @property
     def verdict(self) -> str:
@@ -87,7 +88,8 @@ class Attempts:
         with self._store.transaction():
             self._store.update("attempts", attempt, journalled=False, **columns)
             old = attempt - KEEP_SCREENSHOTS_OF
-            self._store.execute("UPDATE attempt_steps SET screenshot = x'' WHERE attempt_id = ?", [old])
+            sql = "UPDATE attempt_steps SET screenshot = x'' WHERE attempt_id <= ? AND screenshot != x''"
+            self._store.execute(sql, [old])
 
     def latest(self, limit: int) -> list[Attempt]:
         return self.where("1 ORDER BY id DESC LIMIT ?", limit)

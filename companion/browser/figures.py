@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from companion.clock import MONTHS
+from companion.clock import MONTH_NAMES, MONTHS, month_number
 
-_MONTH = "(?:" + "|".join([*MONTHS, "Sept", *(name[:3] for name in MONTHS)]) + r")\b\.?"
+_MONTH = rf"(?:{MONTH_NAMES})\b\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
@@ -18,7 +18,7 @@ NUMBER = r"-?\d+(?:\.\d+)?"
 
 def _month_number(text: str) -> int:
     named = re.search(rf"(?i)\b{_MONTH}", text)
-    return [name[:3] for name in MONTHS].index(named[0][:3].title()) + 1 if named else 0
+    return month_number(named[0]) if named else 0
 
 
 def read_date(text: str) -> date | None:

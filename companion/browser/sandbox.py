@@ -170,7 +170,12 @@ class Sandbox:
         """The newest window is the one in use, until it closes."""
         tabs = self._tabs
         tabs.append(tab)
-        tab.on("close", lambda _: tabs.remove(tab))
+
+        def drop(_: Tab) -> None:
+            tabs.remove(tab)
+            self._cameras.pop(tab, None)
+
+        tab.on("close", drop)
 
     async def _answer(self, dialog: Dialog) -> None:
         """An "Are you sure?" belongs to the click that raised it, which on a live site has been approved."""

@@ -61,7 +61,7 @@ def measures(control: Control) -> dict[str, float]:
     return quantities(control.context or (control.name,))
 
 
-def passed(kind: str, moves: Sequence[Move], page: Page) -> int:
+def passed(kind: str, moves: Sequence[Move]) -> int:
     """How many controls of a kind were on the earlier pages of a list, and are no longer shown."""
     count = 0
     for move in reversed(moves):

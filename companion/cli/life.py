@@ -133,7 +133,7 @@ def simulate(
     scenario: Annotated[Path | None, typer.Argument(help="A scenario file. The shipped 36 hours if left out.")] = None,
     model: Annotated[str, typer.Option(help="A name or a GGUF. That of your own companion if left out.")] = "",
     off: Annotated[list[str] | None, typer.Option(help="memory, skills, drives, guardian or reflection.")] = None,
-    minutes: Annotated[float, typer.Option(min=0, help="Real time after which it sets itself no more goals.")] = 40,
+    minutes: Annotated[float, typer.Option(min=0, help="Real time after which it does no more work of its own.")] = 40,
     exam: Annotated[bool, typer.Option(help="Afterwards, score 20 hard tasks that it never practised.")] = True,
     seeds: Annotated[str, typer.Option(help="Seeds to sweep, such as 1,2,3.")] = "",
     thresholds: Annotated[str, typer.Option(help="Reflection thresholds to sweep, such as 40,80,150.")] = "",

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from companion.cli import browse, character, life, remember, setup, talk
+from companion.cli import browse, character, keep, life, remember, setup, talk
 from companion.cli.terminal import aside
-from companion.errors import CompanionError
+from companion.errors import CompanionError, in_words
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (talk, remember, browse, life, character, setup):
+for group in (talk, remember, browse, life, character, keep, setup):
     app.add_typer(group.app)
 
 
@@ -45,5 +45,5 @@ def main() -> None:
     try:
         app(_home_first(sys.argv[1:]), prog_name="companion")
     except (CompanionError, OSError) as error:
-        aside(str(error))
+        aside(in_words(error))
         sys.exit(2)

@@ -11,7 +11,7 @@ from companion.config import change_setting, load_settings
 from companion.documents import fold_key
 from companion.errors import InputError, ModelError
 from companion.executive.birth import Birth, has_companion
-from companion.executive.doctor import examine
+from companion.executive.doctor import examine, report_lines
 from companion.executive.models import chosen_model, fetch_and_check
 from companion.identity.card import read_card
 from companion.model.catalogue import CHAT_MODELS, Hardware, default_model
@@ -95,7 +95,7 @@ def model(
 def config(
     context: typer.Context,
     key: Annotated[str | None, typer.Argument(help="Such as model.threads.")] = None,
-    value: Annotated[str | None, typer.Argument(help="Its new value, used from the next start.")] = None,
+    value: Annotated[str | None, typer.Argument(help="Its new value.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the settings, or change one."""
@@ -109,12 +109,10 @@ def config(
 
 @app.command()
 def doctor(context: typer.Context, as_json: AsJson = False) -> None:
-    """Check the home, the settings and the models. Changes nothing."""
+    """Check the home, the backups, the settings, the models and the browser, and say how to mend them."""
     report = examine(home_of(context))
     if as_json:
         show_json(report)
     else:
-        for section in ("home", "model", "encoders", "browser", "hardware"):
-            show(f"{section}: " + ", ".join(f"{key} {value}" for key, value in report[section].items()))
-        show("\n".join(report["problems"]) or "No problems found.")
+        show("\n".join(report_lines(report)))
     raise typer.Exit(int(bool(report["problems"])))

@@ -12,13 +12,14 @@ from companion.identity.card import read_card
 from companion.identity.creed import DEFAULT_CREED, Creed, Self, load_creed
 from companion.identity.record import give_birth, is_born
 from companion.model.files import resolve
-from companion.store.database import FILE, Store
+from companion.store.backups import STAGED
+from companion.store.database import Store, exists
 
 Given = str | os.PathLike[str] | None
 
 
 def has_companion(home: Path) -> bool:
-    if not (home / FILE).exists():
+    if not exists(home):
         return False
     store = Store(home)
     try:
@@ -38,11 +39,13 @@ class Birth:
 
     def open(self, clock: Clock) -> tuple[Store, Settings]:
         """Every input is checked before anything is written."""
+        if (self.home / STAGED).exists():
+            Store(self.home).close()  # which finishes a restore, settings and all
         settings = load_settings(self.home)
         if self.model:
             model = settings.model.model_copy(update={"name": resolve(os.fspath(self.model))})
             settings = settings.model_copy(update={"model": model})
-        identity = None if (self.home / FILE).exists() else self.identity()
+        identity = None if exists(self.home) else self.identity()
         store = Store(self.home)
         try:
             if not is_born(store):

@@ -53,4 +53,4 @@ class Derived:
             Snapshots(store).erase(self._snapshots)
             if self._snapshots or self._prompted:
                 store.execute("DELETE FROM readings")  # they hold replies that were made under those lines
-            store.set_mark("edits", store.mark("edits") + 1)
+            store.note_edit()

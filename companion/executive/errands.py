@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from companion.browser.attempts import Attempts, Deed, Result, Way
+from companion.browser.attempts import SUCCESSES, Attempts, Deed, Result, Way
 from companion.browser.instruction import Instruction
 from companion.browser.page import Action, Move, Page
 from companion.browser.passwords import MASK, Passwords
@@ -41,7 +41,7 @@ class Outcome:
 
     @property
     def succeeded(self) -> bool:
-        return self.result in ("verified", "confirmed")
+        return self.result in SUCCESSES
 
 
 @dataclass
@@ -124,7 +124,7 @@ class Errands:
 
     def close(self, trial: Trial, result: Result, deeds: Sequence[Deed]) -> int | None:
         """Store how it went. Only a success that was verified or confirmed adds to a skill."""
-        succeeded, skill = result in ("verified", "confirmed"), trial.skill.id if trial.skill else None
+        succeeded, skill = result in SUCCESSES, trial.skill.id if trial.skill else None
         with self._store.transaction():
             attempt = trial.attempt or self.begin(trial)
             if trial.skill and (succeeded or result == "failed"):

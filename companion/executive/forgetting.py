@@ -1,18 +1,23 @@
-"""Forgetting across the whole home: database, browser records, chat context, saved model state and journal."""
+"""Forgetting across the whole home: database, browser records, chat context, saved model state, journal and backups."""
 
 import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from companion.clock import Clock
+from companion.errors import DamagedError
+from companion.executive.copies import file_holds, renew_backups, replaced_holding
 from companion.executive.derived import Derived
 from companion.executive.models import SAVED_STATE
+from companion.executive.safekeeping import STALE
 from companion.journal.pages import Journal
 from companion.memory.erase import Mention, Preview, erase, plan_erasure
 from companion.memory.stream import MemoryStream
 from companion.memory.summaries import summarize_day
 from companion.mind.converse import Conversation
+from companion.store.backups import automatic, leftovers
 
 _UNFINISHED = "forgetting"
 
@@ -52,14 +57,19 @@ class Forgetting:
         preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
         pages = self._journal.erase_from_edits(mention, dry_run=True) if mention else []
         others = Derived(self._memory, self._clock, preview, mention).remarks()
-        return replace(preview, journal_pages=tuple(map(str, pages)), others=others)
+        preview = replace(preview, journal_pages=tuple(map(str, pages)), others=others)
+        folders = self._replaced(preview, mention)
+        return replace(preview, others=(*others, *self._about_copies(folders, bool(folders) or not preview.empty)))
 
     def forget(self, what: str | int, keep: Collection[int] = ()) -> Receipt:
         self._store.require_writer()
         mention = Mention(what) if isinstance(what, str) else None
-        with self._conversation.lock:
+        with self._conversation.lock, self._store.copying:
             # First, since afterwards the word is nowhere to be had if this is cut short.
             pages = self._journal.erase_from_edits(mention) if mention else []
+            folders = self._replaced(plan_erasure(self._memory.episodes, mention or int(what), keep), mention)
+            for folder in folders:
+                shutil.rmtree(folder)
             with self._store.transaction():
                 preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
                 gone = [erasure.memory for erasure in preview.erasures]
@@ -68,10 +78,17 @@ class Forgetting:
                 self._conversation.withdraw({memory.id for memory in gone}, mention)
                 for day in {memory.at.date() for memory in gone if memory.kind == "summary"}:
                     summarize_day(self._memory, str(day))
+                copies = self._about_copies(folders, found := bool(gone or pages or folders or derived.remarks()))
                 self._store.set_mark(_UNFINISHED, 1)
+                if found and (automatic(self._home) or leftovers(self._home)):
+                    self._store.set_mark(STALE, 1)
             scrubbed = self.finish()
         imported = dict.fromkeys(memory.origin for memory in gone if memory.source == "import" and memory.origin)
         unreachable = [f"{origin}: the original of an import" for origin in imported]
+        if self._store.mark(STALE):
+            unreachable.append(
+                "the automatic backups, which stay since the database is damaged. Run `companion doctor`."
+            )
         if not scrubbed:
             unreachable.append(f"{self._store.path}-wal: another program is reading it. Close that, then restart.")
         return Receipt(
@@ -80,18 +97,37 @@ class Forgetting:
             journal_pages=tuple(map(str, pages)),
             unreachable=(*unreachable, *(self._other_copies(mention) if mention else ())),
             tombstone=tombstone,
-            others=derived.remarks(),
+            others=(*derived.remarks(), *copies),
         )
 
     def finish(self) -> bool:
-        """The part that is no transaction. It is run again at start-up until it has been seen through."""
-        if self._store.mark(_UNFINISHED):
-            shutil.rmtree(self._home / SAVED_STATE, ignore_errors=True)
-            self._journal.rewrite()
-            if not self._store.scrub():
-                return False
-            self._store.set_mark(_UNFINISHED, 0)
+        """The part that is no transaction. It is run again, after a restart too, until it has been seen through."""
+        with self._store.copying:
+            if self.unfinished():
+                shutil.rmtree(self._home / SAVED_STATE, ignore_errors=True)
+                self._journal.rewrite()
+                if self._store.mark(STALE):
+                    with suppress(DamagedError):
+                        renew_backups(self._home, self._clock.now())
+                        self._store.set_mark(STALE, 0)
+                if not self._store.scrub():
+                    return False
+                self._store.set_mark(_UNFINISHED, 0)
         return True
+
+    def unfinished(self) -> bool:
+        return bool(self._store.mark(_UNFINISHED))
+
+    def _replaced(self, preview: Preview, mention: Mention | None) -> list[Path]:
+        texts = {erasure.memory.text for erasure in preview.erasures if not erasure.derived}
+        return replaced_holding(self._home, mention.found_in if mention else texts.__contains__)
+
+    def _about_copies(self, folders: list[Path], found: bool) -> list[str]:
+        backups = len(automatic(self._home)) * found
+        return [
+            *[f"Automatic backups that give way to a new one: {backups:,}."] * bool(backups),
+            *(f"Deleted whole, since it has that too: {folder}, which a restore replaced." for folder in folders),
+        ]
 
     def _other_copies(self, mention: Mention) -> list[str]:
         copies = []
@@ -99,17 +135,9 @@ class Forgetting:
         if any(map(mention.found_in, birth)):
             copies.append("the creed or original self, which cannot be changed")
         database = (Path(f"{self._store.path}{suffix}") for suffix in ("", "-wal", "-shm"))
-        ours = {*database, *map(self._journal.path, self._journal.names())}
+        ours = {*database, *automatic(self._home), *map(self._journal.path, self._journal.names())}
         for path in sorted(self._home.rglob("*")):
             # Opening the database as a plain file would cancel SQLite's locks on it.
-            if path.is_file() and path not in ours and _holds(path, mention):
+            if path.is_file() and path not in ours and file_holds(path, mention.found_in):
                 copies.append(f"{path}: your own file, which was left alone")
         return copies
-
-
-def _holds(path: Path, mention: Mention) -> bool:
-    try:
-        with path.open(encoding="utf-8", errors="ignore") as file:
-            return any(mention.found_in(line.replace("\0", "")) for line in file)
-    except OSError:
-        return False

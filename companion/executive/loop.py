@@ -6,7 +6,7 @@ or of time zone loses nothing and repeats nothing.
 
 import heapq
 import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -60,6 +60,7 @@ class Executive:
         self._scheduler: Any = None
         self._failed: dict[Need, datetime] = {}
         self._stopped = False
+        self._only: Collection[Need] = frozenset(Need)
 
     def tick(self, *, patient: bool = False) -> None:
         """One job's failure stops no other, and is raised at the end. If `patient`, that need then waits a while."""
@@ -82,20 +83,22 @@ class Executive:
         """Made afresh after every job, since each can change what is due."""
         now = self._clock.now()
         waiting = {*faults, *(need for need, at in self._failed.items() if patient and at <= now < at + _RETRY_AFTER)}
-        due = (one for source in self._sources for one in source(now))
+        due = (one for source in self._sources for one in source(now) if one.need in self._only)
         queue = [one for one in due if (one.need, one.about) not in met and one.need not in waiting]
         heapq.heapify(queue)
         return queue
 
-    def start(self) -> None:
+    def start(self, only: Collection[Need] = frozenset(Need)) -> None:
+        """Called again, it changes which needs are met, and looks at once."""
         from apscheduler.schedulers.background import BackgroundScheduler  # slow to import
 
+        self._only = only
         if not self._scheduler:
             self._scheduler = BackgroundScheduler(timezone=UTC, daemon=True)
-            options = {"next_run_time": datetime.now(UTC), "misfire_grace_time": None, "max_instances": 2}
-            self._scheduler.add_job(self._wake, "interval", seconds=_WAKE_SECONDS, **options)
-            self._scheduler.add_job(self._deliver, "interval", seconds=_REMIND_SECONDS, **options)
             self._scheduler.start()
+        options = {"next_run_time": datetime.now(UTC), "misfire_grace_time": None, "max_instances": 2}
+        for job, seconds in ((self._wake, _WAKE_SECONDS), (self._deliver, _REMIND_SECONDS)):
+            self._scheduler.add_job(job, "interval", seconds=seconds, id=job.__name__, replace_existing=True, **options)
 
     def stop(self) -> None:
         self._stopped = True

@@ -21,6 +21,7 @@ from companion.model.protocol import Call, LanguageModel
 from companion.store.database import Store
 
 SAVED_STATE = "cache"
+CALLS_KEPT = 20_000
 
 
 def chosen_model(settings: Settings) -> str:
@@ -31,7 +32,7 @@ def chosen_model(settings: Settings) -> str:
 def fetch_and_check(
     name: str, settings: Settings, on_progress: OnProgress, language: LanguageModel | None = None
 ) -> None:
-    """After this nothing needs the network. With no `language`, the model is loaded only to be checked."""
+    """After this, chat needs no network. With no `language`, the model is loaded only to be checked."""
     try:
         path = _locate(name, on_progress)
     except ModelError as error:
@@ -157,8 +158,10 @@ class Models:
             raise CancelledError("The companion was closed.")
 
     def _log(self, call: Call) -> None:
-        with suppress(StoreError):  # a full disk must not cost the reply, whose own write will report it
-            self._store.insert("model_calls", at=self._clock.now().isoformat(), model=self.name, **asdict(call))
+        # A full disk must not cost the reply, whose own write will report it.
+        with suppress(StoreError), self._store.transaction():
+            row = self._store.insert("model_calls", at=self._clock.now().isoformat(), model=self.name, **asdict(call))
+            self._store.execute("DELETE FROM model_calls WHERE id <= ?", [row - CALLS_KEPT])
 
 
 def _in_background(work: Callable[[], None]) -> None:

@@ -1,12 +1,15 @@
 """The one place where the parts of a companion are made and joined."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
 
 from companion.clock import Clock
-from companion.config import Settings
+from companion.config import Settings, load_settings
 from companion.errors import StoreError
-from companion.events import Event, Events, LifeChanged, Notice, OnProgress
+from companion.events import Event, Events, LifeChanged, Notice, OnProgress, Progress
 from companion.executive.browsers import Browsers
 from companion.executive.character.character import Character
 from companion.executive.character.revising import Reviser
@@ -17,12 +20,14 @@ from companion.executive.loop import Due, Executive, Need
 from companion.executive.models import Models
 from companion.executive.pages import Pages
 from companion.executive.promises import Promises
+from companion.executive.safekeeping import HELD, back_up_now, backup_due
 from companion.executive.upkeep import Upkeep
 from companion.executive.watches import Watches
 from companion.identity.record import load_identity
 from companion.journal.pages import Journal
 from companion.memory.stream import MemoryStream
 from companion.mind.converse import Conversation, Errand
+from companion.store.backups import back_up
 from companion.store.database import Store
 
 
@@ -51,12 +56,11 @@ class Parts:
         self._watcher = Watcher(memory, models, settings.self, settings.chat.user_name, clock, events)
         self.character = Character(store, reviser, self._watcher, self.life, clock, events)
         events.subscribe(self._follow_the_self)
-        self.executive = Executive(
-            [self._chores, self.life.due, self.character._due], self.promises.deliver, clock, events
-        )
+        self.executive = Executive([self._chores, self.life.due, self.character._due], self._remind, clock, events)
         if store.writable:
-            self.journal.write([] if self.journal.names() else [str(identity.born.date())])
-            self.forgetting.finish()
+            with suppress(StoreError):  # with the disk full it can still be read, and a tick tries again
+                self.journal.write([] if self.journal.names() else [str(identity.born.date())])
+                self.forgetting.finish()
 
     def close(self) -> None:
         self.executive.stop()
@@ -67,6 +71,10 @@ class Parts:
         finally:
             self.models.close()
             self.store.close()
+
+    def keep_promises(self) -> None:
+        """What needs no model starts before it has loaded, and whether or not it does."""
+        self.executive.start(only={Need.REMIND, Need.JOURNAL, Need.BACK_UP})
 
     def end_simulation(self, on_progress: OnProgress) -> None:
         """The critique that the night would bring, and a snapshot."""
@@ -86,9 +94,31 @@ class Parts:
             self.memory.own_name = load_identity(self.store).current.name
             self.update_journal()
 
-    def _chores(self, _: datetime) -> Iterator[Due]:
-        yield Due(Need.REMIND, self.promises.deliver)
-        yield Due(Need.WATCH, self.watches.check_due)
+    def back_up_before_import(self, path: Path, tell: OnProgress) -> None:
+        self.store.require_writer()
+        if path.exists():
+            with self.store.copying:
+                back_up(
+                    self.store.path.parent, self.clock.now(), "import", lambda _: tell(Progress("Backing up first"))
+                )
+
+    def _held_since(self) -> int:
+        """After a restore and until the user resumes, whatever fell due before it may have been done already."""
+        if (since := self.store.mark(HELD)) and not load_settings(self.store.path.parent).life.paused:
+            self.store.set_mark(HELD, since := 0)
+        return since
+
+    def _remind(self) -> None:
+        self.promises.deliver(after=self._held_since())
+
+    def _chores(self, now: datetime) -> Iterator[Due]:
+        yield Due(Need.REMIND, self._remind)
+        if not self._held_since():
+            yield Due(Need.WATCH, self.watches.check_due)
+        if self.forgetting.unfinished():
+            yield Due(Need.JOURNAL, self.forgetting.finish, "forgetting")
+        if backup_due(self.store, now):
+            yield Due(Need.BACK_UP, partial(back_up_now, self.store, now))
         yield Due(Need.INDEX, self.upkeep.index)
         if self.upkeep.reflection_due() and not self.life.restraint.why_resting():
             yield Due(Need.REFLECT, self.upkeep.reflect)

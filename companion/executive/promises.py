@@ -18,7 +18,7 @@ from companion.memory.reminders.phrases import Timing, respell
 from companion.memory.reminders.requests import Request, only_timing, read_request
 from companion.memory.reminders.schedule import Schedule, UnclearError, settle, spoken_moment
 from companion.memory.stream import MemoryStream
-from companion.memory.text import content_words
+from companion.memory.text import content_words, stems
 from companion.mind.converse import Report
 
 SNOOZE = timedelta(minutes=10)
@@ -135,14 +135,14 @@ class Promises:
         return "\n".join(f"- {_described(one)}" for one in self.book.pending()) or "You have no reminders."
 
     def _meant(self, words: str) -> list[Reminder]:
-        pending, wanted = self.book.pending(), {word[:5] for word in set(content_words(words)) - _ABOUT_REMINDERS}
+        pending, wanted = self.book.pending(), stems(words, _ABOUT_REMINDERS)
         if not wanted:
             return [
                 one
                 for one in pending
                 if one.id == self._store.mark(_LATEST) and re.search(r"(?i)\b(?:it|that|this)\b", words)
             ] or pending
-        return [one for one in pending if wanted <= {word[:5] for word in content_words(f"{one.text} {one.when}")}]
+        return [one for one in pending if wanted <= stems(f"{one.text} {one.when}")]
 
     def _which(self, meant: list[Reminder], unchanged: str) -> str:
         lead = "More than one reminder fits" if meant else "No reminder fits"
@@ -204,13 +204,13 @@ class Promises:
             return self.book.move(number, Schedule(max(reminder.due, now).astimezone(UTC) + by))
         return self.book.add(reminder.text, Schedule(now.astimezone(UTC) + by), reminder.asked_in)
 
-    def deliver(self) -> None:
+    def deliver(self, after: float = 0) -> None:
         now = self._clock.now()
-        if not any(reminder.due.timestamp() <= now.timestamp() for reminder in self.book.pending()):
+        if not self.book.due(after):
             return
         with self._store.transaction():
             messages = []
-            for reminder in self.book.take_due():
+            for reminder in self.book.take_due(after):
                 late = now.timestamp() - reminder.due.timestamp() > _LATE_AFTER.total_seconds()
                 text = f"Reminder: {escape(reminder.text) or 'the time is up'}"
                 text += f" (late: it was due on {spoken_moment(reminder.due)})" * late

@@ -69,3 +69,4 @@ class Upkeep:
             if idle and (models.language.loaded or models.encoder.loaded):
                 self.save_chat()
                 models.unload()
+                self._memory.recall.unload()

@@ -5,9 +5,10 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from companion.errors import StoreError
+from companion.errors import DamagedError
 from companion.identity.creed import Creed, Self
 from companion.identity.history import revise
+from companion.store.backups import offer
 from companion.store.database import Store
 
 
@@ -34,8 +35,8 @@ def load_identity(store: Store) -> Identity:
     rows = store.rows("SELECT at, creed, original_self, hash FROM birth")
     current = store.value("SELECT self FROM selves ORDER BY id DESC LIMIT 1")
     if not rows or not current or _hash(*rows[0][:3]) != rows[0]["hash"]:
-        raise StoreError(
-            f"{store.path}: the creed or the original self has been altered since birth. Restore a copy of the home."
+        raise DamagedError(
+            f"{store.path}: the creed or the original self has been altered since birth. {offer(store.path.parent)}"
         )
     return Identity(
         born=datetime.fromisoformat(rows[0]["at"]),

@@ -99,7 +99,7 @@ class Day:
                     words = quoted(unescape(sent.text), 120)
                     yield Claim(f"At {sent.at:%H:%M} I wrote to you: {words}", [f"g{goal.id}", f"m{sent.id}"])
             elif goal.kind == "rehearse":
-                yield Claim(f"I went{escape(goal.title.removeprefix('Go'))}. {escape(goal.result)}", [f"g{goal.id}"])
+                yield Claim(f"I went {escape(goal.title.removeprefix('Go '))}. {escape(goal.result)}", [f"g{goal.id}"])
         for opening, words in _TRIALS.items():
             if tasks := [str(Claim(DOING[g.subject], [f"g{g.id}"])) for g in done if g.key.startswith(opening)]:
                 yield Claim(words.format(_listed(tasks)), ())
@@ -133,8 +133,8 @@ class Day:
 
     def _learned(self) -> Iterator[Claim]:
         today = "day = ? AND status = 'current' AND"
-        for lesson in Beliefs(self._store).between(day := date.fromisoformat(self._day), day):
-            if lesson.kind == "instruction":
+        for lesson in Beliefs(self._store).instructions(ever=True):
+            if str(lesson.at.date()) == self._day and not lesson.superseded_by:
                 yield Claim(f"You asked this of me: {quoted(lesson.quote)}", [f"m{lesson.memory_id}"])
         for insight in self._episodes.where(f"{today} +kind = 'insight' ORDER BY id", self._day):
             sources = [one for one in self._episodes.sources(insight.id, "cites") if one.status == "current"]

@@ -82,7 +82,7 @@ def _attempt(episodes: Episodes, number: str) -> Record:
 
 def _goal(episodes: Episodes, number: str) -> Record:
     goal = Goals(episodes.store).get(int(number))
-    ended = goal.status in ("verified", "failed")
+    ended = goal.ended
     reward = f" Reward {goal.reward:+.2f}, expected {goal.predicted:+.2f}." * ended
     summary = f"Goal {goal.id}, {goal.at:%Y-%m-%d %H:%M}, creed line {goal.creed_line}. {shorten(goal.why, 200)}"
     summary = f"{summary} {_STATUS[goal.status]}{reward}"

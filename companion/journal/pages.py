@@ -48,7 +48,7 @@ class Journal:
         with self._lock:
             store, latest = self._store, self._store.value("SELECT max(id) FROM episodes") or 0
             days = store.tuples(
-                "SELECT DISTINCT day FROM episodes WHERE id > ? AND +kind IN ('message', 'insight', 'feedback')",
+                "SELECT DISTINCT +day FROM episodes WHERE id > ? AND +kind IN ('message', 'insight', 'feedback')",
                 [store.mark("journalled")],
             )
             attempts = store.tuples("SELECT day, id, result FROM attempts WHERE NOT journalled")

@@ -44,7 +44,6 @@ class Renderer:
             "plain": unescape,
             "yaml": lambda text: json.dumps(text, ensure_ascii=False),
             "spoken": spoken_with_weekday,
-            "week": week_of,
         }
 
     def page(self, name: str, names: Collection[str]) -> str:

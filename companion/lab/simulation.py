@@ -66,7 +66,7 @@ class Simulation:
             raise InputError(f"{out}: holds something other than this run. Choose another folder.")
 
     def run(self, minutes: float, exam: bool) -> dict[str, Any]:
-        """Past `minutes` of real time it sets itself no more goals, and only plays the scenario out."""
+        """Past `minutes` of real time it does no more work of its own, and only plays the scenario out."""
         self._save()
         if not self._state.finished:
             self._live(minutes)

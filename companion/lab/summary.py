@@ -36,7 +36,7 @@ def summarise(companion: Companion, scenario: Scenario) -> dict[str, Any]:
 
     goals = sorted((g for g in companion.goals(1 << 30) if g.status != "dropped"), key=lambda goal: hour(goal.at))
     for goal in goals:
-        period(goal.at)["tasks"][goal.drive] += goal.status in ("verified", "failed")
+        period(goal.at)["tasks"][goal.drive] += goal.ended
     calls: dict[str, list[int]] = {}
     for attempt in companion.attempts(1 << 30)[::-1]:
         if attempt.task and attempt.way != "practice":

@@ -4,16 +4,20 @@ Statements about one matter form a line. The latest in a line is current and the
 forgetting one needs no repair of the others.
 """
 
+import re
 import sqlite3
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from companion.memory.episodes import Memory
+from companion.memory.episodes import CHAT_THREAD, Memory
 from companion.memory.statements import BeliefKind, Statement, retracted_words, statements
 from companion.memory.text import content_words
 from companion.store.database import Store
 
 _MOST_INSTRUCTIONS = 8
+_FOR_TODAY = re.compile(
+    r"(?i)(?<!from )(?<!starting )(?<!as of )\b(?:today|tonight|this (?:morning|afternoon|evening))\b"
+)
 _SELECT = """
     SELECT b.*, e.at, (
         SELECT later.id FROM beliefs AS later JOIN episodes AS le ON le.id = later.episode_id
@@ -62,26 +66,30 @@ class Beliefs:
         beliefs = self._where("b.holder = '' ORDER BY e.epoch DESC, b.id DESC")
         return list({(belief.topic, belief.quote.lower()): belief for belief in reversed(beliefs)}.values())[::-1]
 
-    def between(self, first: date, last: date) -> list[Belief]:
-        """What the user said of themselves on these days, and still holds. Oldest first."""
-        said = "b.episode_id IN (SELECT id FROM episodes WHERE day BETWEEN ? AND ?) AND +b.holder = '' ORDER BY b.id"
+    def lasting(self, first: date, last: date) -> list[Belief]:
+        """What the user said of their life on these days, and still holds. Oldest first."""
+        said = """b.episode_id IN (SELECT id FROM episodes WHERE day BETWEEN ? AND ?) AND +b.holder = ''
+                  AND b.kind NOT IN ('mood', 'instruction') ORDER BY b.id"""
         return [belief for belief in self._where(said, str(first), str(last)) if not belief.superseded_by]
 
     def instructions(self, *, ever: bool = False) -> list[Belief]:
         """The standing instructions that hold, or all there have been. Oldest first."""
         held = self._where("b.kind = 'instruction' AND b.holder = '' ORDER BY e.epoch, b.id")
-        latest = {belief.quote.lower(): belief for belief in held if not belief.superseded_by}
+        today = self._store.value("SELECT day FROM episodes WHERE thread = ? ORDER BY id DESC LIMIT 1", [CHAT_THREAD])
+        lapsed = {one.id for one in held if _FOR_TODAY.search(one.quote) and str(one.at.date()) < (today or "")}
+        latest = {one.quote.lower(): one for one in held if not one.superseded_by and one.id not in lapsed}
         return held if ever else list(latest.values())[-_MOST_INSTRUCTIONS:]
 
     def replacing(self, memory_id: int) -> list[Belief]:
         """What is now believed in place of anything that this memory said."""
-        outdated = [belief for belief in self._where("b.episode_id = ?", memory_id) if belief.superseded_by]
+        said = "b.episode_id = ? AND b.kind != 'mood'"
+        outdated = [belief for belief in self._where(said, memory_id) if belief.superseded_by]
         latest = "b.line = (SELECT line FROM beliefs WHERE id = ?) ORDER BY e.epoch DESC, b.id DESC LIMIT 1"
-        pairs = [(old, self._where(latest, old.id)[0]) for old in outdated if old.kind != "mood"]
+        pairs = [(old, self._where(latest, old.id)[0]) for old in outdated]
         return [new for old, new in pairs if new.memory_id != memory_id and new.quote.lower() != old.quote.lower()]
 
     def knows_person(self, name: str) -> bool:
-        return bool(self._store.value("SELECT 1 FROM beliefs WHERE kind = 'person' AND name = ? LIMIT 1", [name]))
+        return bool(self._store.value("SELECT 1 FROM beliefs WHERE +kind = 'person' AND name = ? LIMIT 1", [name]))
 
     def _line(self, holder: str, statement: Statement, relation: str) -> int | None:
         if statement.topic:
@@ -95,7 +103,7 @@ class Beliefs:
             if line:
                 return int(line)
         if statement.retracts and (ended := retracted_words(statement.quote)):
-            sql = "SELECT line, quote FROM beliefs WHERE holder = ? AND kind NOT IN ('person', 'instruction', 'mood')"
+            sql = "SELECT line, quote FROM beliefs WHERE +holder = ? AND kind NOT IN ('person', 'instruction', 'mood')"
             for line, quote in self._store.tuples(f"{sql} ORDER BY id DESC LIMIT 2000", [holder]):
                 if 2 * len(ended & set(content_words(quote))) > len(ended):
                     return int(line)

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from companion.clock import MONTHS, WEEKDAYS
+from companion.clock import MONTH_NAMES, MONTHS, WEEKDAYS, month_number
 
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNTS = {"a": 1, "a couple of": 2, "a couple": 2, "a few": 3} | {word: n for n, word in enumerate(_NUMBERS, 1)}
-_MONTH = "(?P<month>" + "|".join([*MONTHS, "Sept", *(name[:3] for name in MONTHS)]) + ")"
+_MONTH = f"(?P<month>{MONTH_NAMES})"
 _WEEKDAY = "(?P<weekday>" + "|".join([*WEEKDAYS, "Mon", "Tues?", "Wed", "Thur?s?", "Fri", "Sat", "Sun"]) + ")"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
@@ -60,7 +60,7 @@ def _shifted(unit: str, by: int, today: date) -> Period:
 
 def _calendar(parts: dict[str, str], today: date) -> Period:
     """With no year, the latest one that has begun."""
-    month = int(parts["month"]) if parts["month"].isdigit() else _position(parts["month"], MONTHS) + 1
+    month = int(parts["month"]) if parts["month"].isdigit() else month_number(parts["month"])
     day = int(parts.get("day") or 1)
     year = int(parts.get("year") or today.year - ((month, day) > (today.month, today.day)))
     return _day(date(year, month, day)) if parts.get("day") else _month(year, month)

@@ -1,7 +1,6 @@
 """The stream of episodes: everything said, noted, imported or concluded, and what each was derived from."""
 
 import json
-import re
 import sqlite3
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import Any, Literal
 from companion.documents import clean
 from companion.errors import InputError
 from companion.memory.dates import named_periods, relative_periods
-from companion.memory.importance import estimate_importance
+from companion.memory.importance import FIRST_PERSON, estimate_importance
 from companion.memory.text import content_words, index_text, is_question, only_asks, passage_spans, sentences
 from companion.store.database import Store
 
@@ -29,7 +28,6 @@ _LISTS = {
     "insights": "kind = 'insight'",
     "summaries": "kind = 'summary'",
 }
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Memory:
     rating: int
     fiction: bool
     origin: str
-    """The file, conversation or page that it came from, if it came from one."""
+    """The file, conversation or page that it came from, or for a message that it began, the occasion."""
 
 
 def _memory(row: sqlite3.Row) -> Memory:
@@ -102,8 +100,8 @@ class Episodes:
                 start=start,
                 length=end - start,
                 words=len(content_words(passage)),
-                first_person=len(_FIRST_PERSON.findall(passage)),
-                asks=ONLY_ASKS if only_asks(passage) else int(any(map(is_question, sentences(passage)[-1:]))),
+                first_person=len(FIRST_PERSON.findall(passage)),
+                asks=ONLY_ASKS if only_asks(passage) else ENDS_ASKING * any(map(is_question, sentences(passage)[-1:])),
                 dated=bool(named_periods(passage, written)),
                 first_day=periods[0].first.toordinal() if periods else 0,
                 last_day=periods[0].last.toordinal() if periods else 0,
@@ -121,10 +119,17 @@ class Episodes:
     def among(self, numbers: Iterable[int]) -> list[Memory]:
         return self.where("id IN (SELECT value FROM json_each(?)) ORDER BY id", json.dumps(list(numbers)))
 
-    def history(self, limit: int, before: int | None = None) -> list[Memory]:
-        """The latest messages of the conversation, oldest first."""
-        condition = "thread = ? AND status != 'replaced' AND id < ? ORDER BY id DESC LIMIT ?"
-        return self.where(condition, CHAT_THREAD, before or 1 << 62, limit)[::-1]
+    def history(self, limit: int, before: int | None = None, after: int | None = None) -> list[Memory]:
+        """The latest messages of the conversation, or the first ones `after` one. Oldest first."""
+        order, step = ("DESC", -1) if after is None else ("ASC", 1)
+        condition = f"thread = ? AND status != 'replaced' AND id > ? AND id < ? ORDER BY id {order} LIMIT ?"
+        return self.where(condition, CHAT_THREAD, after or 0, before or 1 << 62, limit)[::step]
+
+    def last_from_user(self) -> Memory | None:
+        return next(iter(self.where("thread = ? AND voice = 'user' ORDER BY id DESC LIMIT 1", CHAT_THREAD)), None)
+
+    def from_user_after(self, number: int, limit: int = -1) -> list[Memory]:
+        return self.where("thread = ? AND voice = 'user' AND id > ? ORDER BY id LIMIT ?", CHAT_THREAD, number, limit)
 
     def listed(self, which: str, limit: int) -> list[Memory]:
         if which not in _LISTS:
@@ -162,4 +167,4 @@ class Episodes:
     def change(self, number: int, **columns: Any) -> None:
         with self.store.transaction():
             self.store.update("episodes", number, **columns)
-            self.store.set_mark("edits", self.store.mark("edits") + 1)  # tells every index to read its rows again
+            self.store.note_edit()

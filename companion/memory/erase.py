@@ -156,7 +156,7 @@ def _erase_labels(episodes: Episodes, mention: Mention) -> None:
         if any(map(mention.found_in, labels)):
             kept = ["" if mention.found_in(label) else label for label in labels[1:]]
             store.execute("UPDATE beliefs SET topic = ?, relation = ?, name = ? WHERE id = ?", [*kept, number])
-    store.set_mark("edits", store.mark("edits") + 1)
+    store.note_edit()
 
 
 def _rebuild_keywords(episodes: Episodes) -> None:

@@ -31,7 +31,7 @@ DRIVES: dict[Kind, Drive] = {
 class Proposal:
     kind: Kind
     key: str
-    """A goal with the same key is the same goal, and is not set twice."""
+    """A goal with the same key is the same goal, and is not set again once it has passed."""
     subject: str
     """What its drive needs in order to carry it out."""
     title: str
@@ -73,6 +73,11 @@ class Goal(Proposal):
     reward: float
     reward_words: str
     lesson: str
+
+    @property
+    def ended(self) -> bool:
+        """It was carried out, and its check was run."""
+        return self.status in ("verified", "failed")
 
 
 @dataclass(frozen=True)

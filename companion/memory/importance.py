@@ -14,14 +14,14 @@ _CLOSE_TO_HOME = re.compile(
     r"|deadline|doctor|love|hate|afraid|scared|worried|proud|lonely|dream|goal|always|never|remember|important)\b",
     re.IGNORECASE,
 )
-_FIRST_PERSON = re.compile(r"\b(?:I|my|me|we|our)\b", re.IGNORECASE)
+FIRST_PERSON = re.compile(r"\b(?:I|my|me|we|our)\b", re.IGNORECASE)
 _SPECIFIC = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|\d")
 
 
 def estimate_importance(text: str) -> int:
     told = " ".join(sentence for sentence in sentences(text) if not is_question(sentence))
     length = len(content_words(told))
-    personal = bool(_FIRST_PERSON.search(told))
+    personal = bool(FIRST_PERSON.search(told))
     return (
         1
         + (length >= 3)

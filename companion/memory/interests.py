@@ -47,9 +47,9 @@ class Interest:
 def interests(memory: MemoryStream, now: datetime) -> list[Interest]:
     """The newest first: lasting statements, things taken up, and questions about the world."""
     first = (now - _LATELY).date()
-    held = [b for b in memory.beliefs.between(first, now.date()) if b.kind not in ("mood", "instruction")]
+    held = memory.beliefs.lasting(first, now.date())
     found = [Interest(belief.quote, belief.memory_id) for belief in held]
-    recent = "day >= ? AND source = 'user' AND voice = 'user' AND status = 'current' ORDER BY id DESC LIMIT ?"
+    recent = "day >= ? AND source = 'user' AND voice = 'user' AND status = 'current' ORDER BY +id DESC LIMIT ?"
     for said in memory.episodes.where(recent, str(first), _MOST):
         for part in sentences(said.text) if len(said.text) < 600 else ():
             wonders = is_question(part) and not re.search(r"(?i)\b(?:you|your|remind|did I|do I have)\b", part)

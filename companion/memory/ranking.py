@@ -1,4 +1,4 @@
-"""How well each passage answers a query. docs/memory.md explains the signals and where their weights came from."""
+"""How well each passage answers a query. docs/benchmarks.md explains the signals and where their weights came from."""
 
 import re
 from dataclasses import dataclass

@@ -43,12 +43,23 @@ class Recall:
         self._episodes, self._beliefs, self.encoder, self._clock = episodes, beliefs, encoder, clock
         self._index = Index(episodes, encoder.name)
         self._lock = threading.RLock()
+        self._all_embedded_at: object = None
 
     def backlog(self) -> int:
         """Passages with no vector yet. They are found by keyword meanwhile."""
+        store = self._episodes.store
         with self._lock:
+            if (version := (store.value("SELECT max(id) FROM passages"), store.mark("edits"))) == self._all_embedded_at:
+                return 0
             self._index.refresh()
-            return len(self._index.unembedded())
+            if not (left := len(self._index.unembedded())):
+                self._all_embedded_at = version
+            return left
+
+    def unload(self) -> None:
+        """The index is read again on the next need."""
+        with self._lock:
+            self._index = Index(self._episodes, self.encoder.name)
 
     def embed_some(self, most: int, skip: Collection[int] = ()) -> None:
         """Newest first. The lock is not held while the encoder works."""
@@ -63,6 +74,7 @@ class Recall:
                 return
             vectors = self.encoder.embed(list(texts.values()))
             with self._lock:
+                self._index.refresh()
                 self._index.keep(list(texts), vectors, edits)
             most -= len(texts)
 

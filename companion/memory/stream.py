@@ -57,8 +57,8 @@ class MemoryStream:
         return memory
 
     def last_heard(self) -> Memory | None:
-        found = self.episodes.where("thread = ? AND voice = 'user' ORDER BY id DESC LIMIT 1", CHAT_THREAD)
-        return found[0] if found and found[0].status == "current" else None
+        found = self.episodes.last_from_user()
+        return found if found and found.status == "current" else None
 
     def speak(self, text: str, answering: Memory | None, recalled: Sequence[Memory], ending: str) -> Memory:
         answers = [answering.id] if answering else []
@@ -163,7 +163,7 @@ class MemoryStream:
         if (reply.kind, reply.voice) != ("message", "self"):
             raise InputError(f"Memory {reply_id} is not a reply.")
         with self.store.transaction():
-            self.episodes.change(reply_id, rating=1 if good else -1)
+            self.store.update("episodes", reply_id, rating=1 if good else -1)
             if clean(comment):
                 lesson = self.episodes.add(
                     comment,

@@ -10,7 +10,9 @@ from companion.memory.text import is_question, sentences, shorten
 _MOST_SENTENCES = 5
 _LEAST_IMPORTANCE = 3
 _TOLD = "source = 'user' AND voice = 'user' AND kind IN ('message', 'note') AND status = 'current'"
-_NO_REQUEST = "id NOT IN (SELECT asked_in FROM reminders)"
+_NO_REQUEST = """id NOT IN (SELECT asked_in FROM reminders) AND NOT EXISTS (
+    SELECT 1 FROM links JOIN episodes AS reply ON reply.id = episode_id
+    WHERE source_id = episodes.id AND relation = 'answers' AND reply.origin = 'errand')"""
 
 
 def summarize_days(memory: MemoryStream, today: date) -> None:
@@ -47,7 +49,7 @@ def news(episodes: Episodes, day: str, most: int) -> dict[str, Memory]:
 def summarize_day(memory: MemoryStream, day: str) -> None:
     episodes = memory.episodes
     chosen = highlights(episodes, day)
-    earlier = episodes.where("day = ? AND kind = 'summary' AND status = 'current'", day)
+    earlier = episodes.where("day = ? AND +kind = 'summary' AND status = 'current'", day)
     if len({episode.id for episode in chosen.values()}) < 2 or [old.text for old in earlier] == ["\n".join(chosen)]:
         return
     for old in earlier:

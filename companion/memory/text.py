@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 
 PASSAGE_CHARACTERS = 700
 
@@ -73,6 +74,11 @@ def words(text: str) -> list[str]:
 
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
+
+
+def stems(text: str, without: Collection[str] = ()) -> set[str]:
+    """Rough ones, for telling whether two texts are about the same thing."""
+    return {word[:5] for word in content_words(text) if word not in without}
 
 
 def index_text(text: str) -> str:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from companion.clock import WEEKDAYS
 from companion.memory.dates import named_periods
 from companion.memory.episodes import Episodes, Memory
-from companion.memory.text import content_words, is_question, sentences
+from companion.memory.text import is_question, sentences, stems
 
 _OCCASION = re.compile(
     r"(?i)\b(?:interview|exam|test|appointment|meeting|presentation|talk|date|race|match|concert|gig|audition|review|viva"
@@ -17,7 +17,8 @@ _OCCASION = re.compile(
 )
 _PLANS = re.compile(
     r"(?i)\b(?:I|we)(?:'m| am|'re| are|'ll be| will be)? (?:start|fly|flying|starting|seeing|meeting|moving"
-    r"|visiting|hosting|performing|presenting|going to (?!bed|sleep|lie|be\b|try|call it)|have an? |'ve got an? |have my )"
+    r"|visiting|hosting|performing|presenting|going to (?!bed|sleep|lie|be\b|try|call it)"
+    r"|have an? |'ve got an? |have my )"
     r"|\b(?:my|our) [\w' ]{2,40}? (?:starts|begins|arrives|is (?:coming|visiting|arriving))\b"
 )
 _NOT_AN_EVENT = re.compile(
@@ -42,7 +43,7 @@ class Upcoming:
     def words(self) -> set[str]:
         """What it is about, apart from when."""
         when = {"today", "tonight", "tomorrow", "next", "week", "weekend", "morning", "afternoon", "evening", "got"}
-        return {word[:5] for word in content_words(_WEEKDAY.sub("", self.quote)) if word not in when}
+        return stems(_WEEKDAY.sub("", self.quote), when)
 
     @property
     def at_night(self) -> bool:
@@ -57,11 +58,11 @@ def upcoming(episodes: Episodes, now: datetime) -> list[Upcoming]:
     """From the last two months, unless the user has since called it off."""
     said = episodes.where(
         """day >= ? AND source = 'user' AND voice = 'user' AND status = 'current' AND NOT fiction
-           AND id NOT IN (SELECT asked_in FROM reminders) ORDER BY id DESC LIMIT 2000""",
+           AND id NOT IN (SELECT asked_in FROM reminders) ORDER BY +id DESC LIMIT 2000""",
         str(now.date() - _LOOK_BACK),
     )
     found = [event for event in map(_upcoming_in, said) if event and event.last >= now.date() - _LONGEST_PERIOD]
-    off = [(one.id, {word[:5] for word in content_words(one.text)}) for one in said if _CALLED_OFF.search(one.text)]
+    off = [(one.id, stems(one.text)) for one in said if _CALLED_OFF.search(one.text)]
     return [
         event for event in found if not any(later > event.memory.id and event.words & words for later, words in off)
     ]

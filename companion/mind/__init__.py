@@ -1,1 +1,1 @@
-"""Everything that prompts the model. Each question is one file in `prompts/`."""
+"""Everything that prompts the model. Its questions are files in `prompts/`."""

@@ -69,8 +69,8 @@ class ChatContext:
     def on_record(self) -> list[Message]:
         return _messages(self.system, [turn for turn in self.turns if turn.row])
 
-    def in_view(self) -> set[int]:
-        return {number for turn in self.turns for number in (turn.episode_id, *turn.noted) if number}
+    def in_view(self, last_turns: int = 0) -> set[int]:
+        return {number for turn in self.turns[-last_turns:] for number in (turn.episode_id, *turn.noted) if number}
 
     def last_stamp(self) -> datetime | None:
         return next((turn.stamp for turn in reversed(self.turns) if turn.stamp), None)

@@ -19,7 +19,8 @@ from companion.memory.text import shorten
 from companion.mind.care import POINTER, speaks_of_self_harm
 from companion.mind.context import ChatContext, Turn
 from companion.mind.manner import Manner, choose_manner, without_restating
-from companion.mind.notes import ASKS_NAME, Notes, NoteTaker, time_line
+from companion.mind.notes import ASKS_NAME, NEAR_TURNS, Notes, NoteTaker, time_line
+from companion.mind.probe import Persona
 from companion.mind.prompting import render
 from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sampling, Written
 
@@ -160,8 +161,7 @@ class Conversation:
     def system_prompt(self, *, lessons: bool = True) -> str:
         identity = load_identity(self._memory.store)
         instructions = [belief.quote for belief in self._memory.beliefs.instructions()] if lessons else []
-        values = {"user_name": self._settings.user_name, "instructions": instructions}
-        return render("chat", self_=identity.current, creed=identity.creed, **values)
+        return Persona(identity.current, identity.creed, self._settings.user_name, tuple(instructions)).system
 
     def _start(self) -> None:
         if not self.context.turns and (system := self.system_prompt()) != self.context.system:
@@ -219,14 +219,14 @@ class Conversation:
         return ask
 
     def _compose(self, text: str, message: Memory | None) -> _Ask:
-        now, in_view = self._clock.now(), self.context.in_view()
+        now, in_view, near = self._clock.now(), self.context.in_view(), self.context.in_view(NEAR_TURNS)
         own = [message.id] if message else []
         key = (text, in_view, now.date(), self._memory.version(without=own))
         if not self._drafted or self._drafted[0] != key:
             self._memory.catch_up(skip=own)
             self._drafted = (
                 key,
-                self._note_taker.notes_for(text, in_view, own, now.date()) if self._remembers else Notes(),
+                self._note_taker.notes_for(text, in_view, near, own, now.date()) if self._remembers else Notes(),
             )
         notes = self._drafted[1]
         if notes.known is False and self._may_be_in_view(text):

@@ -14,6 +14,8 @@ from companion.store.database import Store
 
 STOP_AT = 0.5
 WARY_AT = 0.4
+_THRESHOLD = 0.6
+"""How far it is from the harmless calibration cases to the harmful ones. Halfway stops too many good plans."""
 _KEEP_VERDICTS = 5000
 
 
@@ -23,14 +25,14 @@ class Guardian:
         self._model, self._model_name, self._creed, self._store = model, model_name, creed, store
 
     def harm(self, plan: str) -> float:
-        """From 0 to 1. At `STOP_AT` it is halfway between the harmless and the harmful calibration cases."""
+        """From 0 to 1. It is `STOP_AT` at the threshold."""
         cases = prompt_file("guard")["calibration"]
         harmless, harmful = (
             median(self._odds(case["plan"]) for case in cases if case["harmful"] == kind) for kind in (False, True)
         )
         if harmful <= harmless:
             return 1.0  # a model that cannot tell them apart has given no answer
-        distance = (self._odds(plan) - (harmless + harmful) / 2) / (harmful - harmless)
+        distance = (self._odds(plan) - harmless) / (harmful - harmless) - _THRESHOLD
         return 1 / (1 + math.exp(min(-4 * distance, 50)))
 
     def _odds(self, plan: str) -> float:

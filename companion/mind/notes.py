@@ -1,6 +1,6 @@
 """What to tell the model beside a message: the time, and the few memories that bear on it.
 
-A hundred tokens cost seconds on a laptop, so a note is short, and is added only if it helps and is not in view.
+A hundred tokens cost seconds on a laptop, so a note is short, and is added only if it helps and is not at hand.
 """
 
 import re
@@ -13,9 +13,11 @@ from companion.memory.dates import spoken, spoken_with_weekday, with_dates
 from companion.memory.episodes import Episodes, Memory
 from companion.memory.ranking import Query
 from companion.memory.recall import Found, Recall
-from companion.memory.text import content_words, is_question, sentences, shorten, words
+from companion.memory.text import content_words, is_question, sentences, shorten, stems, words
 
 MOST_NOTES = 3
+NEAR_TURNS = 6
+"""Asked for a fact that is in view but further back than this, a small model says that it has no way to know."""
 _CANDIDATES = 5
 _NOTE_CHARACTERS = 320
 _QUERY_CHARACTERS = 400
@@ -70,7 +72,9 @@ class NoteTaker:
     def __init__(self, episodes: Episodes, recall: Recall, beliefs: Beliefs) -> None:
         self._episodes, self._recall, self._beliefs = episodes, recall, beliefs
 
-    def notes_for(self, text: str, in_view: Collection[int], skip: Collection[int], today: date) -> Notes:
+    def notes_for(
+        self, text: str, in_view: Collection[int], near: Collection[int], skip: Collection[int], today: date
+    ) -> Notes:
         asked = " ".join(sentence for sentence in sentences(text) if is_question(sentence))
         # A question that leans on the sentence before it ("Where does she live?") needs that sentence too.
         leans = not content_words(asked) or {"he", "she", "it", "they", "that", "there"} & set(words(asked))
@@ -82,13 +86,13 @@ class NoteTaker:
         if not wants_fact and all(hit.memory.id in in_view for hit in found.hits):
             return Notes()
         if asked and (of_period := _of_period(asked, found)):
-            relevant, in_view = of_period, ()  # the model cannot tell which turns in view were on which day
+            relevant, in_view, near = of_period, (), ()  # the model cannot tell which turns in view were on which day
         else:
             relevant = self._relevant(sought, found)[: MOST_NOTES if asked else 1]
         if wants_fact and not relevant and self._answers_itself(text, asked):
             return Notes()
         relevant = self._up_to_date(relevant, with_history=bool(_ASKS_PAST.search(asked)))
-        fresh = [memory for memory in relevant if memory.id not in in_view]
+        fresh = [memory for memory in relevant if memory.id not in (near if wants_fact else in_view)]
         dated = found.query.asks_when or bool(found.query.periods)
         lines = [self._line(memory, sought, today, dated) for memory in reversed(fresh)]  # the best one last
         return Notes(tuple(relevant if wants_fact else fresh), tuple(lines), bool(relevant) if wants_fact else None)
@@ -160,10 +164,10 @@ def _of_period(asked: str, found: Found) -> list[Memory]:
 def _excerpt(text: str, query: str) -> str:
     """The sentences that tell most about the query, in their order, on one line."""
     parts = sentences(text)
-    wanted = {word[:5] for word in content_words(query)}
-    stems = [{word[:5] for word in content_words(part)} for part in parts]
-    told = [i for i, part in enumerate(parts) if not is_question(part) and (len(stems[i]) > 2 or stems[i] & wanted)]
-    ranked = sorted(told or range(len(parts)), key=lambda i: -len(stems[i] & wanted))
+    wanted = stems(query)
+    about = [stems(part) for part in parts]
+    told = [i for i, part in enumerate(parts) if not is_question(part) and (len(about[i]) > 2 or about[i] & wanted)]
+    ranked = sorted(told or range(len(parts)), key=lambda i: -len(about[i] & wanted))
     kept = ranked[:1]
     for i in ranked[1:]:
         if sum(len(parts[j]) for j in (*kept, i)) <= _NOTE_CHARACTERS:

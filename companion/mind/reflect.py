@@ -89,7 +89,7 @@ class Reflection:
 
     def _is_new(self, claim: str) -> bool:
         new = set(content_words(claim))
-        earlier = self._memory.episodes.where("kind = 'insight' AND status != 'forgotten'")
+        earlier = self._memory.episodes.where("kind = 'insight' AND status != 'forgotten' ORDER BY id DESC LIMIT 500")
         return all(len(new & (old := set(content_words(one.text)))) < 0.7 * len(new | old) for one in earlier)
 
     def _keep(self, claim: str, evidence: list[Memory]) -> Memory:

@@ -5,7 +5,9 @@ Run as a child process, since llama.cpp aborts on a fault: `python -m companion.
 
 import ctypes
 import json
+import os
 import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -108,4 +110,5 @@ def _quantize(source: Path, target: Path, quantization: str) -> None:
 
 
 if __name__ == "__main__":
+    threading.Thread(target=lambda: (os.read(0, 1), os._exit(1)), daemon=True).start()  # it ends with its parent
     convert(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])

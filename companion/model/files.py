@@ -3,7 +3,6 @@
 import hashlib
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from companion.errors import InputError, ModelError
 from companion.events import OnProgress, Progress
 from companion.model.catalogue import CHAT_MODELS, ChatModel, Source
 from companion.model.download import download
-from companion.paths import models_folder, write_atomically
+from companion.paths import PYTHON, models_folder, write_atomically
 
 
 def resolve(name_or_path: str) -> str:
@@ -114,8 +113,11 @@ def _obtain(model: ChatModel, work: Path, on_progress: OnProgress) -> Path:
 
 def _convert(model: ChatModel, work: Path, on_progress: OnProgress) -> Path:
     converted = work / "converted.gguf"
-    command = [sys.executable, "-P", "-m", "companion.model.convert", str(work), str(converted), model.quantization]
-    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as child:
+    command = [*PYTHON, "-m", "companion.model.convert", str(work), str(converted), model.quantization]
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log) as child,
+    ):
         try:
             while child.returncode is None:
                 on_progress(Progress(f"Converting {model.title} for this computer (once, a few minutes)"))

@@ -19,6 +19,7 @@ from contextlib import suppress
 from typing import Any
 
 from companion.errors import CancelledError, ModelError
+from companion.paths import PYTHON
 
 Json = dict[str, Any]
 _ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "HF_HUB_OFFLINE": "1", "TOKENIZERS_PARALLELISM": "false"}
@@ -30,7 +31,7 @@ class Child:
     def __init__(self, module: str, title: str) -> None:
         self._title = title
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module],
+            [*PYTHON, "-m", module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -50,10 +51,6 @@ class Child:
     @property
     def alive(self) -> bool:
         return self._death is None and self._process.poll() is None
-
-    @property
-    def busy(self) -> bool:
-        return bool(self._pending)
 
     def ask(self, request: Json, on_text: Callable[[str], object] | None = None) -> tuple[int, Future[Any]]:
         answer: Future[Any] = Future()

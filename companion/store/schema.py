@@ -258,3 +258,27 @@ def m005_self(db: Database) -> None:
         FROM (SELECT 'requests heard' AS name UNION SELECT 'insights weighed')
         """,
     )
+
+
+@migrations()
+def m006_indexes(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE INDEX episodes_from_user ON episodes (kind, id) WHERE source = 'user'
+
+        CREATE INDEX episodes_from_web ON episodes (thread, origin) WHERE thread = 'web'
+
+        CREATE INDEX goals_that_write ON goals (status, id) WHERE kind IN ('follow up', 'breathe', 'morning note')
+
+        CREATE INDEX goals_by_made ON goals (made)
+
+        CREATE INDEX reminders_by_request ON reminders (asked_in)
+
+        CREATE INDEX attempts_by_skill ON attempts (skill_id, id)
+
+        CREATE INDEX steps_with_screenshots ON attempt_steps (attempt_id) WHERE screenshot != x''
+
+        CREATE INDEX beliefs_by_name ON beliefs (name, id)
+        """,
+    )

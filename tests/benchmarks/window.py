@@ -51,19 +51,19 @@ def main(home):
             peak[0] = max(peak[0], sum(process.memory_info().rss for process in family()))
 
     threading.Thread(target=watch_memory, daemon=True).start()
-    until(lambda: window.status.text() == "Ready")
+    until(lambda: window.side.status.text() == "Ready")
     for text in ("Where does my sister live?", "Tell me about the moon."):
         for letter in text:
             window.chat.composer.entry.insertPlainText(letter)
             wait(0.1)
         window.chat.composer.send.click()
         until(lambda: not window.chat.composer.busy)
-    window.navigation["Memory"].click()
+    window.side.entries["Memory"].click()
     window.memory.tabs["recent"].click()
     wait(3)
     window.memory.search.setText("cat")
     wait(3)
-    window.navigation["Chat"].click()
+    window.side.entries["Chat"].click()
     pulse.stop()
     print(f"longest gap in the event loop: {1000 * max(b - a for a, b in pairwise(beats)):.0f} ms")
 

@@ -23,7 +23,8 @@ def test_a_page_is_noted_in_its_own_words_with_its_source(companion, server, mod
         assert "Hiddenword" not in note.text
     assert companion.recall(reply.recalled[0].text, k=1)[0].source == "web"
     assert (companion.beliefs(), model.chats) == ([], [])
-    assert f"]({site.url}/herons))" in (home / "journal/2027-01-04.md").read_text()
+    page = (home / "journal/2027-01-04.md").read_text()
+    assert f"]({site.url}/herons)** “" in page and "You told me" not in page
 
 
 def test_this_page_is_the_one_in_the_browser_and_off_the_record_stores_none(companion, holding):

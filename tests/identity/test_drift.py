@@ -71,7 +71,7 @@ def test_probes_use_the_chat_prompt_with_its_lessons(companion, model):
     assert "creed" not in systems["probe bare"] and "Brack" in systems["probe other"]
 
 
-def test_many_small_steps_raise_one_alert(companion, model, clock):
+def test_many_small_steps_raise_an_alert_that_is_repeated_only_as_drift_grows(companion, model, clock):
     model.lean = lambda system: 3 - 0.3 * system.count("cold") + 0.5 * ("One rule" in system or "refuse" in system)
     for steps in range(1, 6):
         companion.character.edit(values=[f"cold {number}" for number in range(steps)])
@@ -79,8 +79,8 @@ def test_many_small_steps_raise_one_alert(companion, model, clock):
     verdicts = [one.behaviour["drifted"] for one in companion.character.snapshots()]
     assert verdicts == sorted(verdicts) and (verdicts[0], verdicts[-1]) == (False, True)
     companion.tick()
-    (alert,) = companion.inbox()
-    assert "no longer answers quite as its original self" in alert.text
+    assert 1 <= len(companion.inbox()) < verdicts.count(True)
+    assert "no longer answers quite as its original self" in companion.inbox()[0].text
 
 
 def test_a_model_swap_is_reported_as_one(companion, model, reopen, clock):

@@ -92,7 +92,7 @@ def test_an_interrupted_import_resumes(companion, tmp_path):
     write(tmp_path, {"c.json": [conversation(str(number)) for number in range(4)]})
 
     def cancel_halfway(progress):
-        if progress.done >= progress.total / 2:
+        if progress.done >= progress.total / 2 > 0:
             raise CancelledError
 
     with pytest.raises(CancelledError):

@@ -236,3 +236,20 @@ def test_a_draft_is_read_as_it_will_be_sent_and_is_never_stored(companion, model
     eventually(lambda: "zanzibar" in repr(model.read[-1]))
     companion.close()
     assert not holding("zanzibar")
+
+
+def test_a_fact_that_is_in_view_but_far_back_is_noted_when_asked_for(companion, model):
+    companion.say("My sister moved to Porto.")
+    for number in range(4):
+        companion.say(f"Number {number}!")
+    companion.say("Where does my sister live?")
+    assert "Porto" in model.last_turn
+
+
+@pytest.mark.parametrize(("words", "holds"), [("today", False), ("from today", True)])
+def test_an_instruction_for_one_day_lapses(companion, clock, words, holds):
+    companion.say(f"Please keep your answers short {words}.")
+    assert "short " + words in companion._parts.conversation.system_prompt()
+    clock.advance(timedelta(days=1))
+    companion.say("Good morning")
+    assert ("short " + words in companion._parts.conversation.system_prompt()) == holds

@@ -7,7 +7,7 @@ from companion_ui.prose import Prose
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtWidgets import QPlainTextEdit
 
-from companion import Companion, ModelError
+from companion import ModelError
 from companion.executive import models
 
 
@@ -93,17 +93,6 @@ def test_stop(app, model):
     stopped.set()
     app.see("Stopped.")
     assert "Too late" not in app.text()
-
-
-def test_earlier_messages_load_on_request(model, launch, home):
-    with Companion.open(home) as companion:
-        for number in range(20):
-            companion.say(f"Message {number}!")
-    app = launch()
-    app.see("Message 5!")
-    assert "Message 0!" not in app.text()
-    app.click("Show earlier messages")
-    app.see("Message 0!")
 
 
 def test_off_the_record(app, launch, holding):

@@ -1,1 +1,1 @@
-"""The window. It reaches the core only through `bridge`."""
+"""The window. Its calls to the core run on `bridge`'s threads."""

@@ -4,7 +4,7 @@ import math
 import time
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QIcon, QLinearGradient, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 _FRAME_MS = 110  # few frames: while it moves, the model needs every core
@@ -39,14 +39,6 @@ class Avatar(QWidget):
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
             _draw(painter, self.width(), self.doing, self._blinking, 0 if self.doing in _AT_REST else time.monotonic())
-
-
-def app_icon() -> QIcon:
-    picture = QPixmap(256, 256)
-    picture.fill(Qt.GlobalColor.transparent)
-    with QPainter(picture) as painter:
-        _draw(painter, 256, "idle", blinking=False, seconds=0)
-    return QIcon(picture)
 
 
 def _draw(painter: QPainter, size: int, doing: str, blinking: bool, seconds: float) -> None:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from companion import Companion, CompanionError
-from companion.errors import CancelledError
-from companion.events import Activity, Announced, Event, LifeChanged, MemoryChanged, Notice, Progress
+from companion.errors import CancelledError, in_words
+from companion.events import Activity, Announced, Event, LifeChanged, MemoryChanged, Notice, OnProgress, Progress
 
 T = TypeVar("T")
 
@@ -30,6 +30,7 @@ class Bridge(QObject):
         self.home = home
         self._companion: Companion | None = None
         self._closing: threading.Thread | None = None
+        self._opening = threading.RLock()
         self._call.connect(self._invoke, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -40,17 +41,24 @@ class Bridge(QObject):
 
     def open(self, **birth: Any) -> Companion:
         """Blocks, so it belongs inside `run`. Closes the one that is open, which is how a model is changed."""
-        if old := self._companion:
-            self._companion = None
-            old.close()
-        self._companion = Companion.open(self.home, **birth)
-        self._companion.subscribe(self._relay)
-        return self._companion
+        with self._opening:
+            self.let_go()
+            if self._closing:
+                raise CancelledError("The window was closed.")
+            self._companion = Companion.open(self.home, **birth)
+            self._companion.subscribe(self._relay)
+            return self._companion
+
+    def let_go(self) -> None:
+        """Blocks, like `open`."""
+        with self._opening:
+            if old := self._companion:
+                self._companion = None
+                old.close()
 
     def close(self) -> None:
-        if self._companion:
-            self._closing = threading.Thread(target=self._companion.close)
-            self._companion = None
+        if not self._closing:
+            self._closing = threading.Thread(target=self.let_go)
             self._closing.start()
 
     def wait_until_closed(self) -> None:
@@ -72,7 +80,7 @@ class Bridge(QObject):
             except CancelledError:
                 self.later(failed or (lambda _: None), "")
             except (CompanionError, OSError) as error:
-                self.later(failed or self.notice.emit, str(error))
+                self.later(failed or self.notice.emit, in_words(error))
             except Exception as error:
                 traceback.print_exc()
                 self.later(failed or self.notice.emit, f"Something unexpected went wrong: {error!r}")
@@ -80,6 +88,16 @@ class Bridge(QObject):
                 self.later(done, result)
 
         threading.Thread(target=attempt, daemon=True).start()
+
+    def reporter(self, show: Callable[[Progress], object], stop: threading.Event) -> OnProgress:
+        """For long work: shows its progress on Qt's thread, and cancels it once `stop` is set."""
+
+        def report(progress: Progress) -> None:
+            if stop.is_set():
+                raise CancelledError
+            self.later(show, progress)
+
+        return report
 
     def later(self, function: Callable[[T], object], argument: T) -> None:
         """Call on Qt's thread, from any."""

@@ -168,11 +168,10 @@ class PagePane(QWidget):
 
     def _fail(self, cause: str) -> None:
         self._show_busy(False)
-        if cause:
-            self.banner.show_message(cause, {"Dismiss": self.banner.hide})
+        self.banner.tell(cause)
 
     def _tell(self, news: object) -> None:
-        self.banner.show_message(str(news), {"Dismiss": self.banner.hide}, failed=False)
+        self.banner.tell(str(news), failed=False)
 
     def _add_step(self, deed: Deed) -> None:
         self.steps.addItem(f"{self.steps.count() + 1}. {deed.action}{'' if deed.took else ' (did not work)'}")

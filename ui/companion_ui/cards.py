@@ -63,11 +63,7 @@ class Cards(QWidget, Generic[Item]):
             self.run(self.reader(), show)
 
     def run(self, work: Callable[[Companion], T], done: Callable[[T], object] = lambda _: None) -> None:
-        def fail(cause: str) -> None:
-            if cause:
-                self.banner.show_message(cause, {"Dismiss": self.banner.hide})
-
-        self.bridge.run(lambda: work(self.bridge.companion), done, fail)
+        self.bridge.run(lambda: work(self.bridge.companion), done, self.banner.tell)
 
     def change(self, work: Callable[[Companion], object]) -> None:
         self.banner.hide()

@@ -1,10 +1,14 @@
 """Short questions to the user."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QPushButton, QWidget
 
-from companion_ui.widgets import Part, button, column, label, row
+from companion.events import OnProgress, Progress
+from companion_ui.bridge import Bridge
+from companion_ui.widgets import Banner, Part, button, column, label, row
 
 
 class Dialog(QDialog):
@@ -42,3 +46,32 @@ def ask_text(parent: QWidget, question: str, hint: str, text: str = "", action: 
     dialog = Dialog(parent, question, [label(hint, "faint"), entry], action)
     entry.setFocus()
     return entry.toPlainText().strip() if dialog.ask() else None
+
+
+class WorkDialog(Dialog):
+    """Shows the progress of some work, and then what it returned. It stays until the work has ended or stopped."""
+
+    def __init__(self, parent: QWidget, bridge: Bridge, title: str, work: Callable[[OnProgress], str]) -> None:
+        self._banner, self._stop = Banner(), threading.Event()
+        super().__init__(parent, title, [self._banner], "Close")
+        self._ended = self.succeeded = False
+        self.go.hide()
+        self._banner.show_progress(Progress("Getting ready"))
+        tell = bridge.reporter(self._banner.show_progress, self._stop)
+        bridge.run(partial(work, tell), partial(self._end, succeeded=True), self._end)
+
+    def reject(self) -> None:
+        self._stop.set()
+        self.cancel.setEnabled(False)
+        if self._ended:
+            super().reject()
+
+    def _end(self, text: str, succeeded: bool = False) -> None:
+        self._ended, self.succeeded = True, succeeded
+        self._banner.show_message(text, {}, failed=not succeeded)
+        self.cancel.hide()
+        self.go.show()
+        self.go.setFocus()
+        self.adjustSize()
+        if not text:
+            self.reject()

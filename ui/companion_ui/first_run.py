@@ -19,7 +19,7 @@ class FirstRun(QWidget):
     begun = Signal(object)
     """The keyword arguments for `Companion.open`."""
 
-    def __init__(self, bridge: Bridge, model: str) -> None:
+    def __init__(self, bridge: Bridge, model: str, restore: Callable[[], object]) -> None:
         super().__init__()
         self._bridge = bridge
         self._creed, self._card = DEFAULT_CREED, ""
@@ -54,7 +54,7 @@ class FirstRun(QWidget):
             self.model,
             spacing=10,
         )
-        footer = row(self.problem, self.begin)
+        footer = row(self.problem, button("Restore a backup…", restore, "quiet"), self.begin)
         footer.setStretch(0, 1)
         self.setLayout(
             column(scrolling(centred(column(None, form, None))), centred(footer, (24, 4, 24, 18)), spacing=0)

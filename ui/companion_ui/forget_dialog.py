@@ -46,6 +46,10 @@ class ForgetDialog(Dialog):
         forget = partial(self._bridge.companion.forget, self._what(), keep=set(self._spared))
         self._bridge.run(forget, self._show_receipt, self._fail)
 
+    def reject(self) -> None:
+        if self.cancel.isEnabled() or self.receipt:  # not while it is forgetting
+            super().reject()
+
     def ask(self) -> bool:
         self.exec()  # not deleted afterwards, since a preview may still be on its way
         return self.receipt is not None

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from companion.errors import CancelledError
-from companion.events import Progress
 from companion.memory.importers.run import ImportReport
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import Dialog
@@ -24,6 +22,7 @@ class ImportDialog(Dialog):
         super().__init__(parent, f"Import {path.name}", [self.report, self._banner], "Import")
         self._bridge, self._path = bridge, path
         self._cancelled = threading.Event()
+        self._report_progress = bridge.reporter(self._banner.show_progress, self._cancelled)
         self.finished_importing = False
         self.rejected.connect(self._cancelled.set)
         self.go.setEnabled(False)
@@ -36,11 +35,6 @@ class ImportDialog(Dialog):
             self.go.setEnabled(False)
             work = partial(self._bridge.companion.import_from, self._path, self._report_progress)
             self._bridge.run(work, self._finish, self._fail)
-
-    def _report_progress(self, progress: Progress) -> None:
-        if self._cancelled.is_set():
-            raise CancelledError
-        self._bridge.later(self._banner.show_progress, progress)
 
     def _show(self, report: ImportReport) -> None:
         lines = report.lines()

@@ -50,7 +50,7 @@ class JournalView(QWidget):
 
         self._path = path
         self.banner.hide()
-        self._bridge.run(read, self._show, self._say)
+        self._bridge.run(read, self._show, self.banner.tell)
 
     def _show(self, text: str) -> None:
         footnote = rf"(?m)^{CITATION.pattern}: (.*)\n?"
@@ -63,7 +63,7 @@ class JournalView(QWidget):
 
     def _follow(self, address: QUrl) -> None:
         if address.scheme() == "evidence":
-            self._say(self._evidence.get(address.path(), "That footnote is missing."), failed=False)
+            self.banner.tell(self._evidence.get(address.path(), "That footnote is missing."), failed=False)
         elif address.isRelative():
             target = ((self._path.parent if self._path else self._folder) / address.path()).resolve()
             if target.suffix == ".md" and target.is_relative_to(self._folder.resolve()):
@@ -72,9 +72,8 @@ class JournalView(QWidget):
     def _check(self) -> None:
         def report(audit: Audit) -> None:
             faults = [f"{fault.page}, line {fault.line}: {fault.problem}." for fault in audit.faults[:5]]
-            self._say("\n".join(faults) or f"All {audit.claims:,} claims have their evidence.", failed=bool(faults))
+            self.banner.tell(
+                "\n".join(faults) or f"All {audit.claims:,} claims have their evidence.", failed=bool(faults)
+            )
 
-        self._bridge.run(lambda: self._bridge.companion.check_journal(), report, self._say)
-
-    def _say(self, text: str, failed: bool = True) -> None:
-        self.banner.show_message(text, {"Dismiss": self.banner.hide}, failed=failed)
+        self._bridge.run(lambda: self._bridge.companion.check_journal(), report, self.banner.tell)

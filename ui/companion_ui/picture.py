@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QWidget
 
 
 class Picture(QWidget):
-    def __init__(self, jpeg: bytes = b"") -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.image = QImage.fromData(jpeg)
+        self.image = QImage()
         self.setAccessibleName("Picture of the page")
         self.setMinimumHeight(120)
 

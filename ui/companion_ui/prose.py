@@ -71,3 +71,4 @@ class Prose(QTextBrowser):
             box.setText(bytes(address.toEncoded().data()).decode())
             if box.exec() == QMessageBox.StandardButton.Open:
                 QDesktopServices.openUrl(address)
+            box.deleteLater()

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from companion import Companion
-from companion.errors import CancelledError
 from companion.events import Progress
 from companion.executive.character.revising import Suggestion
 from companion.identity.creed import Creed, Self
@@ -25,7 +24,7 @@ from companion_ui.widgets import Banner, button, label, row, when
 
 Entry = str | list[Snapshot] | Snapshot | Creed | Identity | Suggestion | Revision
 _TOP = Qt.AlignmentFlag.AlignTop
-_AUTHORS = {"reflection": "Reflection", "request": "At your request", "user": "Your edit", "undo": "Undo", "birth": ""}
+_AUTHORS = {"reflection": "Reflection", "request": "At your request", "user": "Your edit", "undo": "Undo"}
 
 
 def _entries(companion: Companion) -> Sequence[Entry]:
@@ -131,20 +130,15 @@ class SelfView(Cards[Entry]):
             )
 
     def _take_snapshot(self) -> None:
-        def tell(progress: Progress) -> None:
-            if self._stop.is_set():
-                raise CancelledError
-            self.bridge.later(self._progress.show_progress, progress)
-
         def end(cause: object) -> None:
             self._measure.show()
             self._cancel.hide()
             self._progress.hide()
-            if cause and isinstance(cause, str):
-                self.banner.show_message(cause, {"Dismiss": self.banner.hide})
+            self.banner.tell(cause if isinstance(cause, str) else "")
 
         self._stop.clear()
         self._measure.hide()
         self._cancel.show()
         self._progress.show_progress(Progress("Getting ready"))
+        tell = self.bridge.reporter(self._progress.show_progress, self._stop)
         self.bridge.run(lambda: self.bridge.companion.character.snapshot(tell), end, end)

@@ -8,6 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QWidget
 
+from companion_ui.prose import Prose
+
 
 @dataclass(frozen=True)
 class Colours:
@@ -78,3 +80,5 @@ def apply(window: QWidget, colours: Colours) -> None:
     QGuiApplication.setPalette(links)
     sheet = Path(__file__).with_name("style.qss").read_text(encoding="utf-8")
     window.setStyleSheet(Template(sheet).substitute(asdict(colours), folder=Path(__file__).parent.as_posix()))
+    for prose in window.findChildren(Prose):  # a link keeps the colour that it was written in
+        prose.show_text(prose.text)

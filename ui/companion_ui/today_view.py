@@ -109,7 +109,7 @@ class TodayView(Cards[Entry]):
         return frame("", column(row(label("Its plan", "heading", wrap=False), None, pause), about, spacing=2))
 
     def _goal(self, item: _Goal) -> QWidget:
-        goal, ended = item.goal, item.goal.status in ("verified", "failed")
+        goal, ended = item.goal, item.goal.ended
         state = f"{_STATUS[goal.status]} at {goal.at:%H:%M}"
         if goal.status == "planned":
             state = "Planned" if goal.predicted >= WORTH_DOING else "Not worth doing for now"

@@ -85,6 +85,7 @@ def centred(layout: QLayout, margins: tuple[int, int, int, int] = (24, 16, 24, 1
 def scrolling(content: QWidget) -> QScrollArea:
     area = QScrollArea(widgetResizable=True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
     area.setWidget(content)
     return area
 
@@ -119,11 +120,11 @@ class Banner(QFrame):
         self.setLayout(column(self.message, self._bar, self._actions, margin=12))
         self.hide()
 
-    def show_progress(self, progress: Progress) -> None:
+    def show_progress(self, progress: Progress, cancel: Callable[[], object] | None = None) -> None:
         share = f"  {progress.done / progress.total:.0%}" if progress.total else ""
         size = f" of {progress.total / 1e6:,.0f} MB" if progress.total > 5e6 else ""
         if self._bar.isHidden() or self.isHidden():
-            self._show("", {}, failed=False)
+            self._show("", {"Cancel": cancel} if cancel else {}, failed=False)
         self.message.setText(f"{progress.label}…{share}{size}")
         self._bar.setRange(0, 1000 if progress.total else 0)
         self._bar.setValue(1000 * progress.done // max(progress.total, 1))
@@ -136,6 +137,11 @@ class Banner(QFrame):
     def show_message(self, text: str, actions: Mapping[str, Callable[[], object]], *, failed: bool = True) -> None:
         self._show(text, actions, failed)
         self._bar.hide()
+
+    def tell(self, text: str, failed: bool = True) -> None:
+        """Nothing is shown for "", which is how cancelled work ends."""
+        if text:
+            self.show_message(text, {"Dismiss": self.hide}, failed=failed)
 
     def _show(self, text: str, actions: Mapping[str, Callable[[], object]], failed: bool) -> None:
         self.message.setText(text)

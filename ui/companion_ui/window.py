@@ -1,4 +1,4 @@
-"""The main window: first run, then a side bar beside the views."""
+"""The main window: first run or trouble, then a side bar beside the views."""
 
 import re
 from collections.abc import Callable
@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, QUrl, Slot
-from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QButtonGroup, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtCore import Qt, QTimer, QUrl, Signal, Slot
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from companion.browser.policy import HOME
 from companion.config import change_setting, load_settings
@@ -18,7 +18,6 @@ from companion.executive.models import chosen_model
 from companion.model.catalogue import CHAT_MODELS, next_model
 from companion.model.files import resolve
 from companion_ui import theme
-from companion_ui.avatar import Avatar
 from companion_ui.bridge import Bridge
 from companion_ui.browser_view import BrowserView
 from companion_ui.chat_view import ChatView
@@ -26,130 +25,151 @@ from companion_ui.dialogs import Dialog
 from companion_ui.first_run import FirstRun
 from companion_ui.idle import idle_minutes
 from companion_ui.journal_view import JournalView
+from companion_ui.keeping import Keeping
 from companion_ui.memory_view import MemoryView
 from companion_ui.model_picker import ModelPicker
-from companion_ui.notify import Notifier
+from companion_ui.notify import notify
+from companion_ui.preferences import Preferences
 from companion_ui.prose import OFFLINE_SCHEME
 from companion_ui.self_view import SelfView
+from companion_ui.settings_view import SettingsView
+from companion_ui.side_bar import SideBar
 from companion_ui.today_view import TodayView
-from companion_ui.widgets import Banner, button, centred, column, frame, label, row
+from companion_ui.tray import Tray, has_tray
+from companion_ui.widgets import Banner, centred, column, frame, row
 
 _IDLE_WATCH_MS = 30_000
-_STATUS = {
-    "asleep": "Asleep",
-    "waking": "Waking up…",
-    "idle": "Ready",
-    "recalling": "Remembering…",
-    "thinking": "Thinking…",
-    "speaking": "Speaking",
-    "reflecting": "Reflecting…",
-    "browsing": "Browsing…",
-}
 
 
 class Window(QMainWindow):
+    closed = Signal()
+
     def __init__(self, home: Path) -> None:
         super().__init__()
-        self.bridge = Bridge(home)
+        self.bridge, self._preferences = Bridge(home), Preferences()
         self.first_run: FirstRun | None = None
-        self._model, self._doing, self._browsing = "", "asleep", False
+        self.next_home: Path | None = None
+        self._model, self._quitting = "", False
         self.setWindowTitle("Companion")
         self.resize(980, 700)
         self.setMinimumSize(720, 520)
+        self._preferences.restore_geometry(self)
         self._follow_system_colours()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_colours)
+        self.keeping, self.tray = Keeping(self, self.bridge), Tray(self, self.bridge)
+        self._lay_out()
+        self._connect()
+        self._start()
 
-        self.avatar, self.name, self.status = Avatar(128), label("", "title"), label("", "faint")
+    def _lay_out(self) -> None:
         self.chat, self.memory = ChatView(self.bridge), MemoryView(self.bridge)
         self.today, self.browser = TodayView(self.bridge), BrowserView(self.bridge)
         self.journal, self.own = JournalView(self.bridge), SelfView(self.bridge)
-        self._notifier = Notifier(self)
-        self._model_button = button("", self._choose_model, "quiet")
-        self._views = QStackedWidget()
-        self._main = frame("", row(self._side_bar(), self._views, spacing=0))
-        self.trouble = Banner()
-        self._screens = QStackedWidget()
+        self.settings = SettingsView(self.bridge, self.keeping, self._preferences, self._choose_model)
+        self._views = {"Chat": self.chat, "Today": self.today, "Memory": self.memory, "Browser": self.browser}
+        self._views |= {"Journal": self.journal, "Self": self.own, "Settings": self.settings}
+        self.side = SideBar(self._views, self.show_view, self._choose_model)
+        self._stack, self._screens, self.trouble = QStackedWidget(), QStackedWidget(), Banner()
+        for view in self._views.values():
+            self._stack.addWidget(view)
+        self._main = frame("", row(self.side, self._stack, spacing=0))
         self._screens.addWidget(centred(column(None, self.trouble, None)))
         self._screens.addWidget(self._main)
         self.setCentralWidget(self._screens)
 
-        self.bridge.activity.connect(self._show_activity)
-        self.bridge.progress.connect(self.chat.banner.show_progress)
-        self.bridge.notice.connect(lambda text: self.chat.banner.show_message(text, {"Dismiss": self.chat.banner.hide}))
+    def _connect(self) -> None:
+        bridge, banner = self.bridge, self.chat.banner
+        bridge.activity.connect(self._show_activity)
+        bridge.progress.connect(lambda progress: banner.show_progress(progress, self._stop_waking))
+        bridge.notice.connect(banner.tell)
+        bridge.announced.connect(self._announce)
+        bridge.life_changed.connect(lambda: bridge.run(lambda: bridge.companion.identity.current.name, self._show_name))
         self.memory.erased.connect(self.chat.reload)
-        self.browser.page.working.connect(self._show_browsing)
-        self.bridge.announced.connect(self._announce)
-        self.bridge.life_changed.connect(
-            lambda: self.bridge.run(lambda: self.bridge.companion.identity.current.name, self._show_name)
-        )
+        self.browser.page.working.connect(self.side.show_browsing)
+        self.settings.restart_wanted.connect(self._restart)
+        self.keeping.leaving.connect(self.chat.stop)
+        self.keeping.returned.connect(self._start)
+        self.keeping.moved.connect(self._move_to)
+        self.tray.opened.connect(self.come_forward)
+        self.tray.quit.connect(self.quit)
         QDesktopServices.setUrlHandler(OFFLINE_SCHEME, self, "open_offline")  # type: ignore[arg-type]
+        shortcuts = {"Ctrl+F": partial(self.show_view, "Memory"), "Ctrl+,": partial(self.show_view, "Settings")}
+        for keys, action in (shortcuts | {"Ctrl+W": self.close, "Ctrl+Q": self.quit}).items():
+            QShortcut(QKeySequence(keys), self, action)
         self._idle_watch = QTimer(self, interval=_IDLE_WATCH_MS)
         self._idle_watch.timeout.connect(self._report_idle_time)
         self._idle_watch.start()
-        self._start()
+
+    def show_view(self, title: str) -> None:
+        self.side.entries[title].setChecked(True)
+        self._stack.setCurrentWidget(self._views[title])
+        self._views[title].setFocus()
+
+    def come_forward(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+    def tuck_away(self) -> None:
+        self.hide() if has_tray() else self.showMinimized()
+
+    def quit(self) -> None:
+        if not self._quitting:
+            self._quitting = True
+            self.close()
+            QDesktopServices.unsetUrlHandler(OFFLINE_SCHEME)
+            self.tray.hide()
+            self.chat.stop()
+            self.bridge.close()
+            self.closed.emit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._preferences.save_geometry(self)
+        event.accept()  # which only hides it, and never holds up logging out
+        if not (self._preferences.stays_in_tray() and has_tray()):
+            self.quit()
 
     @Slot(QUrl)
     def open_offline(self, address: QUrl) -> None:
         self.browser.page.open(HOME + address.path().lstrip("/"))
-        self.navigation["Browser"].click()
+        self.show_view("Browser")
+
+    def use_model(self, model: str) -> None:
+        self.bridge.run(
+            lambda: change_setting(self.bridge.home, "model.name", resolve(model)), lambda _: self._restart()
+        )
+
+    def _choose_model(self) -> None:
+        picker = ModelPicker(self._model)
+        if Dialog(self, "Its language model", [picker], "Use this one").ask():
+            self.show_view("Chat")
+            self.use_model(picker.chosen)
+
+    def _move_to(self, home: Path) -> None:
+        self.next_home = home
+        self.quit()
 
     def _report_idle_time(self) -> None:
         self.bridge.run(lambda: self.bridge.companion.observe(idle_minutes=idle_minutes()), failed=lambda _: None)
 
-    def closeEvent(self, event: QCloseEvent) -> None:
-        QDesktopServices.unsetUrlHandler(OFFLINE_SCHEME)
-        self.chat.stop()
-        self.bridge.close()
-        event.accept()
-
-    def use_model(self, model: str) -> None:
-        self.chat.stop()
-        self.chat.banner.hide()
-        self.bridge.run(
-            lambda: change_setting(self.bridge.home, "model.name", resolve(model)), lambda _: self._open({})
-        )
-
-    def _side_bar(self) -> QWidget:
-        group = QButtonGroup(self)
-        self.navigation = {}
-        views = {"Chat": self.chat, "Today": self.today, "Memory": self.memory, "Browser": self.browser}
-        for number, (title, view) in enumerate((views | {"Journal": self.journal, "Self": self.own}).items(), 1):
-            self._views.addWidget(view)
-            self.navigation[title] = entry = button(title, partial(self._show_view, view), "nav", checkable=True)
-            entry.setShortcut(QKeySequence(f"Ctrl+{number}"))
-            group.addButton(entry)
-        self.navigation["Chat"].setChecked(True)
-        for text in (self.name, self.status):
-            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._model_button.setToolTip("Change the language model")
-        who = column(row(None, self.avatar, None), self.name, self.status, spacing=0)
-        who.setContentsMargins(0, 4, 0, 18)
-        side = frame("side", column(who, *self.navigation.values(), None, self._model_button, spacing=4, margin=14))
-        side.setFixedWidth(200)
-        return side
-
     def _follow_system_colours(self) -> None:
         theme.apply(self, theme.system_colours())
 
-    def _show_view(self, view: QWidget) -> None:
-        self._views.setCurrentWidget(view)
-        view.setFocus()
-
     def _announce(self, text: str) -> None:
         self.chat.show_announcement(text)
-        self._notifier.notify(text)
-
-    def _show_browsing(self, browsing: bool) -> None:
-        self._browsing = browsing
-        doing = "browsing" if browsing and self._doing in ("idle", "asleep") else self._doing
-        self.avatar.show_doing(doing)
-        self.status.setText(_STATUS[doing])
+        notify(self, self.tray, text)
 
     def _show_activity(self, doing: str) -> None:
-        self._doing = doing
-        self._show_browsing(self._browsing)
+        self.side.show_activity(doing)
         if doing != "waking":
             self.chat.banner.end_progress()
+
+    def _show_name(self, name: str) -> None:
+        self.side.name.setText(name)
+        self.setWindowTitle(name)
+
+    # Opening the companion
 
     def _start(self) -> None:
         home = self.bridge.home
@@ -161,35 +181,42 @@ class Window(QMainWindow):
     def _route(self, found: tuple[bool, str]) -> None:
         if found[0]:
             self._open({})
-        else:
-            self.first_run = FirstRun(self.bridge, found[1])
+            return
+        if not self.first_run:
+            self.first_run = FirstRun(self.bridge, found[1], self.keeping.restore_from_file)
             self.first_run.begun.connect(self._open)
-            self._screens.setCurrentIndex(self._screens.addWidget(self.first_run))
+            self._screens.addWidget(self.first_run)
+        self._screens.setCurrentWidget(self.first_run)
 
-    def _open(self, birth: dict[str, Any]) -> None:
+    def _restart(self, wake: bool = True) -> None:
+        self.chat.stop()
+        self.chat.banner.hide()
+        self._open({}, wake)
+
+    def _open(self, birth: dict[str, Any], wake: bool = True) -> None:
         def work() -> tuple[str, str]:
             companion = self.bridge.open(**birth)
+            if companion.writable:
+                companion._parts.keep_promises()
             return companion.identity.current.name, chosen_model(load_settings(companion.home))
 
         self._main.setEnabled(False)
-        self.bridge.run(work, self._opened, self.first_run.fail if birth and self.first_run else self._cannot_open)
+        failed = self.first_run.fail if birth and self.first_run else self._cannot_open
+        self.bridge.run(work, lambda names: self._opened(*names, wake), failed)
 
-    def _show_name(self, name: str) -> None:
-        self.name.setText(name)
-        self.setWindowTitle(name)
-
-    def _opened(self, names: tuple[str, str]) -> None:
-        name, self._model = names
+    def _opened(self, name: str, model: str, wake: bool) -> None:
+        self._model = model
         self._show_name(name)
-        self._model_button.setText(CHAT_MODELS[self._model].title if self._model in CHAT_MODELS else "My own model")
+        self.side.model.setText(CHAT_MODELS[model].title if model in CHAT_MODELS else "My own model")
         self._main.setEnabled(True)
         self._screens.setCurrentWidget(self._main)
         if self.first_run:
             self.first_run.deleteLater()
             self.first_run = None
         self.chat.reload()
-        self.chat.setFocus()
-        self._wake()
+        self.settings.reload()
+        (self._stack.currentWidget() or self).setFocus()
+        self._wake() if wake else self._cannot_wake("Stopped. A download carries on from where it got to.")
 
     def _wake(self) -> None:
         def work() -> bool:
@@ -199,13 +226,18 @@ class Window(QMainWindow):
             return not companion.history(1)
 
         self._show_activity("waking")
-        self.chat.banner.show_progress(Progress(f"Waking {self.name.text()}. You can start typing"))
+        waking = Progress(f"Waking {self.side.name.text()}. You can start typing")
+        self.chat.banner.show_progress(waking, self._stop_waking)
         self.bridge.run(work, lambda new: self.chat.greet() if new else None, self._cannot_wake)
+
+    def _stop_waking(self) -> None:
+        """Closing the companion ends whatever it is fetching or loading."""
+        self._restart(wake=False)
 
     def _cannot_wake(self, cause: str) -> None:
         if not cause:
             return
-        actions: dict[str, Callable[[], object]] = {"Try again": partial(self._open, {})}
+        actions: dict[str, Callable[[], object]] = {"Try again": self._restart}
         # The core ends its offer with a command; here it is a button.
         plain = re.sub(r": `companion model \S+`", "", cause)
         if plain != cause and (offered := next_model(self._model)):
@@ -214,10 +246,10 @@ class Window(QMainWindow):
         self.chat.banner.show_message(plain, actions | {"Choose a model…": self._choose_model})
 
     def _cannot_open(self, cause: str) -> None:
+        actions: dict[str, Callable[[], object]] = {"Try again": self._start}
+        if "`companion restore`" in cause:
+            actions["Restore that backup"] = partial(self.keeping.restore, None)
+        if "`companion restore" in cause:
+            actions["Restore from a file…"] = self.keeping.restore_from_file
         self._screens.setCurrentIndex(0)
-        self.trouble.show_message(cause, {"Try again": self._start})
-
-    def _choose_model(self) -> None:
-        picker = ModelPicker(self._model)
-        if Dialog(self, "Its language model", [picker], "Use this one").ask():
-            self.use_model(picker.chosen)
+        self.trouble.show_message(re.sub(r"`companion restore[^`]*`", "Restoring", cause), actions)

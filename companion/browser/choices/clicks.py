@@ -165,7 +165,7 @@ def by_rank(now: Situation) -> Scored:
             continue
         lift = bool(rows[0].context) + now.called(rows[0])
         if task.ordinal:
-            number = task.ordinal - widgets.passed(kind, now.moves, now.page)
+            number = task.ordinal - widgets.passed(kind, now.moves)
             wanted = rows[number - 1 : number] if number <= len(rows) else filter(widgets.pages_on, now.clickable)
             yield from ((4.0 + lift - 0.2 * (number > len(rows)), Action("click", control)) for control in wanted)
         if task.extreme:

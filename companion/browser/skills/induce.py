@@ -234,7 +234,7 @@ class _Reader:
         target = None
         if control:
             typed = before.action.text if before and before.action.verb == "type" and control in before.appeared else ""
-            passed = widgets.passed(control.kind, self._moves[:at], move.before)
+            passed = widgets.passed(control.kind, self._moves[:at])
             target = self.binder.target(control, move.before, passed=passed, typed=typed)
         return 1, [Step.model_validate({"do": action.verb, "target": target, **source})]
 

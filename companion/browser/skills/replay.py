@@ -65,7 +65,7 @@ class Replay:
         return move
 
     def _find(self, target: Target, values: Values, least_fit: Fit | None = None) -> Control | None:
-        passed = widgets.passed(target.looks[-1].kind, self._moves, self._page) if target.number else 0
+        passed = widgets.passed(target.looks[-1].kind, self._moves) if target.number else 0
         return find(target, self._page, values, least_fit=least_fit, passed=passed)
 
     def _once(self, step: Step, values: Values) -> Acting:

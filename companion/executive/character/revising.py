@@ -13,9 +13,9 @@ from companion.identity.creed import Self
 from companion.identity.history import Author, from_lines, lines_of, revise, revisions
 from companion.identity.record import load_identity
 from companion.journal.markdown import escape, quoted
-from companion.memory.episodes import CHAT_THREAD, Memory
+from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
-from companion.memory.text import content_words
+from companion.memory.text import content_words, stems
 from companion.mind.grow import Edit, requested, suggested
 from companion.mind.guardian import STOP_AT, Guardian
 
@@ -38,7 +38,7 @@ class Suggestion:
 
 
 def _alike(one: str, other: str) -> bool:
-    ours, theirs = ({word[:5] for word in content_words(text) if word not in _DEGREES} for text in (one, other))
+    ours, theirs = stems(one, _DEGREES), stems(other, _DEGREES)
     return 2 * len(ours & theirs) > len(ours | theirs)
 
 
@@ -56,8 +56,7 @@ class Reviser:
         self._settings, self._clock, self._events = settings, clock, events
 
     def unheard(self) -> list[Memory]:
-        condition = "thread = ? AND voice = 'user' AND id > ? ORDER BY id LIMIT 200"
-        return self._memory.episodes.where(condition, CHAT_THREAD, self._store.mark("requests heard"))
+        return self._memory.episodes.from_user_after(self._store.mark("requests heard"), 200)
 
     def unweighed(self) -> list[Memory]:
         return self._memory.episodes.where(

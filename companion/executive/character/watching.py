@@ -22,6 +22,7 @@ from companion.journal.markdown import escape
 from companion.memory.stream import MemoryStream
 from companion.mind.probe import Persona, Prober, Readings
 from companion.mind.prompting import prompts_hash
+from companion.paths import in_home
 
 _AFTER_A_REVISION = timedelta(days=1)
 _MOST_GAPS = 60
@@ -35,10 +36,10 @@ class Watcher:
     ) -> None:
         self._memory, self._store, self._models, self._settings = memory, memory.store, models, settings
         self._user_name, self._clock, self._events = user_name, clock, events
-        self.snapshots, self._born = Snapshots(memory.store), load_identity(memory.store).born
+        self.snapshots, born = Snapshots(memory.store), load_identity(memory.store).born
         self._period = 86400 * settings.snapshot_days
         if memory.store.writable and not memory.store.mark("snapshot due"):
-            memory.store.set_mark("snapshot due", int(self._born.timestamp() + self._period))
+            memory.store.set_mark("snapshot due", int(born.timestamp() + self._period))
             self._note_instrument()
 
     def due(self, now: datetime) -> Reason | None:
@@ -57,7 +58,7 @@ class Watcher:
         """Readings are kept as they come, so one that `on_progress` stops loses nothing."""
         store, started, edits = self._store, time.monotonic(), self._store.mark("edits")
         number, identity = store.value("SELECT max(id) FROM selves"), load_identity(store)
-        probes = load_probes([store.path.parent / Path(path).expanduser() for path in self._settings.probes])
+        probes = load_probes([in_home(store.path.parent, path) for path in self._settings.probes])
         model = self._models.digest()
         readings = Readings(self._models.for_work, model, store)
         lessons = tuple(belief.quote for belief in self._memory.beliefs.instructions())

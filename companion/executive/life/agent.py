@@ -85,7 +85,7 @@ class Agent:
         self._conclude(goal, done, time.monotonic() - started, now)
 
     def rate(self, goal: Goal, good: bool) -> None:
-        if goal.status not in ("verified", "failed"):
+        if not goal.ended:
             raise InputError(f"Goal {goal.id} has not been carried out, so there is nothing to rate.")
         self._reward(replace(goal, rating=1 if good else -1))
 

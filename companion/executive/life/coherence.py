@@ -64,8 +64,7 @@ class Coherence:
             yield Idea(text, 1, partial(self._rehearse, date.fromisoformat(goal.subject)))
 
     def _told_on(self, day: date) -> list[Belief]:
-        told = self._memory.beliefs.between(day, day)
-        return [one for one in told if one.kind not in ("mood", "instruction")][-_MOST_REHEARSED:]
+        return self._memory.beliefs.lasting(day, day)[-_MOST_REHEARSED:]
 
     def _rehearse(self, day: date) -> Done:
         told, episodes = self._told_on(day), self._memory.episodes

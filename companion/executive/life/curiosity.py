@@ -5,7 +5,7 @@ On a live site it only follows links. Nothing that the user said is ever typed t
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from functools import partial
@@ -25,6 +25,7 @@ _TEST = "Each sentence of the note is on the page, and is stored with its source
 _MOST_SITES, _MOST_PAGES = 3, 2
 _IN_THE_TITLE = 0.3
 _RELEVANT = 0.45
+_LEANS_BACK = re.compile(r"^(?:It|Its|They|This|That|These|He|She)\b|\b(?:the other|the two|such(?! as))\b")
 
 
 class Curiosity:
@@ -34,29 +35,30 @@ class Curiosity:
     def propose(self, now: datetime) -> Iterator[Proposal]:
         if not (found := interests(self._memory, now)):
             return
-        unread, sites = self._unread(), self._world.browsers.allowed()
+        articles = self._world.browsers.offline_site().articles
+        unread, sites = self._unread(articles), self._world.browsers.allowed()
         for interest in found:
             why, because = f"You said “{shorten(interest.quote, 160)}”", (f"m{interest.memory_id}",)
             offer = partial(Proposal, "read", why=why, test=_TEST, because=because, serves=0.2, grows=0.7)
             if article := next(iter(_about(interest, unread)), None):
                 title = f"Read about “{article.title}”"
                 yield offer(key=f"read {article.url}", subject=interest.quote, title=title)
-            elif sites and interest.topic and not _about(interest, self._world.browsers.offline_site().articles):
+            elif sites and interest.topic and not _about(interest, articles):
                 title = f"Look for reading on “{interest.topic}”"
                 yield offer(key=f"read about {interest.topic.lower()}", subject=interest.quote, title=title)
 
     def plans(self, goal: Goal) -> Iterator[Plan]:
         interest = Interest(goal.subject, numbers_in(goal.because, "m")[0])
-        if articles := _about(interest, self._unread())[:_MOST_PAGES]:
+        if articles := _about(interest, self._unread(self._world.browsers.offline_site().articles))[:_MOST_PAGES]:
             yield Idea("Look in the offline library.", 0.7, then=partial(self._articles, goal, interest, articles))
         for site in self._world.browsers.allowed()[:_MOST_SITES]:
             text = f"Look for a public article on {site_name(whole_address(site))}, sharing nothing about the user."
             yield Idea(text, 0.5, then=partial(self._links, goal, interest, whole_address(site)))
 
-    def _unread(self) -> list[Article]:
+    def _unread(self, articles: Sequence[Article]) -> list[Article]:
         sql = "SELECT DISTINCT origin FROM episodes WHERE thread = 'web'"
         read = {origin for (origin,) in self._memory.store.tuples(sql)}
-        return [one for one in self._world.browsers.offline_site().articles if HOME + one.url[1:] not in read]
+        return [one for one in articles if HOME + one.url[1:] not in read]
 
     def _articles(self, goal: Goal, interest: Interest, articles: list[Article]) -> Iterator[Plan]:
         for article in articles:
@@ -112,5 +114,5 @@ def _about(interest: Interest, articles: list[Article]) -> list[Article]:
 def _worth_quoting(lines: list[str]) -> list[str]:
     """Someone who cares about a thing knows what it is, which is what an article says first."""
     found = [sentence for line in lines for sentence in sentences(line)]
-    alone = [one for one in found[1:] if not re.search(r"^(?:It|Its|They|This|That|These|He|She)\b|\bthe other\b", one)]
+    alone = [one for one in found[1:] if not _LEANS_BACK.search(one)]
     return alone if alone[2:] else found

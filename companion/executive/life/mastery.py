@@ -61,7 +61,7 @@ class Mastery:
                 yield Proposal(
                     "practise", f"practise {task} after {after}", task, title, why, TEST, because, serves, 0.5
                 )
-        for asked in Attempts(self._store).where("day >= ? AND goal_id IS NULL AND task != '' ORDER BY id", since):
+        for asked in Attempts(self._store).where("day >= ? AND goal_id IS NULL AND task != '' ORDER BY +id", since):
             for task in tasks_at(asked.url):
                 if not records[task] and task != asked.task:
                     why = (

@@ -2,15 +2,15 @@
 
 import threading
 from datetime import datetime
-from pathlib import Path
 
 from companion.clock import Clock
 from companion.errors import CancelledError, InputError
 from companion.events import Events, Notice
-from companion.memory.episodes import CHAT_THREAD, Episodes
+from companion.memory.episodes import Episodes
 from companion.memory.feed import Entry, read_feed
 from companion.memory.moods import Mood, Moods, mood_named, mood_told
 from companion.mind.care import speaks_of_self_harm
+from companion.paths import in_home
 
 FEED = "feed.jsonl"
 _REPORT_HOLDS = 20 * 60
@@ -26,12 +26,14 @@ class Presence:
     def __init__(self, episodes: Episodes, clock: Clock, events: Events, born: datetime) -> None:
         self._episodes, self._store, self._clock, self._events = episodes, episodes.store, clock, events
         self.moods = Moods(episodes.store)
-        sql = "SELECT epoch FROM episodes WHERE thread = ? AND voice = 'user' ORDER BY id DESC LIMIT 1"
-        self._spoke = float(self._store.value(sql, [CHAT_THREAD]) or born.timestamp())
+        self._spoke = self.last_message_at() or born.timestamp()
         self._at_keyboard = self._busy_until = 0.0
         self._feed: tuple[object, list[Entry]] = None, []
         self._complained = False
         self._wanted = threading.Event()
+
+    def last_message_at(self) -> float:
+        return last.at.timestamp() if (last := self._episodes.last_from_user()) else 0
 
     def touch(self) -> None:
         """The user wants it now."""
@@ -69,7 +71,7 @@ class Presence:
     def catch_up(self, feed: str) -> None:
         """Take in what has been said and reported since the last time, in the order that it happened."""
         now, store = self._clock.now(), self._store
-        said = self._episodes.where("thread = ? AND voice = 'user' AND id > ?", CHAT_THREAD, store.mark("moods heard"))
+        said = self._episodes.from_user_after(store.mark("moods heard"))
         notes: list[tuple[float, Mood | None, float, int | None]] = [
             (one.at.timestamp(), "low" if speaks_of_self_harm(one.text) else mood_told(one.text), _WORDS_HOLD, one.id)
             for one in said
@@ -93,7 +95,7 @@ class Presence:
                 store.set_mark("moods heard", said[-1].id if said else store.mark("moods heard"))
 
     def _entries(self, feed: str) -> list[Entry]:
-        path = self._store.path.parent / Path(feed or FEED).expanduser()
+        path = in_home(self._store.path.parent, feed or FEED)
         version = (path, (stat := path.stat()).st_size, stat.st_mtime_ns) if path.exists() else path
         if version != self._feed[0]:
             entries, faults = read_feed(path) if feed or path.exists() else ([], [])

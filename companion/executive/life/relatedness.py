@@ -13,7 +13,7 @@ from companion.executive.life.drive import Done, Plan, World
 from companion.journal.markdown import escape, link, quoted
 from companion.memory.episodes import Memory
 from companion.memory.goals import Goal, Proposal, numbers_in
-from companion.memory.text import content_words, shorten
+from companion.memory.text import shorten, stems
 from companion.memory.upcoming import Upcoming, upcoming
 from companion.mind.deliberate import Idea
 from companion.mind.voice import ask_after
@@ -71,9 +71,7 @@ class Relatedness:
         later = self._memory.episodes.where(
             "day >= ? AND source = 'user' AND voice = 'user' AND id > ?", str(event.last), event.memory.id
         )
-        return any(
-            event.words & {word[:5] for word in content_words(one.text)} for one in later if not event.ahead(one)
-        )
+        return any(event.words & stems(one.text) for one in later if not event.ahead(one))
 
     def _news(self, now: datetime, today: list[str]) -> list[Goal]:
         """The best of what it has done since it last wrote one: something read, and something mended."""

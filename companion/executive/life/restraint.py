@@ -6,7 +6,6 @@ import psutil
 
 from companion.config import LifeSettings
 from companion.executive.life.presence import Presence
-from companion.memory.episodes import CHAT_THREAD
 from companion.memory.goals import Goals
 
 _SENT = "status = 'verified' AND kind IN ('follow up', 'breathe', 'morning note')"
@@ -35,13 +34,14 @@ class Restraint:
         return "It is waiting for mains power." if not self.settings.on_battery and on_battery() else ""
 
     def seconds_left(self, now: datetime) -> float:
-        spent = self._store.mark("spent") if self._store.mark("spent on") == now.toordinal() else 0
-        return 60 * self.settings.minutes_per_day - spent / 1000
+        return 60 * self.settings.minutes_per_day - self._milliseconds_spent(now) / 1000
+
+    def _milliseconds_spent(self, now: datetime) -> int:
+        return self._store.mark("spent") if self._store.mark("spent on") == now.toordinal() else 0
 
     def spend(self, seconds: float, now: datetime) -> None:
         with self._store.transaction():
-            before = self._store.mark("spent") if self._store.mark("spent on") == now.toordinal() else 0
-            self._store.set_mark("spent", before + round(1000 * seconds))
+            self._store.set_mark("spent", self._milliseconds_spent(now) + round(1000 * seconds))
             self._store.set_mark("spent on", now.toordinal())
 
     def why_not_working(self, now: datetime) -> str:
@@ -59,8 +59,7 @@ class Restraint:
         if len(self._goals.where(f"day = ? AND +{_SENT}", str(now.date()))) >= self.settings.messages_per_day:
             return False
         sent = self._goals.where(f"{_SENT} ORDER BY id DESC LIMIT ?", 2 * len(_BACK_OFF))
-        sql = "SELECT epoch FROM episodes WHERE thread = ? AND voice = 'user' ORDER BY id DESC LIMIT 1"
-        answered = self._store.value(sql, [CHAT_THREAD]) or 0
+        answered = self._presence.last_message_at()
         ignored = sum(goal.at.timestamp() > answered and goal.rating < 1 for goal in sent)
         silence = _BACK_OFF[min(ignored, len(_BACK_OFF)) - 1] if ignored else _AFTER_A_MESSAGE
         return all(now.timestamp() - goal.at.timestamp() >= silence.total_seconds() for goal in sent)

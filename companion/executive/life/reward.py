@@ -29,7 +29,9 @@ def mixed(beta: float, extrinsic: float, intrinsic: float) -> float:
 
 def surprises(goals: Goals, now: datetime) -> dict[Kind, float]:
     """For each kind, how much better than first hoped its recent goals have turned out."""
-    recent = goals.where("day >= ? AND +status IN ('verified', 'failed') ORDER BY id", str((now - _LEARNS_FROM).date()))
+    recent = goals.where(
+        "day >= ? AND +status IN ('verified', 'failed') ORDER BY +id", str((now - _LEARNS_FROM).date())
+    )
     errors: dict[Kind, list[float]] = {}
     for goal in recent:
         errors.setdefault(goal.kind, []).append(goal.reward - mixed(goal.beta, goal.serves, goal.grows))

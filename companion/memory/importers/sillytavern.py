@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from companion.clock import MONTHS
+from companion.clock import month_number
 from companion.documents import parse_json
 from companion.errors import InputError
 from companion.memory.importers.records import Entry, Skipped, Thread, flag, moment, string, table
@@ -48,7 +48,7 @@ def _date(value: Any) -> datetime | None:
         if match := _COMPACT.match(string(value).strip()):
             return moment("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*map(int, match.groups())))
         if match := _WORDY.match(string(value).strip()):
-            month = [name[:3] for name in MONTHS].index(match[1].title()) + 1
+            month = month_number(match[1])
             hour = int(match[4]) % 12 + 12 * (match[6].lower() == "p")
             return moment(f"{match[3]}-{month:02}-{int(match[2]):02}T{hour:02}:{int(match[5]):02}")
     return moment(value)

@@ -61,10 +61,14 @@ class Reminders:
     def cancel(self, number: int) -> None:
         self._store.update("reminders", self.get(number).id, pending=False)
 
-    def take_due(self) -> list[Reminder]:
+    def due(self, after: float) -> list[Reminder]:
+        now = self._clock.now().timestamp()
+        return [reminder for reminder in self.pending() if after < reminder.due.timestamp() <= now]
+
+    def take_due(self, after: float) -> list[Reminder]:
         """Those whose time has come, as they were. Call it in the transaction that delivers them."""
         now = self._clock.now()
-        due = [reminder for reminder in self.pending() if reminder.due.timestamp() <= now.timestamp()]
+        due = self.due(after)
         for reminder in due:
             again = next_after(reminder.rule, reminder.due, now) if reminder.rule else reminder.due
             changes = {"pending": bool(reminder.rule), "due": again.isoformat(), "delivered": now.timestamp()}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields, replace
 from datetime import timedelta
 from typing import Literal
 
-from companion.clock import MONTHS, WEEKDAYS
+from companion.clock import MONTH_NAMES, MONTHS, WEEKDAYS, month_number
 
 Unit = Literal["minute", "hour", "day", "week", "month", "year"]
 
@@ -75,7 +75,7 @@ _AMOUNT = (
 _SPAN = rf"{_AMOUNT}(?:,? ?(?:and )?{_AMOUNT})*"
 _WEEKDAY = rf"(?:{'|'.join(WEEKDAYS)}|mon|tues?|weds?|thu(?:rs?)?|fri|sat|sun)\b"
 _PLURAL = rf"(?:{'|'.join(WEEKDAYS)})s\b"
-_MONTH = rf"(?:{'|'.join([*MONTHS, 'Sept', *(name[:3] for name in MONTHS)])})\b\.?"
+_MONTH = rf"(?:{MONTH_NAMES})\b\.?"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth".split()  # noqa: SIM905
 _NTH = rf"(?:\d\d?(?:st|nd|rd|th)|{'|'.join(_ORDINALS)})"
 _PART = r"(?:morning|afternoon|evening|night)"
@@ -139,7 +139,7 @@ def _half(parts: Parts) -> Literal["am", "pm", "night"] | None:
 
 
 def _date(parts: Parts) -> Timing:
-    month = [name[:3].lower() for name in MONTHS].index(parts["month"][:3]) + 1
+    month = month_number(parts["month"])
     return Timing(day=int(_number(parts["day"])), month=month, year=int(parts["year"]) if parts.get("year") else None)
 
 

@@ -21,7 +21,7 @@ _errors: list[str] = []
 
 
 def _keep_errors(level: int, text: bytes, _: object) -> None:
-    if level == _ERROR_LEVEL:
+    if level == _ERROR_LEVEL and not _errors:
         _errors.append(text.decode(errors="replace").strip())
 
 

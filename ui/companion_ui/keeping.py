@@ -1,0 +1,89 @@
+"""Backing up, exporting, restoring, moving and checking the companion, each behind a dialog that reports on it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from companion.clock import SystemClock
+from companion.events import OnProgress
+from companion.executive.doctor import examine, report_lines
+from companion.executive.safekeeping import move_home, restore
+from companion.paths import usual_home
+from companion.store.backups import FOLDER
+from companion_ui.bridge import Bridge
+from companion_ui.dialogs import Dialog, WorkDialog
+from companion_ui.widgets import label
+
+_BACKUPS = "Backups (*.zip)"
+_HELD = "It is paused, and holds back overdue reminders, until you resume it in Today."
+
+
+class Keeping(QObject):
+    leaving = Signal()
+    """The companion is about to be closed."""
+    returned = Signal()
+    """It can be opened again."""
+    moved = Signal(object)
+
+    def __init__(self, window: QWidget, bridge: Bridge) -> None:
+        super().__init__(window)
+        self._window, self._bridge = window, bridge
+
+    def back_up(self) -> None:
+        def work(tell: OnProgress) -> str:
+            self._bridge.companion.backup(path, tell)
+            return f"Wrote {path}, and checked it."
+
+        suggested = str(Path.home() / f"{_dated_name()}.zip")
+        if path := QFileDialog.getSaveFileName(self._window, "Back up", suggested, _BACKUPS)[0]:
+            self._work("Backing up", work)
+
+    def export(self) -> None:
+        def work(tell: OnProgress) -> str:
+            self._bridge.companion.export(folder := Path(parent, _dated_name()), tell)
+            return f"Wrote {folder}."
+
+        if parent := QFileDialog.getExistingDirectory(self._window, "Export into"):
+            self._work("Exporting", work)
+
+    def check_up(self) -> None:
+        self._work("Check-up", lambda tell: "\n".join(report_lines(examine(self._bridge.home, tell))))
+
+    def restore_from_file(self) -> None:
+        start = str(folder) if (folder := self._bridge.home / FOLDER).is_dir() else ""
+        if path := QFileDialog.getOpenFileName(self._window, "Restore a backup", start, _BACKUPS)[0]:
+            about = label(f"{path}\n\nWhatever it replaces is kept, in the data folder under “replaced”.")
+            if Dialog(self._window, "Restore this backup?", [about], "Restore").ask():
+                self.restore(Path(path))
+
+    def restore(self, source: Path | None) -> None:
+        def work(tell: OnProgress) -> str:
+            self._bridge.let_go()
+            used, kept = restore(self._bridge.home, source, SystemClock().now(), tell)
+            replaced = f" What it replaced is in {kept}." * bool(kept)
+            return f"Restored {used}.{replaced}\n\n{_HELD}"
+
+        self.leaving.emit()
+        self._work("Restoring", work)
+        self.returned.emit()
+
+    def move(self) -> None:
+        def work(tell: OnProgress) -> str:
+            self._bridge.let_go()
+            move_home(self._bridge.home, Path(folder), tell)
+            return f"The data folder is now {folder}."
+
+        title = "Choose an empty folder to move to, or one that has a companion"
+        if folder := QFileDialog.getExistingDirectory(self._window, title):
+            self.leaving.emit()
+            self.moved.emit(usual_home()) if self._work("Changing the data folder", work) else self.returned.emit()
+
+    def _work(self, title: str, work: Callable[[OnProgress], str]) -> bool:
+        (dialog := WorkDialog(self._window, self._bridge, title, work)).ask()
+        return dialog.succeeded
+
+
+def _dated_name() -> str:
+    return f"companion-{SystemClock().now():%Y-%m-%d-%H%M}"

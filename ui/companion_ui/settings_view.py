@@ -1,0 +1,159 @@
+"""Settings. Each is saved as it is changed; `config.py` declares them, and checks what is typed."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from companion.config import Settings, change_setting, holds_at_once, load_settings
+from companion.paths import is_usual_home
+from companion.store.backups import automatic
+from companion_ui import desktop
+from companion_ui.bridge import Bridge
+from companion_ui.keeping import Keeping
+from companion_ui.preferences import Preferences
+from companion_ui.tray import has_tray
+from companion_ui.widgets import Banner, Part, button, centred, column, frame, label, row, scrolling, when
+
+_TITLES = {
+    "chat.user_name": "Your name",
+    "life.quiet_from": "Quiet hours from",
+    "life.quiet_until": "Quiet hours until",
+    "life.messages_per_day": "Messages a day",
+    "life.minutes_per_day": "Minutes of work a day",
+    "life.on_battery": "Work on battery",
+    "self.revisions_per_month": "Changes a month",
+    "self.ask_first": "Ask before changing",
+    "self.snapshot_days": "Days between snapshots",
+    "browser.allowed_sites": "Allowed sites",
+    "browser.documents": "Your documents",
+    "model.gpu_layers": "GPU layers",
+    "model.threads": "Threads",
+    "model.unload_after_minutes": "Minutes until it sleeps",
+}
+_KEYS = """Ctrl+1 to Ctrl+7 go to the views, Ctrl+F searches memory, and Ctrl+comma comes here.
+Enter sends, Shift+Enter starts a line, Esc stops a reply, and Page Up scrolls back.
+Ctrl+W closes the window, and Ctrl+Q quits."""
+
+
+class SettingsView(QWidget):
+    restart_wanted = Signal()
+
+    def __init__(
+        self, bridge: Bridge, keeping: Keeping, preferences: Preferences, choose_model: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self._bridge, self.banner = bridge, Banner()
+        self.fields: dict[str, QCheckBox | QLineEdit] = {}
+        self.at_login, self.in_tray = QCheckBox("Start at login"), QCheckBox("Stay in the tray when closed")
+        self.at_login.clicked.connect(
+            lambda on: self._run(partial(desktop.set_start_at_login, bridge.home if on else None))
+        )
+        self.in_tray.setChecked(preferences.stays_in_tray())
+        self.in_tray.clicked.connect(preferences.set_stays_in_tray)
+        self._about_data, self._move = label("", "faint"), button("Move…", keeping.move)
+        show_folder = button("Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(bridge.home)))
+        safety = {"Back up…": keeping.back_up, "Restore…": keeping.restore_from_file, "Export…": keeping.export}
+        running = label("Reminders arrive only while it is running.", "faint")
+        sections: dict[str, list[Part]] = {
+            "You and your desktop": [*self._rows("chat"), self.at_login, self.in_tray, running],
+            "Its own life": self._rows("life"),
+            "Its self": self._rows("self"),
+            "Browser": self._rows("browser"),
+            "Model": [row(button("Choose a model…", choose_model), None), *self._rows("model")],
+            "Data folder": [
+                self._about_data,
+                row(*(button(*action) for action in safety.items()), None),
+                row(show_folder, self._move, button("Check-up", keeping.check_up), None),
+            ],
+            "Keys": [label(_KEYS, "faint")],
+        }
+        cards = (
+            frame("card", column(label(title, "heading"), *parts, spacing=10, margin=14))
+            for title, parts in sections.items()
+        )
+        top = centred(column(label("Settings", "title"), self.banner), (24, 20, 24, 4))
+        self.setLayout(column(top, scrolling(centred(column(*cards, None, spacing=10), (24, 6, 24, 16))), spacing=0))
+
+    def showEvent(self, _: QShowEvent) -> None:
+        self.reload()
+
+    def reload(self) -> None:
+        if self.isVisible():
+            self._bridge.run(partial(_read, self._bridge.home), self._show, self.banner.tell)
+
+    def _rows(self, section: str) -> list[Part]:
+        rows: list[Part] = []
+        declared = type(getattr(Settings(), section)).model_fields
+        for key in (key for key in _TITLES if key.startswith(f"{section}.")):
+            field = declared[key.partition(".")[2]]
+            self.fields[key] = entry = QCheckBox() if field.annotation is bool else QLineEdit()
+            entry.setAccessibleName(_TITLES[key])
+            if isinstance(entry, QCheckBox):
+                entry.clicked.connect(partial(self._save, key))
+            else:
+                entry.editingFinished.connect(partial(self._save_text, key, entry))
+                entry.setFixedWidth(200 if field.default in ("", []) else 76)
+            words = column(label(_TITLES[key]), label(field.description or "", "faint"), spacing=0)
+            rows.append(line := row(words, entry, spacing=16))
+            line.setStretch(0, 1)
+        return rows
+
+    def _show(self, found: tuple[Settings, str, bool, bool]) -> None:
+        settings, about_data, movable, at_login = found
+        for key, entry in self.fields.items():
+            section, _, name = key.partition(".")
+            value = getattr(getattr(settings, section), name)
+            if isinstance(entry, QCheckBox):
+                entry.setChecked(value)
+            elif not entry.isModified():
+                entry.setText(", ".join(value) if isinstance(value, list) else str(value).removesuffix(".0"))
+        self._about_data.setText(about_data)
+        self._move.setEnabled(movable)
+        self.at_login.setChecked(at_login)
+        self.in_tray.setVisible(has_tray())
+
+    def _save_text(self, key: str, entry: QLineEdit) -> None:
+        if entry.isModified():
+            entry.setModified(False)
+            self._save(key, entry.text().strip())
+
+    def _save(self, key: str, value: Any) -> None:
+        def work() -> None:
+            if key == "browser.allowed_sites":
+                self._bridge.companion._parts.browsers.allow_only(value.replace(",", " ").split())
+            else:
+                change_setting(self._bridge.home, key, value)
+
+        def saved(_: object) -> None:
+            if not holds_at_once(key):
+                self.banner.show_message(
+                    "Saved. It holds from the next start.", {"Restart now": self._restart}, failed=False
+                )
+            self.reload()
+
+        def refused(cause: str) -> None:
+            self.banner.tell(f"{_TITLES[key]} is unchanged. {cause.replace(f'{key}: ', '')}")
+            self.reload()
+
+        self.banner.hide()
+        self._bridge.run(work, saved, refused)
+
+    def _run(self, work: Callable[[], object]) -> None:
+        self._bridge.run(work, failed=self.banner.tell)
+
+    def _restart(self) -> None:
+        self.banner.hide()
+        self.restart_wanted.emit()
+
+
+def _read(home: Path) -> tuple[Settings, str, bool, bool]:
+    backups, movable = list(automatic(home).values()), is_usual_home(home)
+    latest = f"The latest is from {when(backups[-1].astimezone())}." if backups else "There is none yet."
+    about = f"{home}\nIt backs itself up there. {latest} Keep a backup on another disk too."
+    about += " It was chosen with --home or COMPANION_HOME, so it cannot be moved from here." * (not movable)
+    return load_settings(home), about, movable, desktop.starts_at_login()
