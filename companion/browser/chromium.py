@@ -52,9 +52,17 @@ def cause_of(error: Error) -> str:
     return error.message.split("\n")[0].partition(": ")[2] or error.message.split("\n")[0]
 
 
+class CrashError(BrowserError):
+    def __init__(self) -> None:
+        super().__init__("The browser crashed or was closed. Open a page to start it again.")
+
+
 class Chromium:
     def __init__(self, path: str, proxy: Proxy, headed: bool) -> None:
         self._loop = asyncio.new_event_loop()
+        self._loop.set_exception_handler(
+            lambda *_: None
+        )  # a crash fails calls that nobody waits for; `run` tells of it
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self._playwright: Playwright | None = None
@@ -87,8 +95,13 @@ class Chromium:
                 raise CancelledError("The browser was closed.") from None
             if not self.alive or "crashed" in error.message or "has been closed" in error.message:
                 self.close()
-                raise BrowserError("The browser crashed or was closed. Open a page to start it again.") from None
+                raise CrashError from None
             raise BrowserError(cause_of(error)) from None
+        except Exception as error:
+            if "Connection closed" not in str(error):  # Playwright has no type for the death of its driver
+                raise
+            self.close()
+            raise CrashError from None
         finally:
             future.cancel()
 

@@ -14,7 +14,7 @@ from playwright.async_api import CDPSession, Dialog, Error, Frame
 from playwright.async_api import Page as Tab
 from pydantic import ValidationError
 
-from companion.browser.chromium import Chromium, cause_of, find_browser
+from companion.browser.chromium import Chromium, CrashError, cause_of, find_browser
 from companion.browser.hands import call, operate
 from companion.browser.page import Action, Control, Page, parse_page
 from companion.browser.policy import FOLDER, HOME, Policy, is_live, server_of
@@ -94,8 +94,11 @@ class Sandbox:
         except ValueError as error:
             raise InputError(f"{address[:200]}: is not a web address: {error}.") from None
         self.policy.check(url)
+        with suppress(CrashError):  # one that died at rest may be found out only now
+            self.start()
+            return self._run(self._open_afresh(url))
         self.start()
-        self._run(self._open_afresh(url))
+        return self._run(self._open_afresh(url))
 
     def read(self) -> Page:
         return self._run(self._read())
@@ -145,7 +148,7 @@ class Sandbox:
             if self._closed:
                 raise CancelledError("The browser was closed.")
             if self._chromium and not self.running:
-                raise BrowserError("The browser crashed or was closed. Open a page to start it again.")
+                raise CrashError
             chromium = self._running()
         except CompanionError:
             work.close()

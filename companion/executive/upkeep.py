@@ -57,7 +57,7 @@ class Upkeep:
         """Skipped during a turn, whose end nobody should have to wait for."""
         if self._conversation.lock.acquire(timeout=2):
             try:
-                with suppress(CompanionError):  # it is only a cache
+                with suppress(CompanionError, OSError):  # it is only a cache
                     self._models.language.save(self._conversation.context.on_record(), self._models.saved_state)
             finally:
                 self._conversation.lock.release()

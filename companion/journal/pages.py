@@ -94,7 +94,8 @@ class Journal:
         with self._lock:
             wanted, known = set(names), set(self.names())
             wanted |= {INDEX} if wanted - known else set()
-            wanted |= {week for name in wanted if is_day(name) and (week := week_of(date.fromisoformat(name))) in known}
+            days = (date.fromisoformat(name) for name in wanted if is_day(name))
+            wanted |= {week_of(day) for day in days if self._renderer.is_reviewed(day)} & known
             for name in sorted(wanted):
                 self._write(name, self._renderer.page(name, known | wanted))
 

@@ -53,7 +53,8 @@ class Renderer:
             return self._day(date.fromisoformat(name))
         if folder == "weeks":
             monday = date.fromisoformat(f"{rest}-1")
-            return self._week(monday, [day for n in range(7) if str(day := monday + timedelta(n)) in names])
+            days = (monday + timedelta(number) for number in range(7))
+            return self._week(monday, [day for day in days if str(day) in names and self.is_reviewed(day)])
         if folder == "skills":
             return self._skill(int(rest))
         if folder == "snapshots":
@@ -66,6 +67,10 @@ class Renderer:
         if name == CAPABILITIES:
             return self._render(CAPABILITIES, capabilities=capabilities(self._store))
         return self._index(names)
+
+    def is_reviewed(self, day: date) -> bool:
+        """A week's page has only the days that have had their critique, so a turn does not rewrite it."""
+        return day.toordinal() <= self._store.mark("critiqued")
 
     def _day(self, day: date) -> str:
         sittings: list[list[Memory]] = []

@@ -31,13 +31,13 @@ def summarize_days(memory: MemoryStream, today: date) -> None:
 def highlights(episodes: Episodes, day: str, most: int = _MOST_SENTENCES) -> dict[str, Memory]:
     """The most important sentences that the user said on a day, in their order, each with its memory."""
     said = {
-        shorten(sentence, 200): episode
+        shorten(sentence, 200): (episode, importance)
         for episode in episodes.where(f"day = ? AND {_TOLD} AND {_NO_REQUEST} ORDER BY epoch, id", day)
         for sentence in sentences(episode.text[:2000])
-        if not is_question(sentence) and estimate_importance(sentence) >= _LEAST_IMPORTANCE
+        if not is_question(sentence) and (importance := estimate_importance(sentence)) >= _LEAST_IMPORTANCE
     }
-    best = set(sorted(said, key=estimate_importance, reverse=True)[:most])
-    return {sentence: episode for sentence, episode in said.items() if sentence in best}
+    best = set(sorted(said, key=lambda sentence: said[sentence][1], reverse=True)[:most])
+    return {sentence: episode for sentence, (episode, _) in said.items() if sentence in best}
 
 
 def news(episodes: Episodes, day: str, most: int) -> dict[str, Memory]:

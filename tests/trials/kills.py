@@ -173,8 +173,8 @@ class Errand(Chat):
         """Whatever reached the server is on record, if only as begun."""
         posts, self.site.requests = [body for _, body in self.site.posts], []
         lines += [f"outward {body}" for body in posts]
-        begun = [a.goal for a in companion.attempts() if any("Send" in step.action for step in companion.steps(a.id))]
-        return sum(f'Send the note "{body[5:]}".' not in begun for body in posts)
+        begun = [[step.action for step in companion.steps(one.id)] for one in companion.attempts()]
+        return sum([f'type "{body[5:]}" in "Note"', 'click "Send"'] not in begun for body in posts)
 
 
 def forked(work, home, seconds):
