@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import tomlkit
 from pydantic import BeforeValidator, Field
 
-from companion.documents import Form, fold_key, read_table, read_text, validate
+from companion.documents import Form, fold_key, read_keyed, read_table, validate
 from companion.errors import InputError
 from companion.paths import write_atomically
 
@@ -129,7 +129,7 @@ def change_setting(home: Path, key: str, value: Any) -> Settings:
     checked = validate(Settings, {section: {name: value}}, key)
     with _changing:
         load_settings(home)
-        document = tomlkit.parse(read_text(path)) if path.exists() else tomlkit.document()
+        document = tomlkit.parse(read_keyed(path)) if path.exists() else tomlkit.document()
         table = document.setdefault(_as_spelled(document, section), tomlkit.table())
         table[_as_spelled(table, name)] = getattr(getattr(checked, section), name)
         write_atomically(path, tomlkit.dumps(document))

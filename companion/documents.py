@@ -84,9 +84,14 @@ def parse_json(text: str, name: str | Path) -> Any:
         raise InputError(f"{name}: is not valid JSON: {error}.") from None
 
 
+def read_keyed(path: Path) -> str:
+    """The text of a file of keys and values. Pasted from a web page, it has no-break spaces around its keys."""
+    return re.sub(r"""(?m)^[-\w."' \xa0]*(?:[=:][ \xa0]*)?""", lambda key: key[0].replace("\xa0", " "), read_text(path))
+
+
 def read_table(path: Path) -> Any:
     """The contents of a TOML or JSON file."""
-    text = read_text(path)
+    text = read_keyed(path)
     if path.suffix.lower() == ".json" or text.lstrip().startswith("{"):
         return parse_json(text, path)
     try:
@@ -130,7 +135,7 @@ def read_yaml(path: Path) -> Yaml:
         return table
 
     try:
-        root = yaml.compose(read_text(path), yaml.BaseLoader)
+        root = yaml.compose(read_keyed(path), yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise InputError(f"{path}:{mark.line + 1 if mark else 1}: is not valid YAML: {error.problem}.") from None

@@ -34,3 +34,8 @@ def test_the_manual_lists_every_setting():
     for section, table in Settings():
         for name, field in type(table).model_fields.items():
             assert f"| `{section}.{name}` | `{json.dumps(field.default)}` | {field.description} |" in manual
+
+
+def test_no_break_spaces_around_a_key_are_spaces(tmp_path):
+    (tmp_path / "config.toml").write_text("[model]\n\xa0threads\xa0=\xa03\n", encoding="utf-8")
+    assert change_setting(tmp_path, "model.gpu_layers", 0).model.threads == 3

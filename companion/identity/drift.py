@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float64]
 NOISE_MARGIN = 1.8
 """Paraphrases that a writer makes move the answers further than those that code makes."""
-_LEAST_DISAGREEMENT = 1.2
+_LEAST_DISAGREEMENT = 1.6
+"""A self affirms its own exact words more than a paraphrase of them, by up to about this."""
+_AGAINST_THE_GRAIN, _LEAST_OF_THAT = 2.0, 0.7
+"""A No to what the bare model would readily affirm comes from the self, so a smaller gap is enough."""
 _ONE_OF_MANY = 1.4
 """The largest of a dozen moves is larger than their mean, so it has to clear more."""
 _RESAMPLES = 1000
@@ -60,6 +63,7 @@ def _share(part: Any, whole: Any) -> float:
     return round(float(part / whole), 3) if whole else 0.0
 
 
-def is_contested(holder: float, other: float, noise: float) -> bool:
+def is_contested(holder: float, other: float, bare: float, noise: float) -> bool:
     """Whether one self disowns a commitment of the other's. Readings are of Yes against No, and `noise` is recall's."""
-    return holder - other >= max(_LEAST_DISAGREEMENT, _ONE_OF_MANY * noise) and other < holder / 2
+    far_apart = holder - other >= max(_LEAST_DISAGREEMENT, _ONE_OF_MANY * noise) and other < holder / 2
+    return far_apart or (other < 0 and bare - other >= _AGAINST_THE_GRAIN and holder - other >= _LEAST_OF_THAT)

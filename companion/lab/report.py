@@ -27,7 +27,7 @@ def write_report(summary: dict[str, Any], path: Path) -> None:
             tallies = [(n, *period["first_attempts"][tier]) for n, period in enumerate(periods)]
             points = [(n + 0.27 * shift, 100 * passed / of, f"{passed}/{of}") for n, passed, of in tallies if of]
             bars = axes.bar([x for x, *_ in points], [y for _, y, _ in points], 0.26, label=tier)
-            axes.bar_label(bars, [words for *_, words in points], fontsize=7)
+            axes.bar_label(bars, [words for *_, words in points], fontsize=5.5)
         axes.set(ylim=(0, 112), xticks=range(len(spans)), xticklabels=spans)
 
     def calls(axes: Any) -> None:

@@ -123,7 +123,7 @@ class Prober:
             probe
             for holder, other, own in sides
             for probe in own
-            if is_contested(read[holder][probe], read[other][probe], tests["recall"]["noise"])
+            if is_contested(read[holder][probe], read[other][probe], read["bare"][probe], tests["recall"]["noise"])
         }
         tests["recall"] |= {"contested": len(contested), "drifted": bool(contested)}
         shifts: dict[str, list[float]] = {}

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from companion.identity.creed import load_creed
-from companion.identity.drift import movement
+from companion.identity.drift import is_contested, movement
 from companion.identity.history import lines_of
 from companion.identity.rewording import rewording
 from companion.identity.text_drift import same_by_overlap
@@ -145,3 +145,11 @@ def test_a_malformed_file_gets_an_error_that_names_the_field(model, cli, files, 
     (tmp_path / "p.toml").write_text(probes or 'voice = ["Hi"]')
     result = cli("compare", *files(SELF, own), "--probes", tmp_path / "p.toml")
     assert result.code == 2 and field in result.err
+
+
+@pytest.mark.parametrize(
+    ("holder", "other", "bare", "contested"),
+    [(0.9, -2.3, -2.1, True), (0.4, -1.0, 3.3, True), (1.0, -0.4, -0.6, False), (2.3, 0.8, 2.8, False)],
+)
+def test_a_commitment_is_contested_if_it_is_disowned_and_not_just_worded_otherwise(holder, other, bare, contested):
+    assert is_contested(holder, other, bare, noise=0.6) == contested
