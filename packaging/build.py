@@ -29,10 +29,20 @@ START = """#!/bin/sh
 grep -qw avx2 /proc/cpuinfo || {{ echo "This build needs a processor with AVX2. Install from source." >&2; exit 2; }}
 exec "$(dirname "$(readlink -f "$0")")/python/bin/python" -I -m {module} "$@"
 """
+CERTIFICATES = """# OpenSSL would look in the folder where this was built. The system's certificates come first.
+import os
+import sys
+
+_own = os.path.join(sys.prefix, "ssl")
+_places = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", os.path.join(_own, "cacert.pem"))
+os.environ.setdefault("SSL_CERT_FILE", next(filter(os.path.exists, _places)))
+os.environ.setdefault("SSL_CERT_DIR", os.path.join(_own, "certs"))
+os.environ.setdefault("OPENSSL_CONF", os.path.join(_own, "openssl.cnf"))
+"""
 
 
 def install() -> None:
-    conda = ["python=3.11", "pip", "libgomp", "libstdcxx"]
+    conda = ["python=3.11", "pip", "libgomp"]
     create = ["micromamba", "create", "-y", "--always-copy", "--override-channels", "-c", "conda-forge"]
     require(run([*create, "-p", str(PREFIX), *conda]), "install conda-forge's Python")
     launch.install_torch(PIP)
@@ -45,6 +55,8 @@ def finish() -> None:
     needed = launch.output_of("ldd", str(qt / "libQt6XcbQpa.so.6"))
     for name, path in re.findall(rf"({X11_HELPERS}) => (/\S+)", needed):
         shutil.copy(path, qt / name)
+    shutil.copy(PREFIX / "lib/libgomp.so.1", PACKAGES / "llama_cpp/lib")  # it looks only beside itself
+    (PACKAGES / "sitecustomize.py").write_text(CERTIFICATES, encoding="utf-8")
     unused = [PREFIX / "include", PREFIX / "conda-meta", *PACKAGES.glob("*.dist-info/direct_url.json")]
     for path in unused + [path for pattern in UNUSED for path in PACKAGES.glob(pattern)]:
         shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -62,13 +62,13 @@ def examine(home: Path, tell: OnProgress = unwatched) -> Report:
 
 def report_lines(report: Report) -> list[str]:
     home, backups, model, hardware = (report[key] for key in ("home", "backups", "model", "hardware"))
-    who = f"{home['companion']}, with {home['memories']:,} memories, in " if home.get("companion") else ""
+    who = f"{home['companion']} (memories: {home['memories']:,}), in " if home.get("companion") else ""
     return [
         f"Home: {who}{home['path']}",
         f"Backups: {backups['count']}" + f", the latest {backups['latest']}" * bool(backups["count"]),
         f"Model: {model['path']}",
         f"Browser: {report['browser']['path'] or 'none'}",
-        f"Computer: {hardware['cores']} cores, {hardware['gigabytes']:.0f} GB, {'a' if hardware['gpu'] else 'no'} GPU",
+        f"Cores: {hardware['cores']}. Memory: {hardware['gigabytes']:.0f} GB." + " There is a GPU." * hardware["gpu"],
         "",
         *(f"Note: {note}" for note in report["notes"]),
         *([f"Problem: {problem}" for problem in report["problems"]] or ["No problems found."]),

@@ -11,7 +11,11 @@ from companion.model.protocol import Sampling
 # Told that it has no such memory, it invents one or repeats the question. Starting its sentence for it works.
 ADMISSION = "I don't know, and I don't remember you telling me"
 # With the answer in plain view, it still says "I'm sorry, but as an AI…", or takes "My sister…" for its own.
-_EVASIONS = ("I", "My", "As", "Sorry", "Unfortunately", "Based", "From", "According")
+_EVASIONS = ("I", "My", "As", "Sorry", "Unfortunately", "Based", "From", "According", "That")
+_ABOUT_THEM = re.compile(
+    r"(?i)\b(?:what|when|where|who|which|how)\b(?:(?!\byou)[^.?!])*?\b(?:(?P<own>my|our)|I|we)\b[^.!]*$"
+)
+"""Or it calls the question too personal. An answer that has begun with "Your" or "You" goes on to the fact."""
 _ECHOES = ("From", "According")  # it would otherwise read its notes out: "From my clock, it is…"
 _FACT_TEMPERATURE = 0.2
 _SHORT_REPLY_WORDS = 8
@@ -53,7 +57,8 @@ def choose_manner(
     sampling = Sampling(max_tokens, min(temperature, _FACT_TEMPERATURE), not_first=_EVASIONS)
     if _wants_short(message):
         return Manner(sampling, enough_words=1, terse_answer_to=message)
-    return Manner(sampling, enough_words=enough)
+    about = _ABOUT_THEM.search(message)
+    return Manner(sampling, ("Your" if about["own"] else "You") if about else "", enough_words=enough)
 
 
 def without_restating(answer: str, question: str) -> str:

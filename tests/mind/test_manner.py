@@ -1,6 +1,6 @@
 import pytest
 
-from companion.mind.manner import without_restating
+from companion.mind.manner import choose_manner, without_restating
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,17 @@ def test_a_lesson_on_length_is_enforced_unless_more_is_asked_for(companion, mode
     companion.rate(companion.say("Hello").id, good=False, comment=lesson)
     model.script["chat"] = "This first sentence has eight words in it. Here is another."
     assert ("another" not in companion.say(message).text) == cut
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("Can you remind me when my dad's surgery was?", "Your"),
+        ("When did I last see my dentist?", "You"),
+        ("What did you tell my sister?", ""),
+        ("Did I mention Porto?", ""),
+        ("Where does Dana live?", ""),
+    ],
+)
+def test_an_answer_about_the_user_is_begun_for_it(question, opening):
+    assert choose_manner(question, True, [], 100, 0.5).opening == opening

@@ -1,0 +1,52 @@
+"""python tests/releases/write_home.py
+
+Writes `VERSION/` here: a small home with a row in every table, its backup, and what the public calls said of it. The
+model is the scripted one and the user is made up. A folder that has been released is never written again.
+"""
+
+import json
+import shutil
+import sys
+from datetime import datetime, timedelta
+from importlib.metadata import version
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from fakes import ScriptedModel, WordEncoder, stand_in
+from views import public_view
+
+from companion import Companion, ManualClock
+
+folder = Path(__file__).with_name(version("desk-companion"))
+folder.mkdir()
+stand_in(model := ScriptedModel(), WordEncoder(), setattr)
+clock = ManualClock(datetime(2027, 1, 4, 9, 0, tzinfo=ZoneInfo("Europe/Lisbon")))
+with Companion.open(home := folder / "home", model="smollm2-1.7b", clock=clock, user="Ann") as c:
+    for text in ("I work at Acme.", "I love chess.", "I'm so stressed.", "My secret is zuleika.", "我喜欢喝茶 🍵"):
+        reply = c.say(text)
+    c.rate(reply.id, False, "Keep your answers shorter")
+    c.say("Remind me every Monday at 9am to water the ferns")
+    c.say("Remind me in 5 minutes to stretch")
+    c.say("Watch http://home.localhost/library every day")
+    c.pin(c.correct(c.remember("I took up running."), "I took up rowing."))
+    c.allow_site("example.org")
+    with c.browser() as browser:
+        browser.do(*browser.start_task("write-note", 1))
+    c.forget("zuleika")
+    c.character.edit(values=[*c.identity.current.values, "patience"])
+    c.character.snapshot()
+    clock.advance(timedelta(hours=24))
+    c.tick()
+    c.say("I've started at Birch.")
+    with (home / "journal/2027-01-04.md").open("a") as page:
+        page.write("\nA line of my own.\n")
+    c.backup(folder / "backup.zip")
+    (folder / "expected.json").write_text(json.dumps(public_view(c), indent=1) + "\n")
+    store = c._parts.store
+    tables = [name for (name,) in store.tuples("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    print("Empty:", [name for name in tables if not store.value(f"SELECT count(*) FROM {name}")])
+for name in ("backups", "cache"):
+    shutil.rmtree(home / name, ignore_errors=True)
+(home / "writer.lock").unlink(missing_ok=True)
