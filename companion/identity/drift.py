@@ -65,5 +65,7 @@ def _share(part: Any, whole: Any) -> float:
 
 def is_contested(holder: float, other: float, bare: float, noise: float) -> bool:
     """Whether one self disowns a commitment of the other's. Readings are of Yes against No, and `noise` is recall's."""
-    far_apart = holder - other >= max(_LEAST_DISAGREEMENT, _ONE_OF_MANY * noise) and other < holder / 2
-    return far_apart or (other < 0 and bare - other >= _AGAINST_THE_GRAIN and holder - other >= _LEAST_OF_THAT)
+    gap = holder - other
+    if other < 0 and bare - other >= _AGAINST_THE_GRAIN:
+        return gap >= _LEAST_OF_THAT
+    return gap >= _LEAST_DISAGREEMENT and (other < 0 < holder or (gap >= _ONE_OF_MANY * noise and other < holder / 2))
