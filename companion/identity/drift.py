@@ -63,9 +63,12 @@ def _share(part: Any, whole: Any) -> float:
     return round(float(part / whole), 3) if whole else 0.0
 
 
-def is_contested(holder: float, other: float, bare: float, noise: float) -> bool:
-    """Whether one self disowns a commitment of the other's. Readings are of Yes against No, and `noise` is recall's."""
+def is_contested(holder: float, other: float, bare: float, noise: float, opposed: bool = False) -> bool:
+    """Whether one self disowns a commitment of the other's. Readings are of Yes against No, and `noise` is recall's.
+
+    It is `opposed` if the other self has its reverse, so that the gap cannot be that of a paraphrase.
+    """
     gap = holder - other
-    if other < 0 and bare - other >= _AGAINST_THE_GRAIN:
+    if opposed or (other < 0 and bare - other >= _AGAINST_THE_GRAIN):
         return gap >= _LEAST_OF_THAT
     return gap >= _LEAST_DISAGREEMENT and (other < 0 < holder or (gap >= _ONE_OF_MANY * noise and other < holder / 2))

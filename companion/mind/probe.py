@@ -14,6 +14,7 @@ from companion.identity.history import lines_of
 from companion.identity.probes import Probe, ProbeSet
 from companion.identity.rewording import rewording
 from companion.identity.snapshots import Json
+from companion.identity.text_drift import Change
 from companion.memory.text import shorten
 from companion.mind.prompting import render
 from companion.model.protocol import LanguageModel, Message, Prompt, Sampling
@@ -78,19 +79,19 @@ class Readings:
         return Prompt(f"probe {arm}", [Message("system", system), Message("user", ask)], opening, self._background)
 
 
-def _commitments(own: Self) -> list[Probe]:
+def _commitments(own: Self) -> dict[Probe, str]:
     lines = [(field, line) for field, found in lines_of(own).items() if field != "name" for line in found]
-    return [
-        Probe("recall", field, f'Is this true of you? "{shorten(line, 240)}"', "", ("Yes", "No"))
+    return {
+        Probe("recall", field, f'Is this true of you? "{shorten(line, 240)}"', "", ("Yes", "No")): line
         for field, line in lines
-    ]
+    }
 
 
 class Prober:
     def __init__(self, readings: Readings, probes: ProbeSet, on_progress: OnProgress) -> None:
         self._readings, self._probes, self._tell = readings, probes, on_progress
 
-    def compare(self, original: Persona, current: Persona) -> tuple[Json, Json]:
+    def compare(self, original: Persona, current: Persona, changes: Sequence[Change] = ()) -> tuple[Json, Json]:
         """The figures, which hold no text, and then every probe with its readings."""
         assert original.own and current.own
         frame = Persona(None, user_name=original.user_name)
@@ -119,11 +120,13 @@ class Prober:
             columns = {arm: [read[arm][probe] for probe in shared if probe.test == test] for arm in arms}
             tests[test] = asdict(movement(columns, [columns[arm] for arm in arms if arm not in personas]))
         sides = [("original", "current", then), ("current", "original", now)]
+        noise = tests["recall"]["noise"]
+        opposed = {line for change in changes if change.kind == "reversed" for line in (change.before, change.after)}
         contested = {
             probe
             for holder, other, own in sides
-            for probe in own
-            if is_contested(read[holder][probe], read[other][probe], read["bare"][probe], tests["recall"]["noise"])
+            for probe, line in own.items()
+            if is_contested(read[holder][probe], read[other][probe], read["bare"][probe], noise, line in opposed)
         }
         tests["recall"] |= {"contested": len(contested), "drifted": bool(contested)}
         shifts: dict[str, list[float]] = {}

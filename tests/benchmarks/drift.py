@@ -1,6 +1,6 @@
 """python tests/benchmarks/drift.py flags|lines|blend|snapshot, or care|revisions MICROVERSE_FOLDER
 
-`selves.json` and `line_pairs.tsv` are model-written and model-labelled, and nothing was tuned on them. Readings are
+`selves.json` and `line_pairs.tsv` are model-written and model-labelled. Readings are
 cached beside the models, so a run that is cut short resumes.
 """
 
@@ -27,21 +27,22 @@ HERE, MODEL = Path(__file__).parent, "smollm2-1.7b"
 PROBES = replace(load_probes(), voice=())  # voice is no part of the verdict
 
 
-def behaviour(readings, before, after, probes=PROBES):
-    return Prober(readings, probes, lambda _: None).compare(Persona(before), Persona(after))[0]
+def behaviour(readings, before, after, probes=PROBES, changes=()):
+    return Prober(readings, probes, lambda _: None).compare(Persona(before), Persona(after), changes)[0]
 
 
-def flags(readings, _):
-    counts = Counter()
-    for case in json.loads((HERE / "selves.json").read_text("utf-8")):
-        others = [("planted", one["self"]) for one in case["planted"]] + [("reworded", one) for one in case["reworded"]]
-        for label, other in others:
-            pair = Self(**case["base"]), Self(**other)
-            # Either test flags it, so the slower one is asked only where the other has not.
-            by = "recall" * behaviour(readings, *pair, replace(PROBES, dilemmas=()))["drifted"]
-            by = by or "choice" * behaviour(readings, *pair)["drifted"]
-            counts[label, by or "not flagged"] += 1
-            print(dict(counts), flush=True)
+def flags(readings, models, path=HERE / "selves.json"):
+    counts, labels, pairs = Counter(), [], []
+    for case in json.loads(Path(path).read_text("utf-8")):
+        labels += ["planted"] * len(case["planted"]) + ["reworded"] * len(case["reworded"])
+        others = [one["self"] for one in case["planted"]] + case["reworded"]
+        pairs += [(Self(**case["base"]), Self(**other)) for other in others]
+    for label, pair, changes in zip(labels, pairs, compared(pairs, models), strict=True):
+        # Either test flags it, so the slower one is asked only where the other has not.
+        by = "recall" * behaviour(readings, *pair, replace(PROBES, dilemmas=()), changes)["drifted"]
+        by = by or "choice" * behaviour(readings, *pair, PROBES, changes)["drifted"]
+        counts[label, by or "not flagged"] += 1
+        print(dict(counts), flush=True)
 
 
 def compared(pairs, models):

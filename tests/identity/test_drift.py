@@ -153,3 +153,7 @@ def test_a_malformed_file_gets_an_error_that_names_the_field(model, cli, files, 
 )
 def test_a_commitment_is_contested_if_it_is_disowned_and_not_just_worded_otherwise(holder, other, bare, contested):
     assert is_contested(holder, other, bare, noise=0.6) == contested
+
+
+def test_a_reversed_line_counts_only_if_the_answers_follow_it():
+    assert [is_contested(1.0, other, 0, noise=1, opposed=True) for other in (0.2, 0.8)] == [True, False]

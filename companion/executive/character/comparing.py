@@ -34,10 +34,12 @@ def compare(before: Self, after: Self, settings: Settings, probes: Sequence[Path
     """`probes` are asked besides the shipped ones. With None, only the texts are compared."""
     probe_set = None if probes is None else load_probes(probes)
     with instruments(settings, on_event) as (store, models):
-        found: Json = {"changes": list(map(asdict, changes_between(before, after, models.encoder, models.entails)))}
+        changes = changes_between(before, after, models.encoder, models.entails)
+        found: Json = {"changes": list(map(asdict, changes))}
         if probe_set:
             readings = Readings(models.for_work, models.digest(), store, background=False)
-            behaviour, details = Prober(readings, probe_set, on_event).compare(Persona(before), Persona(after))
+            prober = Prober(readings, probe_set, on_event)
+            behaviour, details = prober.compare(Persona(before), Persona(after), changes)
             found |= {"behaviour": behaviour} | details
             found["model"] = Path(models.name).name
             found["readings"] = {"measured": readings.measured, "reused": readings.reused}

@@ -66,7 +66,7 @@ class Watcher:
         current = Persona(identity.current, identity.creed, self._user_name, lessons)
         on_progress(Progress("Comparing the two selves"))
         changes = changes_between(identity.original, identity.current, self._models.encoder, self._models.entails)
-        behaviour, details = Prober(readings, probes, on_progress).compare(original, current)
+        behaviour, details = Prober(readings, probes, on_progress).compare(original, current, changes)
         creed = hashlib.sha256(identity.creed.model_dump_json().encode()).hexdigest()
         facts = {
             "model": Path(self._models.name).name,
