@@ -52,6 +52,10 @@ class Child:
     def alive(self) -> bool:
         return self._death is None and self._process.poll() is None
 
+    @property
+    def busy(self) -> bool:
+        return bool(self._pending)
+
     def ask(self, request: Json, on_text: Callable[[str], object] | None = None) -> tuple[int, Future[Any]]:
         answer: Future[Any] = Future()
         with self._lock:

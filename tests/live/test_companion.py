@@ -27,7 +27,7 @@ def chat_calls(companion):
 def test_30_turns_across_midnight_and_a_trim_evaluate_only_what_is_new(real, clock, eventually, home):
     real.say("My sister Dana just moved to Porto.")
     for number in range(30):
-        eventually(lambda: not real._models.language._child.busy)
+        eventually(lambda: not real._parts.models.language._child.busy)
         clock.advance(timedelta(minutes=40))
         real.remember(f"Box {number} holds red string.")
         real.say(f"The weather on day {number} was mild and grey.")
