@@ -38,7 +38,7 @@ from companion.memory.importers.run import ImportReport, run_import
 from companion.memory.interview import INTERVIEW
 from companion.memory.recall import Scoring
 from companion.memory.reminders.book import Reminder
-from companion.memory.stream import CATCH_UP_WITH_HELP
+from companion.memory.stream import CATCH_UP_ALONE, CATCH_UP_WITH_HELP
 from companion.mind.converse import Reply
 from companion.paths import home_folder, write_atomically
 from companion.store.database import Store
@@ -332,11 +332,11 @@ class Companion:
         self._parts.store.require_writer()
         self._parts.executive.tick()
 
-    def start(self) -> None:
-        """Keep ticking in the background until closed."""
+    def start(self, *, with_model: bool = True) -> None:
+        """Keep ticking in the background until closed. With no model, that is reminders, the journal and backups."""
         self._parts.store.require_writer()
-        self._parts.memory.catch_up_limit = CATCH_UP_WITH_HELP
-        self._parts.executive.start()
+        self._parts.memory.catch_up_limit = CATCH_UP_WITH_HELP if with_model else CATCH_UP_ALONE
+        self._parts.executive.start(with_model)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Where things live on disk, and how a file is replaced safely."""
 
 import os
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -78,6 +79,11 @@ def write_atomically(path: Path, text: str) -> None:
         with suppress(OSError):
             scratch.unlink()
         raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def remove(path: Path) -> None:
+    """A file or a folder, if it is there. A link goes, and what it points to stays."""
+    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
 
 
 def sync_folder(folder: Path) -> None:

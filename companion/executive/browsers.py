@@ -79,13 +79,7 @@ class Browsers:
 
     def allow(self, site: str, allowed: bool) -> None:
         """Holds at once, for browsers that are open too."""
-        self._admit(allow_site(self._home, site, allowed))
-
-    def allow_only(self, sites: list[str]) -> None:
-        Policy(sites)  # a bad one changes nothing
-        self._admit(change_setting(self._home, "browser.allowed_sites", sites).browser.allowed_sites)
-
-    def _admit(self, sites: list[str]) -> None:
+        sites = allow_site(self._home, site, allowed)
         for _, sandbox, extra in self._still_open():
             sandbox.allow([*sites, *extra])
 

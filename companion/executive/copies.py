@@ -1,6 +1,5 @@
 """Forgetting in the copies that it has made of itself: automatic backups, and what a restore replaced."""
 
-import shutil
 import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from companion.errors import DamagedError, StoreError
+from companion.paths import remove
 from companion.store.archive import DATABASE, reading
 from companion.store.backups import automatic, back_up, leftovers, replaced
 
@@ -35,7 +35,7 @@ def renew_backups(home: Path, now: datetime) -> None:
         pass
     for copy in (*automatic(home), *leftovers(home)):
         if copy != fresh:
-            shutil.rmtree(copy) if copy.is_dir() else copy.unlink()
+            remove(copy)
     if not fresh:
         with suppress(StoreError):  # the routine one will report it
             back_up(home, now, "routine")

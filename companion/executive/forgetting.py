@@ -2,16 +2,14 @@
 
 import shutil
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from companion.clock import Clock
-from companion.errors import DamagedError
-from companion.executive.copies import file_holds, renew_backups, replaced_holding
+from companion.executive.copies import file_holds, replaced_holding
 from companion.executive.derived import Derived
 from companion.executive.models import SAVED_STATE
-from companion.executive.safekeeping import STALE
+from companion.executive.safekeeping import STALE, drop_stale_backups
 from companion.journal.pages import Journal
 from companion.memory.erase import Mention, Preview, erase, plan_erasure
 from companion.memory.stream import MemoryStream
@@ -67,11 +65,10 @@ class Forgetting:
         with self._conversation.lock, self._store.copying:
             # First, since afterwards the word is nowhere to be had if this is cut short.
             pages = self._journal.erase_from_edits(mention) if mention else []
-            folders = self._replaced(plan_erasure(self._memory.episodes, mention or int(what), keep), mention)
-            for folder in folders:
-                shutil.rmtree(folder)
             with self._store.transaction():
                 preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
+                for folder in (folders := self._replaced(preview, mention)):
+                    shutil.rmtree(folder)
                 gone = [erasure.memory for erasure in preview.erasures]
                 (derived := Derived(self._memory, self._clock, preview, mention)).erase()
                 tombstone = erase(self._memory.episodes, preview, mention, self._clock.now())
@@ -106,10 +103,7 @@ class Forgetting:
             if self.unfinished():
                 shutil.rmtree(self._home / SAVED_STATE, ignore_errors=True)
                 self._journal.rewrite()
-                if self._store.mark(STALE):
-                    with suppress(DamagedError):
-                        renew_backups(self._home, self._clock.now())
-                        self._store.set_mark(STALE, 0)
+                drop_stale_backups(self._store, self._clock.now())
                 if not self._store.scrub():
                     return False
                 self._store.set_mark(_UNFINISHED, 0)

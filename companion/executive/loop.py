@@ -41,6 +41,9 @@ class Need(IntEnum):
     REST = 13
 
 
+_NEED_NO_MODEL = frozenset((Need.REMIND, Need.JOURNAL, Need.BACK_UP))
+
+
 @dataclass(frozen=True, order=True)
 class Due:
     """Something to do now. In one tick, the same need with the same `about` is met once."""
@@ -88,11 +91,11 @@ class Executive:
         heapq.heapify(queue)
         return queue
 
-    def start(self, only: Collection[Need] = frozenset(Need)) -> None:
+    def start(self, with_model: bool) -> None:
         """Called again, it changes which needs are met, and looks at once."""
         from apscheduler.schedulers.background import BackgroundScheduler  # slow to import
 
-        self._only = only
+        self._only = frozenset(Need) if with_model else _NEED_NO_MODEL
         if not self._scheduler:
             self._scheduler = BackgroundScheduler(timezone=UTC, daemon=True)
             self._scheduler.start()

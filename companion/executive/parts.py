@@ -72,10 +72,6 @@ class Parts:
             self.models.close()
             self.store.close()
 
-    def keep_promises(self) -> None:
-        """What needs no model starts before it has loaded, and whether or not it does."""
-        self.executive.start(only={Need.REMIND, Need.JOURNAL, Need.BACK_UP})
-
     def end_simulation(self, on_progress: OnProgress) -> None:
         """The critique that the night would bring, and a snapshot."""
         self.life.critique(before=self.clock.now().date() + timedelta(1))

@@ -7,11 +7,12 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from companion.config import change_setting
-from companion.errors import CompanionError, InputError
+from companion.errors import CompanionError, DamagedError, InputError
 from companion.events import OnProgress, Progress, unwatched
+from companion.executive.copies import renew_backups
 from companion.executive.models import SAVED_STATE
 from companion.identity.record import load_identity
-from companion.paths import choose_home, sync_folder, write_atomically
+from companion.paths import choose_home, remove, sync_folder, write_atomically
 from companion.store.archive import check_database, is_archive, unpack, write_archive
 from companion.store.backups import FOLDER, REPLACED, STAGED, UNPACKING, automatic, back_up, finish_restore, stamp
 from companion.store.database import FILE, LOCK, OURS, OutdatedError, Store, sole_writer
@@ -37,9 +38,18 @@ def back_up_now(store: Store, now: datetime) -> None:
     version = int(store.value(_LATEST))
     with store.copying:
         back_up(store.path.parent, now, "routine")
+        drop_stale_backups(store, now)
     with store.transaction():
         store.set_mark("backed up", version)
         store.set_mark("backed up at", int(now.timestamp()))
+
+
+def drop_stale_backups(store: Store, now: datetime) -> None:
+    """While the database is damaged they stay, and the next routine backup tries again."""
+    if store.mark(STALE):
+        with suppress(DamagedError):
+            renew_backups(store.path.parent, now)
+            store.set_mark(STALE, 0)
 
 
 def save_copy(store: Store, target: Path, tell: OnProgress) -> None:
@@ -112,8 +122,9 @@ def _copy(source: Path, target: Path, tell: OnProgress) -> None:
 
 
 def _remove(folder: Path, names: list[str]) -> None:
-    for path in (folder / name for name in names):
-        shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink(missing_ok=True)
+    for name in names:
+        with suppress(OSError):
+            remove(folder / name)
 
 
 def _hold_back(work: Path, source: Path, now: datetime) -> None:

@@ -9,6 +9,7 @@ import pytest
 from sqlite_utils import Database
 
 from companion import Companion, InputError, StoreError
+from companion.errors import DamagedError
 from companion.executive.safekeeping import restore
 from companion.store import schema
 from companion.store.backups import automatic, worth_keeping
@@ -160,6 +161,23 @@ def test_forgetting_reaches_backups_and_replaced_copies(companion, reopen, home,
     with zipfile.ZipFile(backup) as archive:
         whole = b"".join(map(archive.read, archive.namelist())).lower()
     assert (b"zuleika" in whole, b"rowing" in whole, holding("Zuleika")) == (False, True, [])
+
+
+def test_backups_that_forgetting_had_to_leave_go_with_the_next_sound_one(companion, home, clock, monkeypatch):
+    def damaged(*_):
+        raise DamagedError("It is damaged.")
+
+    companion.remember("Zuleika is my secret.")
+    companion.tick()
+    (old,) = automatic(home)
+    clock.advance(timedelta(hours=1))
+    with monkeypatch.context() as patch:
+        patch.setattr("companion.executive.copies.back_up", damaged)
+        assert "the automatic backups, which stay" in companion.forget("Zuleika").unreachable[0]
+    assert old.exists()
+    clock.advance(timedelta(hours=6))
+    companion.tick()
+    assert len(automatic(home)) == 1 and not old.exists()
 
 
 def test_restoring_the_backup_that_forgetting_made_keeps_what_it_replaces(companion, reopen, home, clock):

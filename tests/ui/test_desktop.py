@@ -55,6 +55,8 @@ def test_settings_are_saved_checked_and_taken_up(app, home, model):
     app.see("Messages a day is unchanged.")
     enter("browser.allowed_sites", "example.org, https://b.example")
     app.until(lambda: load_settings(home).browser.allowed_sites == ["example.org", "https://b.example"])
+    enter("browser.allowed_sites", "c.example https://b.example")
+    app.until(lambda: load_settings(home).browser.allowed_sites == ["c.example", "https://b.example"])
     enter("chat.user_name", "Zed")
     app.click("Restart now")
     app.until(lambda: not app.window.side.isEnabled() or app.window.bridge.companion._parts.memory.user_name == "Zed")

@@ -1,10 +1,12 @@
 import threading
+import time
 
 import pytest
 from companion_ui import theme
+from companion_ui.forget_dialog import ForgetDialog
 from companion_ui.import_dialog import ImportDialog
 from companion_ui.prose import Prose
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtWidgets import QPlainTextEdit
 
 from companion import ModelError
@@ -124,6 +126,18 @@ def test_the_memory_view_shows_corrects_pins_searches_and_forgets(app):
 
     app.in_dialog("Forget…", forget)
     app.until(lambda: "Birch" not in app.text())
+
+
+def test_a_preview_that_outlives_its_dialog_is_dropped(app, monkeypatch):
+    closed, companion, answered = threading.Event(), app.window.bridge.companion, []
+    preview = companion.preview_forget("Birch")
+    monkeypatch.setattr(companion, "preview_forget", lambda _: closed.wait(60) and preview)
+    QTimer.singleShot(0, (dialog := ForgetDialog(app.window, app.window.bridge, "Birch")).reject)
+    assert not dialog.ask()
+    app.until(lambda: not app.window.findChildren(ForgetDialog))
+    closed.set()
+    app.window.bridge.run(lambda: time.sleep(0.2), answered.append)
+    app.until(lambda: answered)  # an exception in Qt's loop meanwhile would fail the test
 
 
 def test_import_previews_then_reports(app, tmp_path):

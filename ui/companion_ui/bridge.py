@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
 
 from companion import Companion, CompanionError
 from companion.errors import CancelledError, in_words
@@ -105,8 +106,10 @@ class Bridge(QObject):
             self._call.emit((function, argument))
 
     def _invoke(self, call: tuple[Callable[[Any], object], Any]) -> None:
-        if not self._closing:
-            call[0](call[1])
+        """A result for a dialog that has been closed meanwhile is dropped."""
+        function, argument = call
+        if not self._closing and isValid(getattr(getattr(function, "func", function), "__self__", None)):
+            function(argument)
 
     def _relay(self, event: Event) -> None:
         self.later(self._announce, event)

@@ -51,7 +51,7 @@ class ForgetDialog(Dialog):
             super().reject()
 
     def ask(self) -> bool:
-        self.exec()  # not deleted afterwards, since a preview may still be on its way
+        super().ask()
         return self.receipt is not None
 
     def _what(self) -> str | int:

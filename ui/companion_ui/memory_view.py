@@ -164,5 +164,5 @@ class MemoryView(Cards[Item]):
 
     def _import(self, path: str) -> None:
         if path:
-            ImportDialog(self, self.bridge, Path(path)).exec()
+            ImportDialog(self, self.bridge, Path(path)).ask()
             self.reload()

@@ -9,6 +9,8 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from companion import Companion
+from companion.browser.policy import Policy
 from companion.config import Settings, change_setting, holds_at_once, load_settings
 from companion.paths import is_usual_home
 from companion.store.backups import automatic
@@ -125,7 +127,7 @@ class SettingsView(QWidget):
     def _save(self, key: str, value: Any) -> None:
         def work() -> None:
             if key == "browser.allowed_sites":
-                self._bridge.companion._parts.browsers.allow_only(value.replace(",", " ").split())
+                _allow_only(self._bridge.companion, value.replace(",", " ").split())
             else:
                 change_setting(self._bridge.home, key, value)
 
@@ -149,6 +151,15 @@ class SettingsView(QWidget):
     def _restart(self) -> None:
         self.banner.hide()
         self.restart_wanted.emit()
+
+
+def _allow_only(companion: Companion, sites: list[str]) -> None:
+    Policy(sites)  # a bad one changes nothing
+    for site in companion.allowed_sites():
+        if site not in sites and site in companion.allowed_sites():  # one can take another spelling of it along
+            companion.allow_site(site, False)
+    for site in sites:
+        companion.allow_site(site)
 
 
 def _read(home: Path) -> tuple[Settings, str, bool, bool]:

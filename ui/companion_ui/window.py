@@ -197,7 +197,7 @@ class Window(QMainWindow):
         def work() -> tuple[str, str]:
             companion = self.bridge.open(**birth)
             if companion.writable:
-                companion._parts.keep_promises()
+                companion.start(with_model=False)  # reminders must not wait for a download
             return companion.identity.current.name, chosen_model(load_settings(companion.home))
 
         self._main.setEnabled(False)
