@@ -35,7 +35,7 @@ class ScriptedModel:
     def __init__(self):
         self.script = {"chat": "I see.", "next_turn": "Hi", "act": "no preference", "compose": "something"}
         self.script |= {"guard": _guard, "diary": "Nothing.", "retold": "Yes", "ask_after": "How so?"}
-        self.script |= {"probe": "Hello.", "grow": "No change."}
+        self.script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told."}
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""
         self.digest = "scripted"

@@ -35,7 +35,7 @@ def _rule(pattern: str) -> re.Pattern[str]:
 _RELATIONS = (
     "sister|brother|mum|mom|mother|dad|father|wife|husband|partner|girlfriend|boyfriend|fianc[eé]e?|son|daughter"
     "|grandma|grandmother|grandpa|grandfather|aunt|uncle|cousin|niece|nephew|friend|colleague|boss|manager|neighbou?r"
-    "|flatmate|roommate|dog|cat|parents|kids|children"
+    "|flatmate|roommate|dog|cat|parents|kids|children|grandson|granddaughter|baby|puppy|kitten"
 )
 _SAME_RELATION = {"mum": "mother", "mom": "mother", "dad": "father", "grandma": "grandmother", "grandpa": "grandfather"}
 _NAME = r"(?-i:(?!I\b)[A-ZÀ-Þ][a-zà-ÿ]+)"
@@ -50,7 +50,8 @@ _FILLER = (
 _I = rf"(?:I|we){_FILLER}"
 # What can be said of anyone, following the subject.
 _SLOTS = {
-    "home": r"(?:lives?|living|based) in|(?:moved|relocated)(?: back| house| from \w+)? to "
+    "home": r"(?:lives?|living|based) in|(?:lives?|living) at (?:number )?\d|"
+    r"(?:moved|relocated)(?: back| house| from \w+)? to "
     rf"(?:{_NAME}|an? (?:new )?(?:flat|house|apartment))",
     "employer": rf"(?:works?|working) (?:at|for) (?:{_NAME}|an? |the (?!moment))"
     rf"|(?:started|begun|began)(?: working| work| a new job)? (?:at|for) {_NAME}|joined {_NAME}"

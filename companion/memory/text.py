@@ -14,7 +14,9 @@ _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _ABBREVIATION = r"(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\bMs\.)(?<!\bSt\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[A-Z]\.)"
 _SENTENCE_GAP = re.compile(rf"(?:(?<=[.!?…])|(?<=[.!?…][\"”’)])){_ABBREVIATION}\s+|(?<=[。！？])(?![。！？])|\n")
 _ASKING = re.compile(
-    r"(?:(?:what|when|where|who|which|why|how)(?:'?s\b| (?:\w+ )?(?:is|are|was|were|do|does|did|have|has|am)\b)"
+    r"(?:(?:what|when|where|who|which|why|how)"
+    r"(?:'?s\b| (?!an? |I )(?:\w+ )?(?:of (?:\w+ ){1,2})?(?:is|are|was|were|do|does|did|have|has|am|can|should)\b"
+    r"|(?: \w+){1,3} (?:do|did|am|have|should|can) I\b)"
     r"|(?:do|did|does|can|could|would|have|are|is|was|am) (?:you|i|my|we)\b"
     r"|(?:please )?(?:tell me|remind me (?:what|who|when|where|which|how|of))\b)",
     re.IGNORECASE,

@@ -2,9 +2,9 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from companion.clock import Clock
 from companion.config import ChatSettings
@@ -18,14 +18,17 @@ from companion.memory.stream import MemoryStream
 from companion.memory.text import shorten
 from companion.mind.care import POINTER, speaks_of_self_harm
 from companion.mind.context import ChatContext, Turn
-from companion.mind.manner import Manner, choose_manner, without_restating
+from companion.mind.infer import infer, inference_prompts
+from companion.mind.manner import Manner, choose_manner
 from companion.mind.notes import ASKS_NAME, NEAR_TURNS, Notes, NoteTaker, time_line
 from companion.mind.probe import Persona
 from companion.mind.prompting import render
+from companion.mind.speech import Speech
 from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sampling, Written
 
 OnText = Callable[[str], object]
 _LONGEST_MESSAGE = 0.45  # of the model's window
+_LONGEST_QUESTION = 300
 _NOT_SET = "No reminder is set or changed by this. To set one, say “Remind me at 5pm to …”."
 _PROMISE = re.compile(
     r"\bI(?:['’]ll| will|['’]ve| have) (?:\w+ ){0,3}(?:remind you|set (?:a|an|the|your) (?:reminder|alarm))"
@@ -66,6 +69,7 @@ class _Ask:
     notices: tuple[str, ...] = ()
     closing: str = ""
     """Fixed words to add after the model's."""
+    leads: Mapping[Memory, str] = field(default_factory=dict)
 
 
 class Conversation:
@@ -121,6 +125,8 @@ class Conversation:
             messages = self.context.messages(Turn("user", ""))
         if self._model.count(messages) < self._model.window():
             self._model.write(Prompt("next_turn", messages, background=True), Sampling(max_tokens=1))
+        for prompt in inference_prompts() if self._remembers else ():
+            self._model.read_ahead(prompt, logged=False)
 
     def read_draft(self, text: str) -> None:
         """Do now what Enter would have to do. Nothing here is stored or logged."""
@@ -197,7 +203,8 @@ class Conversation:
         try:
             before()
             with self._attending():
-                return self._reply(replace(self._fitting_ask(text, message), closing=closing), message, on_text, stop)
+                ask = replace(self._fitting_ask(text, message), closing=closing)
+                return self._inferred(ask, text, message, on_text) or self._reply(ask, message, on_text, stop)
         except ModelError as error:  # the pointer is given even if the model fails
             raise ModelError(f"{error}\n\n{closing}".strip()) from None
 
@@ -209,6 +216,19 @@ class Conversation:
         if on_text:
             on_text(report.text)
         return Reply(report.text, report.sources, "complete", (), stored)
+
+    def _inferred(self, ask: _Ask, text: str, message: Memory | None, on_text: OnText | None) -> Reply | None:
+        found = (
+            infer(self._model, shorten(text[-_LONGEST_QUESTION:], _LONGEST_QUESTION), ask.leads)
+            if ask.leads and not ask.closing
+            else None
+        )
+        if not found:
+            return None
+        if on_text:
+            on_text(found.text)
+        stored = self._keep(ask.turn, Written(found.text, "complete"), message, [found.source])
+        return Reply(found.text, (found.source,), "complete", ask.notices, stored)
 
     def _fitting_ask(self, text: str, message: Memory | None) -> _Ask:
         self._events.emit(Activity("recalling"))
@@ -245,7 +265,7 @@ class Conversation:
         turn = Turn(
             "user", "\n".join(filter(None, lines)), message.id if message else None, noted, now if stamp else None
         )
-        return _Ask(turn, self._manner(text, notes.known), notes.recalled, notices)
+        return _Ask(turn, self._manner(text, notes.known), notes.recalled, notices, leads=notes.leads)
 
     def _may_be_in_view(self, question: str) -> bool:
         """Recall searches neither the system prompt nor turns off the record."""
@@ -269,8 +289,11 @@ class Conversation:
         return shown, (f"That was too long to read at once: {read}.{stored}",)
 
     def _manner(self, text: str, known: bool | None = None) -> Manner:
-        instructions = self._memory.beliefs.instructions()
-        return choose_manner(text, known, instructions, self._reply_tokens(), self._settings.temperature)
+        instructions, settings = self._memory.beliefs.instructions(), self._settings
+        replies = [turn.text for turn in self.context.turns if turn.role == "assistant"]
+        return choose_manner(
+            text, known, instructions, self._reply_tokens(), settings.temperature, replies, settings.user_name
+        )
 
     def _reply_tokens(self) -> int:
         return min(self._settings.reply_tokens, self._model.window() // 4)
@@ -301,24 +324,18 @@ class Conversation:
 
     def _write(self, ask: _Ask, on_text: OnText | None, stop: threading.Event | None) -> Written:
         self._events.emit(Activity("thinking"))
-        manner, text, overrun = ask.manner, "", False
+        speaking = False
 
         def relay(piece: str) -> None:
-            nonlocal text, overrun
-            piece = piece if text else (manner.opening + piece).lstrip()
-            overrun = overrun or manner.has_overrun(text + piece)
-            if piece and not overrun:
-                if not text:
-                    self._events.emit(Activity("speaking"))
-                text += piece
-                if on_text and not manner.terse_answer_to:
-                    on_text(piece)
+            nonlocal speaking
+            if not speaking:
+                self._events.emit(Activity("speaking"))
+            speaking = True
+            if on_text:
+                on_text(piece)
 
-        prompt = Prompt("chat", self.context.messages(ask.turn), manner.opening)
-        written = self._model.write(prompt, manner.sampling, relay, lambda: overrun or bool(stop and stop.is_set()))
-        if manner.terse_answer_to and (text := without_restating(text, manner.terse_answer_to)) and on_text:
-            on_text(text)
-        return Written(text, "complete" if overrun else written.ending)
+        speech = Speech(ask.manner, relay, lambda: bool(stop and stop.is_set()))
+        return speech.write(self._model, Prompt("chat", self.context.messages(ask.turn)))
 
     def settle(self) -> None:
         """Between turns: read the start of the next prompt, and rebuild the context if it is due."""

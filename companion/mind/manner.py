@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from companion.memory.beliefs import Belief
-from companion.memory.text import content_words, sentences
+from companion.memory.moods import is_bad_news
+from companion.memory.text import content_words, is_question, sentences
+from companion.mind.ruts import AMNESIA, BOILERPLATE, CHEER, SIGN_OFFS, Ruts, habits
 from companion.model.protocol import Sampling
 
 # Told that it has no such memory, it invents one or repeats the question. Starting its sentence for it works.
@@ -13,18 +15,34 @@ ADMISSION = "I don't know, and I don't remember you telling me"
 # With the answer in plain view, it still says "I'm sorry, but as an AI…", or takes "My sister…" for its own.
 _EVASIONS = ("I", "My", "As", "Sorry", "Unfortunately", "Based", "From", "According", "That")
 _ABOUT_THEM = re.compile(
-    r"(?i)\b(?:what|when|where|who|which|how)\b(?:(?!\byou)[^.?!])*?\b(?:(?P<own>my|our)|I|we)\b[^.!]*$"
+    r"(?i)\b(?:what|when|where|who|which|how)s?\b(?:(?!\byou)[^.?!])*?\b(?:(?P<own>my|our)|I|we)\b[^.!]*$"
 )
 """Or it calls the question too personal. An answer that has begun with "Your" or "You" goes on to the fact."""
+_ABOUT_THE_NOTE = (" words", " memory", " question", " message")  # which would follow "Your"
 _ECHOES = ("From", "According")  # it would otherwise read its notes out: "From my clock, it is…"
 _FACT_TEMPERATURE = 0.2
 _SHORT_REPLY_WORDS = 8
+_SMALL_TALK_WORDS = 25
+"""Each reply that runs on makes the next one longer, until a "morning" gets six sentences."""
+_LONGEST_SMALL_TALK = 500
 _BRIEFLY = re.compile(r"(?i)\b(?:brief(?:ly)?|concise(?:ly)?|short(?:er|ly)?|(?:few|one|single) words?|too long)\b")
 _NOT_BRIEFLY = re.compile(r"(?i)\b(?:too (?:short|brief)|(?:not|n't|never|less)(?: \w+){0,4} (?:short|brief|concise))")
 _OPEN_QUESTION = re.compile(r"(?i)\b(?:what|when|where|who|which|why|how)\b")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never)\b|n['’]t\b")
 _LEAD_INS = frozenset(("is", "are", "was", "were", "has", "have", "had", "on", "in", "at", "of", "for", "that"))
-_NEEDS_ROOM = re.compile(r"(?i)\b(?:write|list|steps|recipe|story|poem|code|detail\w*|more|translate|summari[sz]e)\b")
+_NEEDS_ROOM = re.compile(
+    r"(?i)\b(?:write|list|steps|recipe|story|poem|code|detail\w*|more|translate|summari[sz]e|again|repeat)\b"
+)
+_WANTS_SOMETHING = re.compile(
+    r"(?i)\b(?:your?|u|please|pls|help|advice|ideas?|tips?|explain|describe|suggest|recommend|wonder(?:ing)?|curious"
+    r"|(?:give|tell|show|teach|walk|talk|get|find|quiz) me|let['’]?s"
+    r"|I(?: need| want|['’]d like) (?:an?|some|to know))\b"
+    r"|(?:^|[.!,] )(?:yes|yeah|yep|sure|go on|go ahead|continue|keep going|more|what|how|why|which|where|when|who|is"
+    r"|are|any|write|list|translate|summari[sz]e|make|name|plan|compare|define|draft|create|fix|check|rewrite|count"
+    r"|calculate|convert|say|imagine|pretend)\b|:\s|[`*]"
+)
+_WANTS_A_VIEW = re.compile(r"(?i)\b(?:should|could|would|tips?|ideas?|suggest|recommend|think)\b")
+_FIRST_PERSON = re.compile(r"(?i)\b(?:I|me|my|we|our)\b")
 
 
 @dataclass(frozen=True)
@@ -35,6 +53,7 @@ class Manner:
     """End the reply with the sentence in which it reaches this many."""
     terse_answer_to: str = ""
     """A question that the reply should not repeat. Such a reply is shown only once it is whole."""
+    ruts: Ruts = field(default_factory=Ruts)
 
     def has_overrun(self, text: str) -> bool:
         """Whether `text` has started a sentence too many."""
@@ -45,20 +64,36 @@ class Manner:
 
 
 def choose_manner(
-    message: str, known: bool | None, instructions: Sequence[Belief], max_tokens: int, temperature: float
+    message: str,
+    known: bool | None,
+    instructions: Sequence[Belief],
+    max_tokens: int,
+    temperature: float,
+    replies: Sequence[str] = (),
+    user_name: str = "",
 ) -> Manner:
     """`known` is whether memory has the answer, for a question that only memory could answer."""
-    short = any(_wants_short(belief.quote) for belief in instructions if belief.topic == "reply length")
-    enough = _SHORT_REPLY_WORDS if short and not _NEEDS_ROOM.search(message) else None
+    lengths = [belief.quote for belief in instructions if belief.topic == "reply length"]
+    roomy, small_talk = bool(_NEEDS_ROOM.search(message)), _is_small_talk(message)
+    enough = _SHORT_REPLY_WORDS if any(map(_wants_short, lengths)) and not roomy else None
+    later = () if roomy and not small_talk else (*SIGN_OFFS, *habits(replies))
     if known is None:
-        return Manner(Sampling(max_tokens, temperature, not_first=_ECHOES, vary=True), enough_words=enough)
+        unasked = (*later, *BOILERPLATE, *CHEER * is_bad_news(message)) if small_talk else ()
+        not_memory = small_talk or _WANTS_A_VIEW.search(message) or not _FIRST_PERSON.search(message)
+        return Manner(
+            Sampling(max_tokens, temperature, not_first=_ECHOES, vary=True),
+            enough_words=_SMALL_TALK_WORDS if small_talk and not lengths else enough,
+            ruts=Ruts((*AMNESIA, *unasked, *[ADMISSION] * bool(not_memory)), later, user_name),
+        )
     if not known:
         return Manner(Sampling(max_tokens, temperature), ADMISSION, enough_words=1)
     sampling = Sampling(max_tokens, min(temperature, _FACT_TEMPERATURE), not_first=_EVASIONS)
     if _wants_short(message):
         return Manner(sampling, enough_words=1, terse_answer_to=message)
     about = _ABOUT_THEM.search(message)
-    return Manner(sampling, ("Your" if about["own"] else "You") if about else "", enough_words=enough)
+    opening = ("Your" if about["own"] else "You") if about else ""
+    sampling = replace(sampling, not_first=_ABOUT_THE_NOTE) if opening else sampling
+    return Manner(sampling, opening, enough_words=enough, ruts=Ruts(AMNESIA, later, user_name))
 
 
 def without_restating(answer: str, question: str) -> str:
@@ -79,6 +114,12 @@ def without_restating(answer: str, question: str) -> str:
         cut += 1
     rest = " ".join(parts[cut:])
     return rest[0].upper() + rest[1:] if cut and content_words(rest) else answer
+
+
+def _is_small_talk(message: str) -> bool:
+    """It tells something, and asks for nothing."""
+    asks = any(map(is_question, sentences(message))) or _WANTS_SOMETHING.search(message)
+    return 0 < len(message) <= _LONGEST_SMALL_TALK and not asks
 
 
 def _wants_short(text: str) -> bool:

@@ -3,9 +3,10 @@
 A hundred tokens cost seconds on a laptop, so a note is short, and is added only if it helps and is not at hand.
 """
 
+import math
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from companion.memory.beliefs import Beliefs
@@ -23,6 +24,9 @@ _NOTE_CHARACTERS = 320
 _QUERY_CHARACTERS = 400
 # On the scale of `Encoder.rerank`.
 _RELEVANT_AT = -3.0
+_SURE_AT = 1.5
+"""Below this, a memory is as often about the right thing without the answer, which the model would then invent."""
+_PLAIN_AT = 5.0
 _MARGIN = 6.0
 _STAMP_EVERY = timedelta(hours=2)
 
@@ -30,17 +34,21 @@ _ASKS_TIME = re.compile(
     r"(?i)\b(?:what time is|the time\b|what day (?:is|was) (?:it|today|yesterday)|(?:the|today.s) date)"
 )
 _ASKS_FACT = re.compile(
-    r"(?i)\b(?:what|when|where|who|whose|which|why did|how (?:many|much|long|old|often|tall|far|did)|^did|^have|^do I"
+    r"(?i)\b(?:(?:what|when|where|who)s?|whose|which|why did|how (?:many|much|long|old|often|tall|far|did)|^did|^have|^do I"
     r"|do you (?:know|remember|recall))\b"
 )
-_PERSONAL = re.compile(r"(?i)\b(?:my|our|(?:did|do|have|had|was|were|am|are|will) (?:I|we)|you (?:remember|recall))\b")
+_PERSONAL = re.compile(
+    r"(?i)\b(?:my|our|(?:did|do|have|had|was|were|am|are|will) (?:I|we)|you (?:remember|recall)"
+    r"|(?:calls?|paid|owes?|gave|lent|sent|invited|rang) me)\b"
+)
 _ASKS_ADVICE = re.compile(
     r"(?i)\b(?:(?:should|could|can|would|might) (?:I|we|you(?! (?:tell|remind))|be)|how to|you think|what if"
-    r"|do I (?:do|need|have to|say|get)|(?:best|good|nice) (?:way|idea|gift|present|name|thing)|wrong|options?"
+    r"|do I (?:do(?! for)|need|have to|say|get)|(?:best|good|nice) (?:way|idea|gift|present|name|thing)|wrong|options?"
     r"|ideas?|tips?|this(?! (?:morning|week|year|month))|these|above|I just|mean|you (?:recommend|suggest)"
     r"|do you (?:like|want)|I ask|my (?:\w+ )?(?:question|message|score|answer)|do I \w+ (?:tonight|next|now))\b"
 )
 _ASKS_WHAT_HAPPENED = re.compile(r"(?i)\b(?:talk|say|said|tell|told|discuss|chat|happen|do\b|up to)")
+_NAME = re.compile(r"\b[A-ZÀ-Þ][a-zà-ÿ]+")
 ASKS_NAME = re.compile(r"(?i)\bmy name\b|\bwho am I\b")
 _ASKS_PAST = re.compile(r"(?i)\b(?:before|used to|use to|previous\w*|former\w*|old|did|was|were)\b")
 
@@ -52,6 +60,8 @@ class Notes:
     lines: tuple[str, ...] = ()
     known: bool | None = None
     """For a question that only memory could answer: whether memory, or the context, has the answer."""
+    leads: Mapping[Memory, str] = field(default_factory=dict)
+    """If it seems not to: quotes from the nearest memories, from which it might yet be worked out."""
 
 
 def time_line(text: str, now: datetime, last: datetime | None) -> str:
@@ -82,26 +92,31 @@ class NoteTaker:
         if (not asked and len(content_words(sought)) < 2) or _ASKS_TIME.search(asked):
             return Notes()
         found = self._recall.search(sought, _CANDIDATES, told_only=True, skip=skip)
-        wants_fact = self._wants_fact(asked, found.query)
-        if not wants_fact and all(hit.memory.id in in_view for hit in found.hits):
+        of_fact = bool(_ASKS_FACT.search(asked) and not _ASKS_ADVICE.search(asked))
+        wants_fact, history = of_fact and self._is_personal(asked, found.query), bool(_ASKS_PAST.search(asked))
+        if not of_fact and all(hit.memory.id in in_view for hit in found.hits):
             return Notes()
         if asked and (of_period := _of_period(asked, found)):
             relevant, in_view, near = of_period, (), ()  # the model cannot tell which turns in view were on which day
         else:
-            relevant = self._relevant(sought, found)[: MOST_NOTES if asked else 1]
-        if wants_fact and not relevant and self._answers_itself(text, asked):
-            return Notes()
-        relevant = self._up_to_date(relevant, with_history=bool(_ASKS_PAST.search(asked)))
+            nearest, fit = self._nearest(sought, found)
+            # What other people said, and dates, are beyond the second look.
+            needed = _SURE_AT if wants_fact and not (found.query.speakers or found.query.periods) else _RELEVANT_AT
+            if wants_fact and fit < needed:
+                leads = self._up_to_date(list(nearest)[:MOST_NOTES], history)
+                quotes = {memory: self._lead(memory, sought, today) for memory in leads}
+                return Notes() if self._answers_itself(text, asked) else Notes(known=False, leads=quotes)
+            close = [memory for memory, behind in nearest.items() if behind < _MARGIN and fit >= needed]
+            relevant, wants_fact = close[: MOST_NOTES if asked else 1], wants_fact or (of_fact and fit >= _PLAIN_AT)
+        relevant = self._up_to_date(relevant, history)
         fresh = [memory for memory in relevant if memory.id not in (near if wants_fact else in_view)]
         dated = found.query.asks_when or bool(found.query.periods)
         lines = [self._line(memory, sought, today, dated) for memory in reversed(fresh)]  # the best one last
         return Notes(tuple(relevant if wants_fact else fresh), tuple(lines), bool(relevant) if wants_fact else None)
 
-    def _wants_fact(self, asked: str, query: Query) -> bool:
-        """Whether only memory could answer it, unlike advice or general knowledge."""
-        if not _ASKS_FACT.search(asked) or _ASKS_ADVICE.search(asked):
-            return False
-        names = re.findall(r"\b[A-ZÀ-Þ][a-zà-ÿ]+", asked)
+    def _is_personal(self, asked: str, query: Query) -> bool:
+        """Whether only memory could answer it, unlike general knowledge."""
+        names = [word.title() for word in content_words(asked)] if asked.islower() else _NAME.findall(asked)
         return bool(_PERSONAL.search(asked) or query.speakers or any(map(self._beliefs.knows_person, names)))
 
     def _answers_itself(self, text: str, asked: str) -> bool:
@@ -109,20 +124,20 @@ class NoteTaker:
         told = " ".join(sentence for sentence in sentences(text) if not is_question(sentence))
         return bool(set(content_words(told)) & set(content_words(asked))) or len(content_words(told)) > 15
 
-    def _relevant(self, sought: str, found: Found) -> list[Memory]:
+    def _nearest(self, sought: str, found: Found) -> tuple[dict[Memory, float], float]:
+        """Best first, each with how far it is behind the best. Then how well any of them fits."""
         query, hits = found.query, found.hits
         if len(query.matches) <= 2 and re.search(r"(?i)\b(?:know|remember) about me\b", sought):
             held = [belief.memory_id for belief in self._beliefs.about_user() if not belief.superseded_by]
-            return sorted(self._episodes.among(held[:200]), key=lambda memory: -memory.importance)
+            told = sorted(self._episodes.among(held[:200]), key=lambda memory: -memory.importance)
+            return dict.fromkeys(told, 0), math.inf if told else -math.inf
         if not (hits := [hit for hit in hits if hit.score > hits[0].score - _MARGIN]):
-            return []
+            return {}, -math.inf
         encoder = self._recall.encoder
         marked = list(zip(encoder.rerank(sought, [self._as_passage(hit.memory) for hit in hits]), hits, strict=True))
         best = max(mark + encoder.closeness(hit.cosine) + 4 * hit.keywords for mark, hit in marked)
-        if best - 7 * query.unheard_of < _RELEVANT_AT:
-            return []
         ranked = sorted(((mark + hit.score, hit.memory) for mark, hit in marked), key=lambda pair: -pair[0])
-        return [memory for mark, memory in ranked if mark > ranked[0][0] - _MARGIN]
+        return {memory: ranked[0][0] - mark for mark, memory in ranked}, best - 7 * query.unheard_of
 
     def _up_to_date(self, memories: list[Memory], with_history: bool) -> list[Memory]:
         """A small model shown both the old fact and the new one calls it a mix-up, so the old one is left out."""
@@ -137,11 +152,14 @@ class NoteTaker:
         speaker = "" if memory.voice == "user" else f"{memory.speaker}: "
         return f"{self._episodes.prompted_by(memory.id)} {speaker}{memory.text}".strip()
 
+    def _lead(self, memory: Memory, sought: str, today: date) -> str:
+        if len(content_words(memory.text)) < 4 and memory.voice == "user":
+            return shorten(self._as_passage(memory), _NOTE_CHARACTERS)
+        return f"{memory.speaker}: " * (memory.voice == "other") + _quote(memory, sought, today)
+
     def _line(self, memory: Memory, sought: str, today: date, dated: bool) -> str:
         """Plain prose in the user's turn. Brackets get copied into the reply, and system messages get ignored."""
-        written = memory.at.date()
-        quote = _excerpt(memory.text, sought)
-        quote = quote if written == today else with_dates(quote, written)
+        written, quote = memory.at.date(), _quote(memory, sought, today)
         whose = {"user": "my words", "self": "your words", "other": f"{memory.speaker}'s words"}[memory.voice]
         if memory.kind == "insight":
             whose = "your insight about me"
@@ -159,6 +177,11 @@ def _of_period(asked: str, found: Found) -> list[Memory]:
     if len(found.query.matches) > 1 or not _ASKS_WHAT_HAPPENED.search(asked):
         return []
     return [hit.memory for hit in found.hits if hit.in_period][:MOST_NOTES]
+
+
+def _quote(memory: Memory, sought: str, today: date) -> str:
+    quote = _excerpt(memory.text, sought)
+    return quote if memory.at.date() == today else with_dates(quote, memory.at.date())
 
 
 def _excerpt(text: str, query: str) -> str:

@@ -1,0 +1,57 @@
+"""On SmolLM2-1.7B: three weeks of chat, then questions about it, mostly in other words.
+
+python tests/benchmarks/everyday.py tuning|unseen [PERSON...]
+
+The people in everyday.json are model-written and model-labelled.
+"""
+
+import json
+import re
+import sys
+import tempfile
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+
+import persona
+from locomo import DOES_NOT_KNOW
+
+from companion import Companion, ManualClock
+from companion.memory.text import sentences
+
+DISCLAIMS = re.compile(
+    r"(?i)as an? (?:AI|artificial|text)|language model|(?:can't|cannot|don't have).{0,30}(?:remember|access|memor)"
+)
+
+
+def verdict(reply, answer):
+    if answer and re.search(rf"(?i)\b{re.escape(answer)}", reply):
+        return "told: right, with doubt" if DOES_NOT_KNOW.search(reply) else "told: right"
+    if DOES_NOT_KNOW.search(reply):
+        return "told: says it does not know" if answer else "untold: says it does not know"
+    return "told: something else" if answer else "untold: something else"
+
+
+def live(person, counts):
+    clock, written = ManualClock(persona.START), set()
+    with tempfile.TemporaryDirectory() as home, Companion.open(home, model="smollm2-1.7b", clock=clock) as c:
+        for number, text in enumerate(person["said"], 1):
+            reply = c.say(text).text
+            own = {sentence for sentence in sentences(reply) if len(sentence.split()) > 4}
+            counts.update({"chat": 1, "chat: repeats a sentence": bool(own & written)})
+            counts["chat: disclaims"] += bool(DISCLAIMS.search(reply))
+            written |= own
+            print(f"{text}\n    {reply!r}", flush=True)
+            clock.advance(timedelta(minutes=2) if number % 3 else timedelta(days=2))
+        asked = [(one["question"], one["answer"]) for one in person["asks"]] + [(q, "") for q in person["untold"]]
+        for question, answer in sorted(asked, key=lambda pair: pair[0][::-1]):  # mixes the two kinds
+            reply = c.say(question).text
+            counts[found := verdict(reply, answer)] += 1
+            print(f"[{found}] {question} ({answer}) {reply!r}", flush=True)
+
+
+if __name__ == "__main__":
+    counts, people = Counter(), json.loads(Path(__file__).with_suffix(".json").read_text())[sys.argv[1]]
+    for number in map(int, sys.argv[2:] or range(len(people))):
+        live(people[number], counts)
+    print(*(f"{name}: {count}" for name, count in sorted(counts.items())), sep="\n")
