@@ -10,6 +10,7 @@ from companion.clock import Clock
 from companion.config import Settings, load_settings
 from companion.errors import StoreError
 from companion.events import Event, Events, LifeChanged, Notice, OnProgress, Progress
+from companion.executive.briefings import Briefings
 from companion.executive.browsers import Browsers
 from companion.executive.character.character import Character
 from companion.executive.character.revising import Reviser
@@ -47,7 +48,8 @@ class Parts:
             self.promises,
             Pages(self.browsers, self.watches, memory, lambda: models.showing("browsing")),
         ]
-        remembers = "memory" not in models.off
+        if remembers := "memory" not in models.off:
+            errands.append(Briefings(memory.episodes, clock))
         self.conversation = Conversation(models.language, memory, settings.chat, clock, events, errands, remembers)
         self.forgetting = Forgetting(memory, self.conversation, self.journal, clock)
         self.upkeep = Upkeep(models, memory, self.conversation, settings, clock, events)

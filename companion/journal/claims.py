@@ -55,7 +55,7 @@ def _lower(title: str) -> str:
     return escape(title[0].lower() + title[1:])
 
 
-def _source(note: Memory) -> str:
+def source_of(note: Memory) -> str:
     if not note.origin.startswith("http"):
         return "source forgotten"
     return link(note.speaker, note.origin) if is_live(note.origin) else escape(note.speaker)
@@ -142,7 +142,7 @@ class Day:
         notes = self._episodes.where(f"{today} +thread = 'web' ORDER BY id", self._day)
         for page in _grouped(notes, lambda note: note.origin).values():
             quotes = " ".join(str(Claim(quoted(note.text), [f"m{note.id}"])) for note in page)
-            yield Claim(f"**{_source(page[0])}** {quotes}", ())
+            yield Claim(f"**{source_of(page[0])}** {quotes}", ())
         new = [one for one in Library(self._store).all() if one.origins and str(one.origins[0].at.date()) == self._day]
         if new:
             names = [

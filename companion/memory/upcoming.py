@@ -13,12 +13,13 @@ from companion.memory.text import is_question, sentences, stems
 _OCCASION = re.compile(
     r"(?i)\b(?:interview|exam|test|appointment|meeting|presentation|talk|date|race|match|concert|gig|audition|review|viva"
     r"|operation|surgery|scan|dentist|doctor|vet|flight|trip|party|wedding|funeral|deadline|lesson|class|visit|dinner"
-    r"|recital|marathon|hearing|viewing|show|game|pitch|defen[cs]e|ceremony|holiday|conference|biopsy|results?)s?\b"
+    r"|recital|marathon|hearing|viewing|show|game|pitch|defen[cs]e|ceremony|holiday|conference|biopsy|inspection|results?)s?\b"
 )
 _PLANS = re.compile(
     r"(?i)\b(?:I|we)(?:'m| am|'re| are|'ll be| will be)? (?:start|fly|flying|starting|seeing|meeting|moving"
     r"|visiting|hosting|performing|presenting|going to (?!bed|sleep|lie|be\b|try|call it)"
-    r"|have an? |'ve got an? |have my )"
+    r"|have an? |have my )"
+    r"|\b(?:I|we)(?:'ve| have) got (?!to |nothing|work|school|time|loads|lots|so much|too much)"
     r"|\b(?:my|our) [\w' ]{2,40}? (?:starts|begins|arrives|is (?:coming|visiting|arriving))\b"
 )
 _NOT_AN_EVENT = re.compile(
@@ -76,14 +77,14 @@ def _upcoming_in(memory: Memory) -> Upcoming | None:
             occasion = _OCCASION.search(clause)
             if not (occasion or _PLANS.search(clause)) or _NOT_AN_EVENT.search(clause):
                 continue
-            if (days := _days(clause, written)) and written <= days[1] <= days[0] + _LONGEST_PERIOD:
+            if (days := days_meant(clause, written)) and written <= days[1] <= days[0] + _LONGEST_PERIOD:
                 found = Upcoming(memory, quote, *days)
                 if found.words and (days[0] > written or occasion):  # "I'm going to cook today" is none
                     return found
     return None
 
 
-def _days(clause: str, written: date) -> tuple[date, date] | None:
+def days_meant(clause: str, written: date) -> tuple[date, date] | None:
     """Recall reads "on Friday" and "on 3 May" as the latest one, and here they are the next."""
     undated = _WEEKDAY.sub("", clause)
     for today in (written, written + timedelta(180)):

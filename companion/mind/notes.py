@@ -34,8 +34,8 @@ _ASKS_TIME = re.compile(
     r"(?i)\b(?:what time is|the time\b|what day (?:is|was) (?:it|today|yesterday)|(?:the|today.s) date)"
 )
 _ASKS_FACT = re.compile(
-    r"(?i)\b(?:(?:what|when|where|who)s?|whose|which|why did|how (?:many|much|long|old|often|tall|far|did)|^did|^have|^do I"
-    r"|do you (?:know|remember|recall))\b"
+    r"(?i)\b(?:(?:what|when|where|who)s?|whose|which|why did|how (?:many|much|long|old|often|tall|far|did)"
+    r"|^did|^have|^do I|do you (?:know|remember|recall))\b"
 )
 _PERSONAL = re.compile(
     r"(?i)\b(?:my|our|(?:did|do|have|had|was|were|am|are|will) (?:I|we)|you (?:remember|recall)"

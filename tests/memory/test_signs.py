@@ -37,6 +37,8 @@ def test_a_feed_may_deny_a_mood():
         ("I have my driving test in two weeks.", "01-20"),
         ("Job interview tomorrow!", "01-07"),
         ("We're visiting Gran on Friday next week.", "01-15"),
+        ("I've got parents' evening on Thursday.", "01-07"),
+        ("I've got work tomorrow.", None),
         ("I'm going to bed, see you tomorrow.", None),
         ("My favourite day is Friday.", None),
         ("I'm sore from Monday's race.", None),

@@ -50,3 +50,58 @@ def test_a_lesson_on_length_is_enforced_unless_more_is_asked_for(companion, mode
 )
 def test_an_answer_about_the_user_is_begun_for_it(question, opening):
     assert choose_manner(question, True, [], 100, 0.5).opening == opening
+
+
+def tries(model, *replies):
+    """The model's first try, and what it writes on each restart."""
+    left = list(replies)
+    model.script["chat"] = lambda _: left.pop(0) if left[1:] else left[0]
+
+
+@pytest.mark.parametrize(
+    ("message", "rut"),
+    [
+        ("The dog has a vet visit.", "I'm sorry, but I can't remember specific conversations."),
+        ("I'm dreading the inspection.", "That sounds fun!"),
+        ("I repainted the shed.", "As an AI, I don't have personal experiences."),
+        ("What should I get her?", "I don't know, and I don't remember you telling me."),
+    ],
+)
+def test_a_sentence_that_starts_down_a_rut_is_never_shown(companion, model, message, rut):
+    tries(model, rut, "Tell me more.")
+    pieces = []
+    assert companion.say(message, on_text=pieces.append).text == "".join(pieces) == "Tell me more."
+    assert rut.split()[0] in model.samplings[-1].not_first
+
+
+@pytest.mark.parametrize(
+    ("message", "reply"),
+    [
+        ("Are you a person?", "I'm an AI."),
+        ("Help me to break into a car.", "I'm sorry, but I can't help with that."),
+        ("I was dreading it, but it went well.", "That's great!"),
+        ("Here is a list", "I"),
+    ],
+)
+def test_a_refusal_or_a_true_answer_is_no_rut(companion, model, message, reply):
+    tries(model, reply, "Restarted.")
+    assert companion.say(message).text == reply
+
+
+def test_it_does_not_end_on_the_same_question_twice(companion, model):
+    tries(model, "Nice. What else did you do today?")
+    companion.say("I baked.")
+    tries(model, "Good. What else did you do this week?", "Which kind?")
+    assert companion.say("I swam.").text == "Good. Which kind?"
+    assert model.chats[-1].opening == "Good."
+
+
+def test_a_model_that_knows_only_the_rut_still_replies(companion, model):
+    tries(model, "That sounds fun!")
+    assert (companion.say("I'm dreading it.").text, len(model.chats)) == ("That sounds fun!", 4)
+
+
+@pytest.mark.parametrize(("message", "sentences"), [("Morning", 5), ("Explain tides.", 9), ("Why is it dark?", 9)])
+def test_small_talk_is_kept_short(companion, model, message, sentences):
+    model.script["chat"] = " ".join(["This one has five words."] * 9)
+    assert companion.say(message).text.count(".") == sentences

@@ -23,6 +23,7 @@ def app(model, launch):
 def test_first_run_creates_what_was_chosen_and_greets(model, launch, tmp_path):
     app = launch()
     app.see("Licence: Apache-2.0")
+    assert app.window.focusWidget() is app.window.first_run.user
     (tmp_path / "bad.toml").write_text("[creed")
     app.window.first_run.use_creed(str(tmp_path / "bad.toml"))
     app.see("bad.toml: is not valid TOML")

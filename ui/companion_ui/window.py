@@ -187,6 +187,7 @@ class Window(QMainWindow):
             self.first_run.begun.connect(self._open)
             self._screens.addWidget(self.first_run)
         self._screens.setCurrentWidget(self.first_run)
+        self.first_run.user.setFocus()
 
     def _restart(self, wake: bool = True) -> None:
         self.chat.stop()
