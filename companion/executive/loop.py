@@ -59,7 +59,7 @@ Source = Callable[[datetime], Iterable[Due]]
 class Executive:
     def __init__(self, sources: Sequence[Source], remind: Callable[[], object], clock: Clock, events: Events) -> None:
         self._sources, self._remind, self._clock, self._events = sources, remind, clock, events
-        self._running = threading.Lock()
+        self._running, self._switching = threading.Lock(), threading.Lock()
         self._scheduler: Any = None
         self._failed: dict[Need, datetime] = {}
         self._stopped = False
@@ -95,18 +95,26 @@ class Executive:
         """Called again, it changes which needs are met, and looks at once."""
         from apscheduler.schedulers.background import BackgroundScheduler  # slow to import
 
-        self._only = frozenset(Need) if with_model else _NEED_NO_MODEL
-        if not self._scheduler:
-            self._scheduler = BackgroundScheduler(timezone=UTC, daemon=True)
-            self._scheduler.start()
         options = {"next_run_time": datetime.now(UTC), "misfire_grace_time": None, "max_instances": 2}
-        for job, seconds in ((self._wake, _WAKE_SECONDS), (self._deliver, _REMIND_SECONDS)):
-            self._scheduler.add_job(job, "interval", seconds=seconds, id=job.__name__, replace_existing=True, **options)
+        with self._switching:
+            if self._stopped:
+                return
+            self._only = frozenset(Need) if with_model else _NEED_NO_MODEL
+            if not self._scheduler:
+                self._scheduler = BackgroundScheduler(timezone=UTC, daemon=True)
+                self._scheduler.start()
+            for job, seconds in ((self._wake, _WAKE_SECONDS), (self._deliver, _REMIND_SECONDS)):
+                self._scheduler.add_job(
+                    job, "interval", seconds=seconds, id=job.__name__, replace_existing=True, **options
+                )
 
     def stop(self) -> None:
-        self._stopped = True
-        if self._scheduler:
-            self._scheduler.shutdown(wait=False)
+        """For good. A window can be closed while it is still starting."""
+        with self._switching:
+            self._stopped = True
+            scheduler, self._scheduler = self._scheduler, None
+        if scheduler:
+            scheduler.shutdown(wait=False)
 
     def _deliver(self) -> None:
         """A job of its own, so that no reflection or slow page makes a reminder late."""

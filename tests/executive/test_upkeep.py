@@ -1,3 +1,4 @@
+import threading
 from datetime import timedelta
 
 
@@ -25,3 +26,12 @@ def test_start_does_upkeep_in_the_background(companion, encoder, eventually):
 def test_opening_loads_no_model(companion, model, encoder):
     companion.remember("I took up rowing.")
     assert (model.loaded, encoder.loaded) == (False, False)
+
+
+def test_closing_twice_or_before_the_start_leaves_nothing_running(companion):
+    before = set(threading.enumerate())
+    companion.start()
+    companion.close()
+    companion.close()
+    companion._parts.executive.start(with_model=True)
+    assert [thread for thread in set(threading.enumerate()) - before if thread.name == "APScheduler"] == []
