@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from companion.clock import Clock
+from companion.clock import MONTHS, WEEKDAYS, Clock
 from companion.config import ChatSettings
 from companion.documents import clean
 from companion.errors import InputError, ModelError
@@ -15,7 +15,7 @@ from companion.identity.record import load_identity
 from companion.memory.episodes import Memory
 from companion.memory.erase import Mention
 from companion.memory.stream import MemoryStream
-from companion.memory.text import shorten
+from companion.memory.text import sentences, shorten
 from companion.mind.care import POINTER, speaks_of_self_harm
 from companion.mind.context import ChatContext, Turn
 from companion.mind.infer import infer, inference_prompts
@@ -24,6 +24,7 @@ from companion.mind.notes import ASKS_NAME, NEAR_TURNS, Notes, NoteTaker, time_l
 from companion.mind.probe import Persona
 from companion.mind.prompting import render
 from companion.mind.speech import Speech
+from companion.mind.voice import brings_its_own
 from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sampling, Written
 
 OnText = Callable[[str], object]
@@ -70,6 +71,7 @@ class _Ask:
     closing: str = ""
     """Fixed words to add after the model's."""
     leads: Mapping[Memory, str] = field(default_factory=dict)
+    from_memory: bool = False
 
 
 class Conversation:
@@ -218,12 +220,8 @@ class Conversation:
         return Reply(report.text, report.sources, "complete", (), stored)
 
     def _inferred(self, ask: _Ask, text: str, message: Memory | None, on_text: OnText | None) -> Reply | None:
-        found = (
-            infer(self._model, shorten(text[-_LONGEST_QUESTION:], _LONGEST_QUESTION), ask.leads)
-            if ask.leads and not ask.closing
-            else None
-        )
-        if not found:
+        question = " ".join(text[-_LONGEST_QUESTION:].split())
+        if ask.closing or not (found := ask.leads and infer(self._model, question, ask.leads)):
             return None
         if on_text:
             on_text(found.text)
@@ -265,7 +263,8 @@ class Conversation:
         turn = Turn(
             "user", "\n".join(filter(None, lines)), message.id if message else None, noted, now if stamp else None
         )
-        return _Ask(turn, self._manner(text, notes.known), notes.recalled, notices, leads=notes.leads)
+        manner = self._manner(text, notes.known)
+        return _Ask(turn, manner, notes.recalled, notices, leads=notes.leads, from_memory=bool(notes.known))
 
     def _may_be_in_view(self, question: str) -> bool:
         """Recall searches neither the system prompt nor turns off the record."""
@@ -302,6 +301,7 @@ class Conversation:
         written = self._write(ask, on_text, stop)
         if not (text := clean(written.text)) and written.ending != "stopped":
             raise ModelError("The model ended its turn without saying anything. Try again.")
+        doubts = self._doubts(ask, text) if ask.from_memory else ()
         if ask.closing:
             text = f"{text}\n\n{ask.closing}".strip()
             if on_text:
@@ -312,7 +312,14 @@ class Conversation:
             else None
         )
         promised = (_NOT_SET,) if _PROMISE.search(text) else ()
-        return Reply(text, ask.recalled, written.ending, ask.notices + promised, stored)
+        return Reply(text, ask.recalled, written.ending, ask.notices + doubts + promised, stored)
+
+    def _doubts(self, ask: _Ask, answer: str) -> tuple[str, ...]:
+        """Given a memory that is about the right thing but lacks the answer, the model fills one in."""
+        told = [message.text for message in self.context.messages(ask.turn) if message.role != "assistant"]
+        source = " ".join([*told, *(memory.text for memory in ask.recalled), *WEEKDAYS, *MONTHS])
+        names = [name for one in sentences(answer) for name in brings_its_own(one, source) if not name.isdigit()]
+        return (f"“{names[0]}” is in none of the memories behind this reply, so it may be made up.",) if names else ()
 
     def _keep(self, turn: Turn, written: Written, message: Memory | None, recalled: Sequence[Memory]) -> int | None:
         with self._memory.store.transaction():

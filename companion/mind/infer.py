@@ -18,7 +18,7 @@ from companion.model.protocol import LanguageModel, Prompt, Sampling
 _UNTOLD_AT = 0.4
 _SHOWN_AT = 0.3
 _SENTENCE = r'root ::= [A-Z] ([^.!?\n] | "." [0-9] | "Dr." | "Mr." | "Mrs." | "St.")+ "."'
-_DODGES = re.compile(r"(?i)\b(?:don['’]t|do not|not told|unknown|remember)\b")
+_DODGES = re.compile(r"(?i)\b(?:don['’]t|do not|not told|unknown|remember|mention\w*|asked)\b")
 _THEY = {"you": "they", "your": "their"}
 
 

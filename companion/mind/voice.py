@@ -36,10 +36,10 @@ class Fact:
     """For something that it did itself, which it may put in words of its own."""
 
 
-def brings_its_own(sentence: str, source: str) -> bool:
-    """Whether it has a name or a number that its source has not."""
-    named = re.findall(r"(?<= )(?!I\b)[A-Z]\w+|\d+", sentence)
-    return not {word for name in named for word in words(name)} <= set(words(source))
+def brings_its_own(sentence: str, source: str) -> list[str]:
+    """The names and numbers in it that its source has not."""
+    known = set(words(source))
+    return [name for name in re.findall(r"(?<= )(?!I\b)[A-Z]\w+|\d+", sentence) if not set(words(name)) <= known]
 
 
 def retell(model: LanguageModel, own: Self, fact: Fact, earlier: Sequence[str]) -> str:

@@ -38,3 +38,13 @@ def test_any_other_answer_gives_way_to_the_admission(companion, model, told, ans
 def test_advice_gets_no_second_look(companion, model, told):
     companion.say("What should I drive?")
     assert [prompt.name for prompt in model.prompts if prompt.name != "next_turn"] == ["chat"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "doubted"), [("You booked with Ryanair.", True), ("You booked with TAP. Enjoy Lisbon in May!", False)]
+)
+def test_a_name_that_no_memory_has_is_pointed_out(companion, model, answer, doubted):
+    companion.remember("I booked my flights to Lisbon with TAP.")
+    model.script["chat"] = answer
+    notices = companion.say("Which airline did I book my flights with?").notices
+    assert notices == ("“Ryanair” is in none of the memories behind this reply, so it may be made up.",) * doubted

@@ -106,6 +106,19 @@ def test_geometry_is_remembered(app, launch):
     assert launch().window.size().toTuple() == (730, 530)
 
 
+def test_text_size_has_limits_and_is_remembered(app, launch):
+    def size(window):
+        return window.chat.composer.entry.font().pointSizeF(), window.chat.composer.entry.height()
+
+    usual = size(app.window)
+    app.click("Settings")
+    for _ in range(5):
+        app.click("Larger text")
+    larger = size(app.window)
+    assert (usual[0], larger[0], larger[1] > usual[1]) == (10.5, 15.8, True)
+    assert size(launch().window) == larger
+
+
 @pytest.mark.parametrize("tray", [True, False])
 def test_closing_keeps_it_running_only_if_asked_and_there_is_a_tray(app, monkeypatch, tray):
     monkeypatch.setattr("companion_ui.window.has_tray", lambda: tray)
@@ -122,6 +135,8 @@ def test_a_message_that_cannot_be_stored_goes_back_to_be_sent_again(app):
     (store := app.window.bridge.companion._parts.store).value("PRAGMA query_only = ON")
     app.say("Keep this.")
     app.see("That was not sent.")
+    app.window.bridge.notice.emit("No backup either.")
+    assert all(text in app.text() for text in ("That was not sent.", "No backup either."))
     assert (app.window.chat.composer.entry.toPlainText(), "Keep this." in app.text()) == ("Keep this.", False)
     store.value("PRAGMA query_only = OFF")
 

@@ -39,11 +39,12 @@ _TITLES = {
 }
 _KEYS = """Ctrl+1 to Ctrl+7 go to the views, Ctrl+F searches memory, and Ctrl+comma comes here.
 Enter sends, Shift+Enter starts a line, Esc stops a reply, and Page Up scrolls back.
-Ctrl+W closes the window, and Ctrl+Q quits."""
+Ctrl+plus and Ctrl+minus size the text, Ctrl+W closes the window, and Ctrl+Q quits."""
 
 
 class SettingsView(QWidget):
     restart_wanted = Signal()
+    text_size_stepped = Signal(int)
 
     def __init__(
         self, bridge: Bridge, keeping: Keeping, preferences: Preferences, choose_model: Callable[[], object]
@@ -61,8 +62,10 @@ class SettingsView(QWidget):
         show_folder = button("Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(bridge.home)))
         safety = {"Back up…": keeping.back_up, "Restore…": keeping.restore_from_file, "Export…": keeping.export}
         running = label("Reminders arrive only while it is running.", "faint")
+        steps = {"Smaller text": -1, "Larger text": 1}
+        sizes = row(*(button(title, partial(self.text_size_stepped.emit, by)) for title, by in steps.items()), None)
         sections: dict[str, list[Part]] = {
-            "You and your desktop": [*self._rows("chat"), self.at_login, self.in_tray, running],
+            "You and your desktop": [*self._rows("chat"), self.at_login, self.in_tray, running, sizes],
             "Its own life": self._rows("life"),
             "Its self": self._rows("self"),
             "Browser": self._rows("browser"),

@@ -1,5 +1,6 @@
 """Colours and the style sheet, for light and dark."""
 
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from string import Template
@@ -61,7 +62,7 @@ def system_colours() -> Colours:
     return DARK if scheme == Qt.ColorScheme.Dark else LIGHT
 
 
-def apply(window: QWidget, colours: Colours) -> None:
+def apply(window: QWidget, colours: Colours, text_percent: int = 100) -> None:
     palette, role = QPalette(QColor(colours.card), QColor(colours.page)), QPalette.ColorRole
     roles = {
         role.Base: colours.card,
@@ -79,6 +80,7 @@ def apply(window: QWidget, colours: Colours) -> None:
     links.setColor(role.Link, QColor(colours.accent))
     QGuiApplication.setPalette(links)
     sheet = Path(__file__).with_name("style.qss").read_text(encoding="utf-8")
+    sheet = re.sub(r"(?<=font-size: )[\d.]+", lambda size: f"{float(size[0]) * text_percent / 100:.1f}", sheet)
     window.setStyleSheet(Template(sheet).substitute(asdict(colours), folder=Path(__file__).parent.as_posix()))
     for prose in window.findChildren(Prose):  # a link keeps the colour that it was written in
         prose.show_text(prose.text)

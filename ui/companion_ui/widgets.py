@@ -116,7 +116,7 @@ class Banner(QFrame):
         self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._bar = QProgressBar(textVisible=False)
-        self._actions = row()
+        self._actions, self._first = row(), ""
         self.setLayout(column(self.message, self._bar, self._actions, margin=12))
         self.hide()
 
@@ -143,7 +143,15 @@ class Banner(QFrame):
         if text:
             self.show_message(text, {"Dismiss": self.hide}, failed=failed)
 
+    def add(self, text: str) -> None:
+        """News from the background goes under a message that is showing, which keeps its buttons."""
+        if self.isHidden() or not self._first:
+            self.tell(text)
+        elif text not in self._first:
+            self.message.setText(f"{self._first}\n\n{text}")
+
     def _show(self, text: str, actions: Mapping[str, Callable[[], object]], failed: bool) -> None:
+        self._first = text
         self.message.setText(text)
         clear(self._actions)
         for title, action in actions.items():

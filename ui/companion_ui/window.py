@@ -54,8 +54,8 @@ class Window(QMainWindow):
         self.resize(980, 700)
         self.setMinimumSize(720, 520)
         self._preferences.restore_geometry(self)
-        self._follow_system_colours()
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_colours)
+        self._apply_theme()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.keeping, self.tray = Keeping(self, self.bridge), Tray(self, self.bridge)
         self._lay_out()
         self._connect()
@@ -81,12 +81,13 @@ class Window(QMainWindow):
         bridge, banner = self.bridge, self.chat.banner
         bridge.activity.connect(self._show_activity)
         bridge.progress.connect(lambda progress: banner.show_progress(progress, self._stop_waking))
-        bridge.notice.connect(banner.tell)
+        bridge.notice.connect(banner.add)
         bridge.announced.connect(self._announce)
         bridge.life_changed.connect(lambda: bridge.run(lambda: bridge.companion.identity.current.name, self._show_name))
         self.memory.erased.connect(self.chat.reload)
         self.browser.page.working.connect(self.side.show_browsing)
         self.settings.restart_wanted.connect(self._restart)
+        self.settings.text_size_stepped.connect(self._step_text_size)
         self.keeping.leaving.connect(self.chat.stop)
         self.keeping.returned.connect(self._start)
         self.keeping.moved.connect(self._move_to)
@@ -94,6 +95,8 @@ class Window(QMainWindow):
         self.tray.quit.connect(self.quit)
         QDesktopServices.setUrlHandler(OFFLINE_SCHEME, self, "open_offline")  # type: ignore[arg-type]
         shortcuts = {"Ctrl+F": partial(self.show_view, "Memory"), "Ctrl+,": partial(self.show_view, "Settings")}
+        steps = {"Ctrl++": 1, "Ctrl+=": 1, "Ctrl+-": -1, "Ctrl+0": 0}
+        shortcuts |= {keys: partial(self._step_text_size, by) for keys, by in steps.items()}
         for keys, action in (shortcuts | {"Ctrl+W": self.close, "Ctrl+Q": self.quit}).items():
             QShortcut(QKeySequence(keys), self, action)
         self._idle_watch = QTimer(self, interval=_IDLE_WATCH_MS)
@@ -153,8 +156,12 @@ class Window(QMainWindow):
     def _report_idle_time(self) -> None:
         self.bridge.run(lambda: self.bridge.companion.observe(idle_minutes=idle_minutes()), failed=lambda _: None)
 
-    def _follow_system_colours(self) -> None:
-        theme.apply(self, theme.system_colours())
+    def _apply_theme(self) -> None:
+        theme.apply(self, theme.system_colours(), self._preferences.text_percent())
+
+    def _step_text_size(self, by: int) -> None:
+        self._preferences.step_text_size(by)
+        self._apply_theme()
 
     def _announce(self, text: str) -> None:
         self.chat.show_announcement(text)
