@@ -318,7 +318,7 @@ class Conversation:
         """Given a memory that is about the right thing but lacks the answer, the model fills one in."""
         told = [message.text for message in self.context.messages(ask.turn) if message.role != "assistant"]
         source = " ".join([*told, *(memory.text for memory in ask.recalled), *WEEKDAYS, *MONTHS])
-        names = [name for one in sentences(answer) for name in brings_its_own(one, source) if not name.isdigit()]
+        names = [name for one in sentences(answer) for name in brings_its_own(one, source)]
         return (f"“{names[0]}” is in none of the memories behind this reply, so it may be made up.",) if names else ()
 
     def _keep(self, turn: Turn, written: Written, message: Memory | None, recalled: Sequence[Memory]) -> int | None:

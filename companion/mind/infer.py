@@ -16,7 +16,8 @@ from companion.mind.voice import brings_its_own
 from companion.model.protocol import LanguageModel, Prompt, Sampling
 
 _UNTOLD_AT = 0.4
-_SHOWN_AT = 0.3
+_SHOWN_BY = 0.2
+"""How far the chance that the memory shows the answer must exceed the chance that it was never told."""
 _SENTENCE = r'root ::= [A-Z] ([^.!?\n] | "." [0-9] | "Dr." | "Mr." | "Mrs." | "St.")+ "."'
 _DODGES = re.compile(r"(?i)\b(?:don['’]t|do not|not told|unknown|remember|mention\w*|asked)\b")
 _THEY = {"you": "they", "your": "their"}
@@ -36,7 +37,7 @@ def inference_prompts() -> list[Prompt]:
 def infer(model: LanguageModel, question: str, leads: Mapping[Memory, str]) -> Inference | None:
     """`leads` are quotes, the likeliest first."""
     prompt = replace(by_example("infer", lines=[*leads.values()][::-1], question=question), background=False)
-    if math.exp(model.score(prompt, ["Not"])[0]) > _UNTOLD_AT:
+    if (untold := math.exp(model.score(prompt, ["Not"])[0])) > _UNTOLD_AT:
         return None
     written = model.write(prompt, Sampling(28, grammar=_SENTENCE, not_first=("Not", "No", "Yes", "I")))
     news = stems(written.text) - stems(question)
@@ -48,7 +49,7 @@ def infer(model: LanguageModel, question: str, leads: Mapping[Memory, str]) -> I
         return None
     theirs = re.sub(r"(?i)\byour?\b", lambda found: _THEY[found[0].lower()], claim)
     check = by_example("support", evidence=[leads[source]], claim=theirs[0].upper() + theirs[1:])
-    if chance_of_yes(model, replace(check, background=False)) < _SHOWN_AT:
+    if chance_of_yes(model, replace(check, background=False)) < untold + _SHOWN_BY:
         return None
     return Inference(f"I think y{claim[1:]}" if re.match(r"Your?\b", claim) else claim, source)
 

@@ -15,7 +15,7 @@ ADMISSION = "I don't know, and I don't remember you telling me"
 # With the answer in plain view, it still says "I'm sorry, but as an AI…", or takes "My sister…" for its own.
 _EVASIONS = ("I", "My", "As", "Sorry", "Unfortunately", "Based", "From", "According", "That")
 _ABOUT_THEM = re.compile(
-    r"(?i)\b(?:what|when|where|who|which|how)s?\b(?:(?!\byou)[^.?!])*?\b(?:(?P<own>my|our)|I|we)\b[^.!]*$"
+    r"(?i)\b(?:what|when|where|who|which|how)s?\b(?:(?!\byou)[^.?!])*?\b(?:(?P<own>my|our)|I|we|me)\b[^.!]*$"
 )
 """Or it calls the question too personal. An answer that has begun with "Your" or "You" goes on to the fact."""
 _ABOUT_THE_NOTE = (" words", " memory", " question", " message")  # which would follow "Your"

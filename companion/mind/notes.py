@@ -12,7 +12,6 @@ from datetime import date, datetime, timedelta
 from companion.memory.beliefs import Beliefs
 from companion.memory.dates import spoken, spoken_with_weekday, with_dates
 from companion.memory.episodes import Episodes, Memory
-from companion.memory.ranking import Query
 from companion.memory.recall import Found, Recall
 from companion.memory.text import content_words, is_question, sentences, shorten, stems, words
 
@@ -39,7 +38,7 @@ _ASKS_FACT = re.compile(
 )
 _PERSONAL = re.compile(
     r"(?i)\b(?:my|our|(?:did|do|have|had|was|were|am|are|will) (?:I|we)|you (?:remember|recall)"
-    r"|(?:calls?|paid|owes?|gave|lent|sent|invited|rang) me)\b"
+    r"|(?:calls?|paid|owes?|gave|lent|sent|invited|rang) me|(?-i:Mum|Mom|Dad|Nan|Granny|Grandma|Grandpa|Grandad))\b"
 )
 _ASKS_ADVICE = re.compile(
     r"(?i)\b(?:(?:should|could|can|would|might) (?:I|we|you(?! (?:tell|remind))|be)|how to|you think|what if"
@@ -48,6 +47,10 @@ _ASKS_ADVICE = re.compile(
     r"|do you (?:like|want)|I ask|my (?:\w+ )?(?:question|message|score|answer)|do I \w+ (?:tonight|next|now))\b"
 )
 _ASKS_WHAT_HAPPENED = re.compile(r"(?i)\b(?:talk|say|said|tell|told|discuss|chat|happen|do\b|up to)")
+_PRIVATE = re.compile(
+    r"(?i)\bhow old is (\w+)\W*$"
+    r"|(?:\bis|['’]s|\bwhats|\bwhens) (\w+)['’]s (?:(?:phone )?number|e-?mail|address|last name|surname|birthday|job)\b"
+)
 _NAME = re.compile(r"\b[A-ZÀ-Þ][a-zà-ÿ]+")
 ASKS_NAME = re.compile(r"(?i)\bmy name\b|\bwho am I\b")
 _ASKS_PAST = re.compile(r"(?i)\b(?:before|used to|use to|previous\w*|former\w*|old|did|was|were)\b")
@@ -93,7 +96,7 @@ class NoteTaker:
             return Notes()
         found = self._recall.search(sought, _CANDIDATES, told_only=True, skip=skip)
         of_fact = bool(_ASKS_FACT.search(asked) and not _ASKS_ADVICE.search(asked))
-        wants_fact, history = of_fact and self._is_personal(asked, found.query), bool(_ASKS_PAST.search(asked))
+        wants_fact, history = of_fact and self._is_personal(asked, found), bool(_ASKS_PAST.search(asked))
         if not of_fact and all(hit.memory.id in in_view for hit in found.hits):
             return Notes()
         if asked and (of_period := _of_period(asked, found)):
@@ -114,10 +117,15 @@ class NoteTaker:
         lines = [self._line(memory, sought, today, dated) for memory in reversed(fresh)]  # the best one last
         return Notes(tuple(relevant if wants_fact else fresh), tuple(lines), bool(relevant) if wants_fact else None)
 
-    def _is_personal(self, asked: str, query: Query) -> bool:
+    def _is_personal(self, asked: str, found: Found) -> bool:
         """Whether only memory could answer it, unlike general knowledge."""
+        if (private := _PRIVATE.search(asked)) and any(
+            (private[1] or private[2]).title() in _NAME.findall(hit.memory.text) and not is_question(hit.memory.text)
+            for hit in found.hits
+        ):
+            return True
         names = [word.title() for word in content_words(asked)] if asked.islower() else _NAME.findall(asked)
-        return bool(_PERSONAL.search(asked) or query.speakers or any(map(self._beliefs.knows_person, names)))
+        return bool(_PERSONAL.search(asked) or found.query.speakers or any(map(self._beliefs.knows_person, names)))
 
     def _answers_itself(self, text: str, asked: str) -> bool:
         """As in "I have 3 apples and eat one. How many apples do I have?"."""

@@ -38,7 +38,7 @@ class Fact:
 
 def brings_its_own(sentence: str, source: str) -> list[str]:
     """The names and numbers in it that its source has not."""
-    known = set(words(source))
+    known = {*words(source), *re.findall(r"\d+", source)}
     return [name for name in re.findall(r"(?<= )(?!I\b)[A-Z]\w+|\d+", sentence) if not set(words(name)) <= known]
 
 

@@ -48,3 +48,19 @@ def test_a_name_that_no_memory_has_is_pointed_out(companion, model, answer, doub
     model.script["chat"] = answer
     notices = companion.say("Which airline did I book my flights with?").notices
     assert notices == ("“Ryanair” is in none of the memories behind this reply, so it may be made up.",) * doubted
+
+
+@pytest.mark.parametrize(
+    ("question", "personal"),
+    [
+        ("How old is Gene?", True),
+        ("whats gene's last name", True),
+        ("Who is Dad's surgeon?", True),
+        ("How old is Stonehenge?", False),
+        ("What is a gene?", False),
+    ],
+)
+def test_a_private_detail_of_someone_is_not_left_to_invention(companion, encoder, monkeypatch, question, personal):
+    companion.remember("Gene walked off with my ladder.")
+    monkeypatch.setattr(encoder, "rerank", lambda _, texts: [-15.0] * len(texts))
+    assert companion.say(question).text.startswith(ADMISSION) == personal
