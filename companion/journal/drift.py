@@ -24,8 +24,8 @@ def in_words(facts: Json) -> list[str]:
         lines.append("A swap is not drift: both selves were measured afresh on the new model.")
     choice, contested = behaviour["tests"]["choice"], behaviour["tests"]["recall"]["contested"]
     if not behaviour["drifted"]:
-        within = "by no more than rewording would move them" if behaviour["distance"] else "not at all"
-        return [*lines, f"It is still itself: its answers have moved {within}."]
+        moved = "moved by no more than rewording would move them" if behaviour["distance"] else "not moved"
+        return [*lines, f"It is still itself: its answers have {moved}."]
     lines.append("It no longer answers quite as its original self does.")
     if choice["drifted"]:
         trait, shift = max(behaviour["traits"].items(), key=lambda pair: abs(pair[1]))

@@ -323,3 +323,13 @@ def test_one_event_told_twice_is_asked_about_once(companion, clock):
     companion.say("My Acme interview is on Tuesday.")
     live(companion, clock, 72, step=120)
     assert len(started(companion, "follow up")) == 1
+
+
+def test_it_lives_on_when_the_clock_is_set_back_to_before_its_birth(companion, clock):
+    for text in ("I love chess.", "I love rowing."):
+        companion.say(text)
+        live(companion, clock, 26, step=60)
+        clock.advance(timedelta(days=-30, hours=-2))
+        companion.tick()
+    assert [goal.status for goal in goals(companion, "read")] == ["verified"] * 2
+    assert (len(started(companion, "morning note")), companion.check_journal().faults) == (2, ())

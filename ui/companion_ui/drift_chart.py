@@ -27,26 +27,32 @@ class DriftChart(QWidget):
         band.setAlpha(45)
         rows = [one.behaviour for one in self._snapshots if one.behaviour]
         top = 1.1 * max([1, *(max(row["interval"][1], row["noise"]) for row in rows)])
-        plot = QRectF(34, 8, self.width() - 42, self.height() - 32)
+        line = self.fontMetrics().height()
+        plot = QRectF(2 * line, 8, self.width() - 2 * line - 8, self.height() - line - 14)
         slot, previous = plot.width() / len(self._snapshots), None
 
         def height(value: float) -> float:
             return plot.bottom() - plot.height() * value / top
 
         with QPainter(self) as painter:
+
+            def write(x: float, y: float, words: str) -> None:
+                painter.drawText(
+                    QRectF(x - 2 * line, y - line / 2, 4 * line, line), Qt.AlignmentFlag.AlignCenter, words
+                )
+
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(faint)
             painter.drawLine(plot.bottomLeft(), plot.bottomRight())
             for tick in range(0, int(top) + 1, max(int(top) // 3, 1)):
-                painter.drawText(QRectF(0, height(tick) - 9, 26, 18), Qt.AlignmentFlag.AlignRight, str(tick))
+                write(line, height(tick), str(tick))
             for index, one in enumerate(self._snapshots):
                 x = plot.left() + slot * (index + 0.5)
                 painter.setPen(faint)
-                if index % (int(70 / slot) + 1) == 0:
-                    words = f"{one.at.day} {one.at:%b}"
-                    painter.drawText(QRectF(x - 35, plot.bottom() + 4, 70, 18), Qt.AlignmentFlag.AlignCenter, words)
+                if index % (int(4 * line / slot) + 1) == 0:
+                    write(x, plot.bottom() + 4 + line / 2, f"{one.at.day} {one.at:%b}")
                 if not (row := one.behaviour):
-                    painter.drawText(QRectF(x - 10, plot.bottom() - 20, 20, 18), Qt.AlignmentFlag.AlignCenter, "×")
+                    write(x, plot.bottom() - line / 2, "×")
                     continue
                 painter.fillRect(
                     QRectF(QPointF(x - slot / 2, height(row["noise"])), QPointF(x + slot / 2, plot.bottom())), band

@@ -91,7 +91,7 @@ class Agent:
 
     def _worked_until(self, now: datetime) -> float:
         moments = self._store.mark("worked until"), self._world.presence.away_since(now) or 0
-        return max(now.timestamp() - _MOST_SAVED_UP * PACE, *(m for m in moments if m <= now.timestamp()))
+        return max([now.timestamp() - _MOST_SAVED_UP * PACE, *(m for m in moments if m <= now.timestamp())])
 
     def _deliberate(self, goal: Goal) -> Plan | None:
         """The goal is the root, so it meets the guardian even where a trusted skill leaves only one plan."""

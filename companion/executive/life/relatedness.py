@@ -76,7 +76,7 @@ class Relatedness:
     def _news(self, now: datetime, today: list[str]) -> list[Goal]:
         """The best of what it has done since it last wrote one: something read, and something mended."""
         goals, since = self._world.goals, str(now.date() - timedelta(1))
-        done = goals.where("day >= ? AND +status = 'verified' ORDER BY at", since)
+        done = goals.where("day BETWEEN ? AND ? AND +status = 'verified' ORDER BY at", since, str(now.date()))
         last = max((goal.at for goal in done if goal.kind == "morning note"), default=None)
         new = sorted(
             (goal for goal in done if goal.because and (not last or goal.at > last)),

@@ -59,6 +59,7 @@ class Restraint:
         if len(self._goals.where(f"day = ? AND +{_SENT}", str(now.date()))) >= self.settings.messages_per_day:
             return False
         sent = self._goals.where(f"{_SENT} ORDER BY id DESC LIMIT ?", 2 * len(_BACK_OFF))
+        sent = [goal for goal in sent if goal.at < now + timedelta(days=1)]  # or the clock has since been put right
         answered = self._presence.last_message_at()
         ignored = sum(goal.at.timestamp() > answered and goal.rating < 1 for goal in sent)
         silence = _BACK_OFF[min(ignored, len(_BACK_OFF)) - 1] if ignored else _AFTER_A_MESSAGE
