@@ -28,6 +28,8 @@ class Named:
             has = "; the nearest are " + ", ".join(f'"{label[:40]}"' for label in nearest) if nearest else ""
             raise BrowserError(f"The page has no {wanted}{has}.")
         if not number and len({control.href or control.address for control in self.found}) > 1:
+            if others := [*dict.fromkeys(f'"{one.label[:40]}"' for one in self.found if one.label != self._name)]:
+                wanted += f", taking in {', '.join(others[:4])}"
             raise BrowserError(f"The page has {len(self.found)} of {wanted}. Say which, with `near` or `number`.")
         if not 0 <= number <= len(self.found):
             raise BrowserError(f"The page has {len(self.found)} of {wanted}, and no number {number}.")

@@ -96,3 +96,9 @@ def test_a_slider_is_moved_by_keys(show, browser):
         onkeydown="this.ariaValueNow -= event.key === 'ArrowLeft' ? 2 : -2"></div>""")
     browser.type("Volume", "10")
     assert browser.read().controls[0].value == "10"
+
+
+def test_an_ambiguous_name_says_which_other_labels_it_took_in(show, browser):
+    show("<p>Ash <button>Delete</button><p>Elm <button>Delete</button>")
+    with pytest.raises(BrowserError, match=r'has 2 of "Remove", taking in "Delete"\. Say which'):
+        browser.click("Remove")
