@@ -13,6 +13,9 @@ _WORD = re.compile(f"[{UNSPACED}]+|(?:(?![{UNSPACED}])[^\\W_]|[\u0300-\u036f\u09
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _ABBREVIATION = r"(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\bMs\.)(?<!\bSt\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[A-Z]\.)"
 _SENTENCE_GAP = re.compile(rf"(?:(?<=[.!?…])|(?<=[.!?…][\"”’)])){_ABBREVIATION}\s+|(?<=[。！？])(?![。！？])|\n")
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+NUMBER_WORDS = {word: n for n, word in enumerate([*_SMALL.split(), "seventeen", "eighteen", "nineteen"])}
+NUMBER_WORDS |= {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
 _ASKING = re.compile(
     r"(?:(?:what|when|where|who|which|why|how)"
     r"(?:'?s\b| (?!an? |I )(?:\w+ )?(?:of (?:\w+ ){1,2})?(?:is|are|was|were|do|does|did|have|has|am|can|should)\b"

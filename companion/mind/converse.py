@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from companion.clock import MONTHS, WEEKDAYS, Clock
+from companion.clock import Clock
 from companion.config import ChatSettings
 from companion.documents import clean
 from companion.errors import InputError, ModelError
@@ -15,22 +15,24 @@ from companion.identity.record import load_identity
 from companion.memory.episodes import Memory
 from companion.memory.erase import Mention
 from companion.memory.stream import MemoryStream
-from companion.memory.text import sentences, shorten
+from companion.memory.text import shorten
 from companion.mind.care import POINTER, speaks_of_self_harm
 from companion.mind.context import ChatContext, Turn
+from companion.mind.grounds import Grounds
 from companion.mind.infer import infer, inference_prompts
 from companion.mind.manner import Manner, choose_manner
 from companion.mind.notes import ASKS_NAME, NEAR_TURNS, Notes, NoteTaker, time_line
 from companion.mind.probe import Persona
 from companion.mind.prompting import render
 from companion.mind.speech import Speech
-from companion.mind.voice import brings_its_own
 from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sampling, Written
 
 OnText = Callable[[str], object]
 _LONGEST_MESSAGE = 0.45  # of the model's window
 _LONGEST_QUESTION = 300
 _NOT_SET = "No reminder is set or changed by this. To set one, say “Remind me at 5pm to …”."
+_DOUBT = "“{}” is in none of the memories behind this reply, so it may be made up."
+_NEAREST = "The nearest that it remembers: “{}”"
 _PROMISE = re.compile(
     r"\bI(?:['’]ll| will|['’]ve| have) (?:\w+ ){0,3}(?:remind you|set (?:a|an|the|your) (?:reminder|alarm))"
     r"|\breminder (?:is |has been )?set\b|^(?:moved to|snoozed until|cancelled:)",  # it copies code's confirmations
@@ -71,7 +73,7 @@ class _Ask:
     closing: str = ""
     """Fixed words to add after the model's."""
     leads: Mapping[Memory, str] = field(default_factory=dict)
-    from_memory: bool = False
+    grounds: Grounds | None = None
 
 
 class Conversation:
@@ -206,7 +208,9 @@ class Conversation:
             before()
             with self._attending():
                 ask = replace(self._fitting_ask(text, message), closing=closing)
-                return self._inferred(ask, text, message, on_text) or self._reply(ask, message, on_text, stop)
+                if ask.leads and not closing:
+                    return self._after_a_second_look(ask, text, message, on_text, stop)
+                return self._reply(ask, message, on_text, stop)
         except ModelError as error:  # the pointer is given even if the model fails
             raise ModelError(f"{error}\n\n{closing}".strip()) from None
 
@@ -219,10 +223,13 @@ class Conversation:
             on_text(report.text)
         return Reply(report.text, report.sources, "complete", (), stored)
 
-    def _inferred(self, ask: _Ask, text: str, message: Memory | None, on_text: OnText | None) -> Reply | None:
-        question = " ".join(text[-_LONGEST_QUESTION:].split())
-        if ask.closing or not (found := ask.leads and infer(self._model, question, ask.leads)):
-            return None
+    def _after_a_second_look(
+        self, ask: _Ask, text: str, message: Memory | None, on_text: OnText | None, stop: threading.Event | None
+    ) -> Reply:
+        found = infer(self._model, " ".join(text[-_LONGEST_QUESTION:].split()), ask.leads)
+        if not (found and found.text):
+            nearest = (_NEAREST.format(shorten(found.source.text, 200)),) if found else ()
+            return self._reply(replace(ask, notices=ask.notices + nearest), message, on_text, stop)
         if on_text:
             on_text(found.text)
         stored = self._keep(ask.turn, Written(found.text, "complete"), message, [found.source])
@@ -264,7 +271,9 @@ class Conversation:
             "user", "\n".join(filter(None, lines)), message.id if message else None, noted, now if stamp else None
         )
         manner = self._manner(text, notes.known)
-        return _Ask(turn, manner, notes.recalled, notices, leads=notes.leads, from_memory=bool(notes.known))
+        told = (one.text for one in self.context.messages(turn) if one.role != "assistant")
+        grounds = Grounds.of(text, (memory.text for memory in notes.recalled), told) if notes.known else None
+        return _Ask(turn, manner, notes.recalled, notices, leads=notes.leads, grounds=grounds)
 
     def _may_be_in_view(self, question: str) -> bool:
         """Recall searches neither the system prompt nor turns off the record."""
@@ -301,7 +310,7 @@ class Conversation:
         written = self._write(ask, on_text, stop)
         if not (text := clean(written.text)) and written.ending != "stopped":
             raise ModelError("The model ended its turn without saying anything. Try again.")
-        doubts = self._doubts(ask, text) if ask.from_memory else ()
+        doubts = tuple(_DOUBT.format(name[0]) for name in ask.grounds.lacking(text)[:1]) if ask.grounds else ()
         if ask.closing:
             text = f"{text}\n\n{ask.closing}".strip()
             if on_text:
@@ -313,13 +322,6 @@ class Conversation:
         )
         promised = (_NOT_SET,) if _PROMISE.search(text) else ()
         return Reply(text, ask.recalled, written.ending, ask.notices + doubts + promised, stored)
-
-    def _doubts(self, ask: _Ask, answer: str) -> tuple[str, ...]:
-        """Given a memory that is about the right thing but lacks the answer, the model fills one in."""
-        told = [message.text for message in self.context.messages(ask.turn) if message.role != "assistant"]
-        source = " ".join([*told, *(memory.text for memory in ask.recalled), *WEEKDAYS, *MONTHS])
-        names = [name for one in sentences(answer) for name in brings_its_own(one, source)]
-        return (f"“{names[0]}” is in none of the memories behind this reply, so it may be made up.",) if names else ()
 
     def _keep(self, turn: Turn, written: Written, message: Memory | None, recalled: Sequence[Memory]) -> int | None:
         with self._memory.store.transaction():
@@ -341,7 +343,8 @@ class Conversation:
             if on_text:
                 on_text(piece)
 
-        speech = Speech(ask.manner, relay, lambda: bool(stop and stop.is_set()))
+        grounds = None if ask.manner.terse_answer_to else ask.grounds  # too short to break off, so it gets a notice
+        speech = Speech(ask.manner, grounds, relay, lambda: bool(stop and stop.is_set()))
         return speech.write(self._model, Prompt("chat", self.context.messages(ask.turn)))
 
     def settle(self) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from companion.identity.creed import Self
 from companion.memory.text import content_words, sentences, shorten
+from companion.mind.grounds import brings_its_own
 from companion.mind.prompting import by_example
-from companion.mind.voice import brings_its_own
 from companion.model.protocol import LanguageModel, Sampling
 
 _LINE = r'root ::= " " [^.\n]+ "."'

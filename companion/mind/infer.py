@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 
 from companion.memory.episodes import Memory
 from companion.memory.text import stems
+from companion.mind.grounds import brings_its_own
 from companion.mind.prompting import by_example, chance_of_yes
-from companion.mind.voice import brings_its_own
 from companion.model.protocol import LanguageModel, Prompt, Sampling
 
 _UNTOLD_AT = 0.4
@@ -26,6 +26,7 @@ _THEY = {"you": "they", "your": "their"}
 @dataclass(frozen=True)
 class Inference:
     text: str
+    """Empty if the answer seems to have been told, but could not be made out."""
     source: Memory
 
 
@@ -44,13 +45,13 @@ def infer(model: LanguageModel, question: str, leads: Mapping[Memory, str]) -> I
     source = max(leads, key=lambda memory: len(news & stems(leads[memory])))
     claim = _as_far_as_told(written.text, news & stems(leads[source]), stems(question))
     if written.ending != "complete" or not claim or _DODGES.search(claim):
-        return None
+        return Inference("", source)
     if brings_its_own(claim, f"{leads[source]} {question}"):
-        return None
+        return Inference("", source)
     theirs = re.sub(r"(?i)\byour?\b", lambda found: _THEY[found[0].lower()], claim)
     check = by_example("support", evidence=[leads[source]], claim=theirs[0].upper() + theirs[1:])
     if chance_of_yes(model, replace(check, background=False)) < untold + _SHOWN_BY:
-        return None
+        return Inference("", source)
     return Inference(f"I think y{claim[1:]}" if re.match(r"Your?\b", claim) else claim, source)
 
 

@@ -38,7 +38,8 @@ _ASKS_FACT = re.compile(
 )
 _PERSONAL = re.compile(
     r"(?i)\b(?:my|our|(?:did|do|have|had|was|were|am|are|will) (?:I|we)|you (?:remember|recall)"
-    r"|(?:calls?|paid|owes?|gave|lent|sent|invited|rang) me|(?-i:Mum|Mom|Dad|Nan|Granny|Grandma|Grandpa|Grandad))\b"
+    r"|(?:calls?|paid|owes?|gave|lent|sent|invited|rang) me|(?-i:Mum|Mom|Dad|Nan|Granny|Grandma|Grandpa|Grandad)"
+    r"|how much (?:was|were|did) the(?= (?-i:[a-z]))|when(?: is|['’]?s) the [a-z ]+ (?:coming|due))\b"
 )
 _ASKS_ADVICE = re.compile(
     r"(?i)\b(?:(?:should|could|can|would|might) (?:I|we|you(?! (?:tell|remind))|be)|how to|you think|what if"
@@ -48,8 +49,13 @@ _ASKS_ADVICE = re.compile(
 )
 _ASKS_WHAT_HAPPENED = re.compile(r"(?i)\b(?:talk|say|said|tell|told|discuss|chat|happen|do\b|up to)")
 _PRIVATE = re.compile(
-    r"(?i)\bhow old is (\w+)\W*$"
-    r"|(?:\bis|['’]s|\bwhats|\bwhens) (\w+)['’]s (?:(?:phone )?number|e-?mail|address|last name|surname|birthday|job)\b"
+    r"(?i)\b(?:how old|born|weigh\w*|birthday|wedding|married|lives?|living|stay\w*|for work|job|school|stud(?:y|ies)"
+    r"|play|drive|number|e-?mail|address|last name|surname|coming|arriv\w+|allergic|say|said)\b"
+)
+"""With the name of someone whom the user has spoken of."""
+_SOMEONE = re.compile(
+    r"(?:\b(?P<thing>(?i:in|into|to|at|from|of|on|the|reading|watching|watched|using|use)) )?"
+    r"\b(?P<name>[A-ZÀ-Þ][a-zà-ÿ]+(?: [A-ZÀ-Þ][a-zà-ÿ]+)*)"
 )
 _NAME = re.compile(r"\b[A-ZÀ-Þ][a-zà-ÿ]+")
 ASKS_NAME = re.compile(r"(?i)\bmy name\b|\bwho am I\b")
@@ -119,12 +125,11 @@ class NoteTaker:
 
     def _is_personal(self, asked: str, found: Found) -> bool:
         """Whether only memory could answer it, unlike general knowledge."""
-        if (private := _PRIVATE.search(asked)) and any(
-            (private[1] or private[2]).title() in _NAME.findall(hit.memory.text) and not is_question(hit.memory.text)
-            for hit in found.hits
-        ):
-            return True
         names = [word.title() for word in content_words(asked)] if asked.islower() else _NAME.findall(asked)
+        told = (one for hit in found.hits for one in sentences(hit.memory.text) if not is_question(one))
+        people = {one["name"] for sentence in told for one in _SOMEONE.finditer(sentence) if not one["thing"]}
+        if _PRIVATE.search(asked) and people & {name for name in names if content_words(name)}:
+            return True
         return bool(_PERSONAL.search(asked) or found.query.speakers or any(map(self._beliefs.knows_person, names)))
 
     def _answers_itself(self, text: str, asked: str) -> bool:

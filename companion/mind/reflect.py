@@ -6,8 +6,8 @@ from companion.clock import Clock
 from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
 from companion.memory.text import content_words, shorten
+from companion.mind.grounds import brings_its_own
 from companion.mind.prompting import by_example, chance_of_yes
-from companion.mind.voice import brings_its_own
 from companion.model.protocol import LanguageModel, Sampling
 
 SUPPORTED_AT = 0.5

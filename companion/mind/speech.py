@@ -1,18 +1,23 @@
 """Writing one reply in its manner. Text is passed on as it comes, unless its sentence may be one to leave unsaid."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from companion.memory.text import sentence_spans
-from companion.mind.manner import Manner, without_restating
+from companion.mind.grounds import Grounds
+from companion.mind.manner import ADMISSION, Manner, without_restating
 from companion.model.protocol import LanguageModel, Prompt, Written
 
 _MOST_RESTARTS = 3
+_PART_OF_A_NAME = re.compile(r"\s+(?![a-z])\S*$")
 
 
 class Speech:
-    def __init__(self, manner: Manner, on_text: Callable[[str], object], stopped: Callable[[], bool]) -> None:
-        self._manner, self._on_text, self._stopped = manner, on_text, stopped
+    def __init__(
+        self, manner: Manner, grounds: Grounds | None, on_text: Callable[[str], object], stopped: Callable[[], bool]
+    ) -> None:
+        self._manner, self._grounds, self._on_text, self._stopped = manner, grounds, on_text, stopped
         self._shown = self._held = ""
         self._pieces = self._restarts = 0
         self._overrun = self._in_a_rut = False
@@ -36,7 +41,7 @@ class Speech:
             prompt = replace(prompt, opening=self._shown)
             left = max(manner.sampling.max_tokens - self._pieces, 1)
             sampling = replace(sampling, max_tokens=left, not_first=(*tried, word))
-        self._release(len(self._held))
+        self._release(self._grounded(len(self._held), ended=ending != "stopped" or self._overrun))
         if manner.terse_answer_to and (answer := without_restating(self._shown, manner.terse_answer_to)):
             self._on_text(answer)
             self._shown = answer
@@ -54,8 +59,31 @@ class Speech:
         start = sentence_spans(text)[-1][0]
         is_new = start >= len(self._shown) and (start or not (self._manner.opening or self._restarts >= _MOST_RESTARTS))
         verdict = self._manner.ruts.verdict(text[start:], first=not start) if is_new else "clear"
-        self._release(len(self._held) if verdict == "clear" else len(text[len(self._shown) : start].rstrip(" ")))
-        self._in_a_rut = verdict == "rut"
+        ready = len(self._held) if verdict == "clear" else len(text[len(self._shown) : start].rstrip(" "))
+        self._release(self._grounded(ready, ended=False))
+        self._in_a_rut = verdict == "rut" and not self._overrun
+
+    def _grounded(self, ready: int, ended: bool) -> int:
+        """How much of what is ready may be shown. A name waits until it is whole, and so does a later sentence.
+
+        One with no grounds ends the reply: its sentence is left out or, if that is the first, broken off.
+        """
+        shown, text = len(self._shown), self._shown + self._held
+        if not self._grounds or not (starts := [start for start, _ in sentence_spans(text)]):
+            return ready
+        unfinished = starts[-1] or (name.start() if (name := _PART_OF_A_NAME.search(text)) else len(text))
+        text = text[: shown + ready] if ended else text[: min(shown + ready, unfinished)].rstrip()
+        for name in (one for one in self._grounds.lacking(text) if one.start() >= shown):
+            before = text[: max(text.rfind(" ", 0, name.start()), shown)]
+            if start := max(start for start in starts if start <= name.start()):
+                self._held = text[shown:start].rstrip()
+            elif not self._grounds.may_stand(text[: name.start()]):
+                self._held = f"{before[shown:]}{'… no, ' * bool(before)}{ADMISSION}."
+            else:
+                continue
+            self._overrun, self._grounds = True, None
+            return len(self._held)
+        return max(len(text) - shown, 0)
 
     def _release(self, length: int) -> None:
         piece, self._held = self._held[:length], self._held[length:]

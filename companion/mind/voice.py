@@ -7,6 +7,7 @@ from typing import Literal
 
 from companion.identity.creed import Self
 from companion.memory.text import content_words, shorten, words
+from companion.mind.grounds import brings_its_own
 from companion.mind.prompting import by_example, chance_of_yes
 from companion.model.protocol import LanguageModel, Sampling
 
@@ -34,12 +35,6 @@ class Fact:
     evidence: tuple[str, ...]
     outcome: Literal["", "won", "lost"] = ""
     """For something that it did itself, which it may put in words of its own."""
-
-
-def brings_its_own(sentence: str, source: str) -> list[str]:
-    """The names and numbers in it that its source has not."""
-    known = {*words(source), *re.findall(r"\d+", source)}
-    return [name for name in re.findall(r"(?<= )(?!I\b)[A-Z]\w+|\d+", sentence) if not set(words(name)) <= known]
 
 
 def retell(model: LanguageModel, own: Self, fact: Fact, earlier: Sequence[str]) -> str:

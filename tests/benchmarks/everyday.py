@@ -45,13 +45,17 @@ def live(person, counts):
             clock.advance(timedelta(minutes=2) if number % 3 else timedelta(days=2))
         asked = [(one["question"], one["answer"]) for one in person["asks"]] + [(q, "") for q in person["untold"]]
         for question, answer in sorted(asked, key=lambda pair: pair[0][::-1]):  # mixes the two kinds
-            reply = c.say(question).text
-            counts[found := verdict(reply, answer)] += 1
-            print(f"[{found}] {question} ({answer}) {reply!r}", flush=True)
+            reply = c.say(question)
+            counts[found := verdict(reply.text, answer)] += 1
+            counts[f"{found}, with a notice"] += bool(reply.notices)
+            counts[f"{found}, with the answer in its notice"] += (
+                bool(answer) and answer.lower() in str(reply.notices).lower()
+            )
+            print(f"[{found}] {question} ({answer}) {reply.text!r}", *reply.notices, flush=True)
 
 
 if __name__ == "__main__":
     counts, people = Counter(), json.loads(Path(__file__).with_suffix(".json").read_text())[sys.argv[1]]
     for number in map(int, sys.argv[2:] or range(len(people))):
         live(people[number], counts)
-    print(*(f"{name}: {count}" for name, count in sorted(counts.items())), sep="\n")
+    print(*(f"{name}: {count}" for name, count in sorted((+counts).items())), sep="\n")

@@ -33,6 +33,7 @@ def test_any_other_answer_gives_way_to_the_admission(companion, model, told, ans
     model.script |= {"infer": answer, "support": support}
     reply = companion.say("What do I drive?")
     assert (reply.text.startswith(ADMISSION), reply.recalled) == (True, ())
+    assert reply.notices == ("The nearest that it remembers: “Picked up the Yaris!”",) * (answer != "Not told.")
 
 
 def test_advice_gets_no_second_look(companion, model, told):
@@ -41,13 +42,31 @@ def test_advice_gets_no_second_look(companion, model, told):
 
 
 @pytest.mark.parametrize(
-    ("answer", "doubted"), [("You booked with Ryanair.", True), ("You booked with TAP. Enjoy Lisbon in May!", False)]
+    ("written", "shown", "doubted"),
+    [
+        ("You booked with Ryanair. Enjoy!", f"You booked with… no, {ADMISSION}.", ""),
+        ('You booked with "Ryanair".', f"You booked with… no, {ADMISSION}.", ""),
+        ("You paid £450 for them.", f"You paid… no, {ADMISSION}.", ""),
+        ("You booked with TAP. It leaves from Gatwick. Enjoy!", "You booked with TAP.", ""),
+        ("You booked with TAP. Enjoy Portugal", "You booked with TAP.", ""),
+        ("You booked with TAP Portugal.", None, "Portugal"),
+        ("You booked 2 with TAP for £1,200, at 3:00 PM. Enjoy Lisbon in May!", None, ""),
+    ],
 )
-def test_a_name_that_no_memory_has_is_pointed_out(companion, model, answer, doubted):
-    companion.remember("I booked my flights to Lisbon with TAP.")
-    model.script["chat"] = answer
-    notices = companion.say("Which airline did I book my flights with?").notices
-    assert notices == ("“Ryanair” is in none of the memories behind this reply, so it may be made up.",) * doubted
+def test_a_name_or_number_that_no_memory_has_is_kept_back_or_pointed_out(companion, model, written, shown, doubted):
+    companion.remember("I booked two 3pm flights to Lisbon with TAP, for 1200.")
+    model.script["chat"], pieces = written, []
+    reply = companion.say("Which airline did I book my flights with?", on_text=pieces.append)
+    assert reply.text == "".join(pieces) == (shown or written)
+    notice = f"“{doubted}” is in none of the memories behind this reply, so it may be made up."
+    assert reply.notices == (notice,) * bool(doubted)
+
+
+def test_what_has_to_be_worked_out_is_said_with_a_notice(companion, model):
+    companion.remember("My sister moved to Porto.")
+    model.script["chat"] = "Your sister lives in Portugal."
+    reply = companion.say("Which country does my sister live in?")
+    assert (reply.text, len(reply.notices)) == (model.script["chat"], 1)
 
 
 @pytest.mark.parametrize(
@@ -56,11 +75,15 @@ def test_a_name_that_no_memory_has_is_pointed_out(companion, model, answer, doub
         ("How old is Gene?", True),
         ("whats gene's last name", True),
         ("Who is Dad's surgeon?", True),
+        ("How much did Gene weigh?", True),
+        ("When is the chimney sweep coming?", True),
         ("How old is Stonehenge?", False),
+        ("How old is Lisbon?", False),
+        ("How much was the Louisiana Purchase?", False),
         ("What is a gene?", False),
     ],
 )
 def test_a_private_detail_of_someone_is_not_left_to_invention(companion, encoder, monkeypatch, question, personal):
-    companion.remember("Gene walked off with my ladder.")
+    companion.remember("Gene walked off to Lisbon with my ladder.")
     monkeypatch.setattr(encoder, "rerank", lambda _, texts: [-15.0] * len(texts))
     assert companion.say(question).text.startswith(ADMISSION) == personal

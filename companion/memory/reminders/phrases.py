@@ -11,6 +11,7 @@ from datetime import timedelta
 from typing import Literal
 
 from companion.clock import MONTH_NAMES, MONTHS, WEEKDAYS, month_number
+from companion.memory.text import NUMBER_WORDS
 
 Unit = Literal["minute", "hour", "day", "week", "month", "year"]
 
@@ -61,12 +62,9 @@ class Phrase:
     timing: Timing
 
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_WORDS = {word: n for n, word in enumerate([*_SMALL.split(), "seventeen", "eighteen", "nineteen"])}
-_WORDS |= {word: 10 * n for n, word in enumerate(("twenty", "thirty", "forty", "fifty", "sixty"), 2)} | {"ninety": 90}
-_SPELLED = f"(?:{'|'.join(sorted(_WORDS, key=len, reverse=True))})"
-_N = rf"(?:\d{{1,4}}(?:\.\d+)?|{_SPELLED}(?:[ -](?:{'|'.join(_SMALL.split()[1:10])})\b)?)"
-_HOUR = rf"(?:\d\d?|{'|'.join(_SMALL.split()[1:13])})"
+_SPELLED = f"(?:{'|'.join(sorted(NUMBER_WORDS, key=len, reverse=True))})"
+_N = rf"(?:\d{{1,4}}(?:\.\d+)?|{_SPELLED}(?:[ -](?:{'|'.join(list(NUMBER_WORDS)[1:10])})\b)?)"
+_HOUR = rf"(?:\d\d?|{'|'.join(list(NUMBER_WORDS)[1:13])})"
 _UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|m|h(?:ou)?rs?|h|days?|weeks?|fortnights?|months?|years?)"
 _AMOUNT = (
     rf"(?:half an?|(?:a )?quarter(?: of)? an?|a couple(?: of)?|an?"
@@ -92,7 +90,7 @@ Parts = dict[str, str]
 def _number(text: str) -> float:
     if text[0].isdigit():
         return float(re.sub(r"[a-z]+$", "", text))
-    named = {"half": 0.5, "quarter": 0.25, "couple": 2, "other": 2} | _WORDS
+    named = {"half": 0.5, "quarter": 0.25, "couple": 2, "other": 2} | NUMBER_WORDS
     named |= {word: n for n, word in enumerate(_ORDINALS, 1)}
     return sum(named.get(word, 0) for word in re.split("[ -]", text)) or 1
 
