@@ -78,7 +78,7 @@ class Speech:
             if start := max(start for start in starts if start <= name.start()):
                 self._held = text[shown:start].rstrip()
             elif not self._grounds.may_stand(text[: name.start()]):
-                self._held = f"{before[shown:]}{'… no, ' * bool(before)}{ADMISSION}."
+                self._held = f"{before[shown:].rstrip(',')}{'… no, ' * bool(before)}{ADMISSION}."
             else:
                 continue
             self._overrun, self._grounds = True, None
