@@ -8,6 +8,7 @@ from companion.clock import MONTHS, WEEKDAYS
 from companion.memory.text import NUMBER_WORDS, content_words, sentence_spans
 
 _NAMED = re.compile(r"(?<=[ \"“(])(?!(?:I|[AP]M)\b)[A-Z]\w+|(?<!\d)(?!00\b)\d+(?:,\d{3})*")
+_NUMBERING = re.compile(r"\n *(\d\d?)[.)](?!\d)")
 _WORKED_OUT = re.compile(
     r"(?i)\b(?:country|state|continent|language|ago|until|since|total|altogether|left|how long|how old)\b"
 )
@@ -22,7 +23,8 @@ def brings_its_own(text: str, source: str) -> list[re.Match[str]]:
     """The names and numbers in it that its source has not. A sentence's first word is taken for neither."""
     known, starts = _parts(source), {start for start, _ in sentence_spans(text)}
     named = (one for one in _NAMED.finditer(text) if one.start() not in starts or one[0][0].isdigit())
-    return [one for one in named if not _parts(one[0]) <= known]
+    numbering = {one.start(1) for one in _NUMBERING.finditer(text)}
+    return [one for one in named if one.start() not in numbering and not _parts(one[0]) <= known]
 
 
 @dataclass(frozen=True)

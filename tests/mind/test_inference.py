@@ -49,6 +49,7 @@ def test_advice_gets_no_second_look(companion, model, told):
         ("You paid £450 for them.", f"You paid… no, {ADMISSION}.", ""),
         ("You booked with TAP. It leaves from Gatwick. Enjoy!", "You booked with TAP.", ""),
         ("You booked with TAP. Enjoy Portugal", "You booked with TAP.", ""),
+        ("You booked with:\n7. TAP\n8. Nobody else", None, ""),
         ("You booked with TAP Portugal.", None, "Portugal"),
         ("You booked 2 with TAP for £1,200, at 3:00 PM. Enjoy Lisbon in May!", None, ""),
     ],
