@@ -48,6 +48,7 @@ def infer(model: LanguageModel, question: str, leads: Mapping[Memory, str]) -> I
         return Inference("", source)
     if brings_its_own(claim, f"{leads[source]} {question}"):
         return Inference("", source)
+    claim = re.sub(r"^You(?= \w+ is\b)", "Your", claim)  # a slip that it makes
     theirs = re.sub(r"(?i)\byour?\b", lambda found: _THEY[found[0].lower()], claim)
     check = by_example("support", evidence=[leads[source]], claim=theirs[0].upper() + theirs[1:])
     if chance_of_yes(model, replace(check, background=False)) < untold + _SHOWN_BY:

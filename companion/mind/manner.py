@@ -76,7 +76,7 @@ def choose_manner(
     lengths = [belief.quote for belief in instructions if belief.topic == "reply length"]
     roomy, small_talk = bool(_NEEDS_ROOM.search(message)), _is_small_talk(message)
     enough = _SHORT_REPLY_WORDS if any(map(_wants_short, lengths)) and not roomy else None
-    later = () if roomy and not small_talk else (*SIGN_OFFS, *habits(replies))
+    later = () if roomy and not small_talk else (*SIGN_OFFS, *habits(replies, small_talk))
     if known is None:
         unasked = (*later, *BOILERPLATE, *CHEER * is_bad_news(message)) if small_talk else ()
         not_memory = small_talk or _WANTS_A_VIEW.search(message) or not _FIRST_PERSON.search(message)

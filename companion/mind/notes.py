@@ -34,11 +34,13 @@ _ASKS_TIME = re.compile(
 )
 _ASKS_FACT = re.compile(
     r"(?i)\b(?:(?:what|when|where|who)s?|whose|which|why did|how (?:many|much|long|old|often|tall|far|did)"
-    r"|^did|^have|^do I|do you (?:know|remember|recall))\b"
+    r"|^did|^have|^do I|do you (?:know|remember|recall)"
+    r"|^(?:my(?! (?:turn|go|fault|bad))|\w+ of my|(?:year|month|day|date|time) (?:I|my))(?= [\w'’ ]{1,40}\?$))\b"
 )
 _PERSONAL = re.compile(
     r"(?i)\b(?:my|our|(?:did|do|have|had|was|were|am|are|will) (?:I|we)|you (?:remember|recall)"
-    r"|(?:calls?|paid|owes?|gave|lent|sent|invited|rang) me|(?-i:Mum|Mom|Dad|Nan|Granny|Grandma|Grandpa|Grandad)"
+    r"|(?<!if )(?<!when )I (?:\w\w+[^e]ed|got|won|met|bought|left|put|saw|quit|lost|took|made)|it I"
+    r"|(?:calls?|cost|paid|owes?|gave|lent|sent|invited|rang) me|(?-i:Mum|Mom|Dad|Nan|Granny|Grandma|Grandpa|Grandad)"
     r"|how much (?:was|were|did) the(?= (?-i:[a-z]))|when(?: is|['’]?s) the [a-z ]+ (?:coming|due))\b"
 )
 _ASKS_ADVICE = re.compile(

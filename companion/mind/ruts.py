@@ -21,8 +21,9 @@ def _phrases(*choices: str) -> list[str]:
 AMNESIA = (
     *_phrases("I don't|I do not", "have the", "ability|capability|capacity", "to", "remember|recall|retain|store"),
     *_phrases("I can't|I cannot|I don't", "remember|recall|retain", "specific|previous|past|personal|conversations"),
+    "I don't have the ability to access personal",
 )
-SIGN_OFFS = ("I'm here to chat", "I'm here if")
+SIGN_OFFS = ("I'm here to chat", "I'm here if", "If you need someone")
 BOILERPLATE = (
     *("I'm just an AI", "I'm an AI", "I'm a text"),
     *_phrases("I don't have", "access|the ability|the capability|personal|a physical|real-time"),
@@ -43,15 +44,20 @@ def _plain(text: str) -> str:
     return " ".join(words(text))
 
 
-def habits(replies: Sequence[str]) -> list[str]:
-    """How its latest questions and stock remarks began. Facts may be repeated, and so may a no."""
-    found = []
+def habits(replies: Sequence[str], small_talk: bool) -> list[str]:
+    """How its latest questions and stock remarks began. Facts may be repeated, and so may a no.
+
+    In small talk, any start that it has used twice is a stock one.
+    """
+    found, starts = [], set()
     for sentence in (one for reply in replies[-_REPLIES_IN_MIND:] for one in sentences(reply)):
         plain = words(sentence)
         if is_question(sentence):
             found.append(" ".join(plain[:5]))
-        elif _STOCK.match(" ".join(plain)) and not _DENIES & set(plain) and len(plain) > 3:
-            found.append(" ".join(plain[:3]))
+        elif len(plain) > 3 and not _DENIES & set(plain):
+            if _STOCK.match(start := " ".join(plain[:3])) or (small_talk and start in starts):
+                found.append(start)
+            starts.add(start)
     return found
 
 

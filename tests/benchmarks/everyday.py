@@ -1,6 +1,6 @@
 """On SmolLM2-1.7B: three weeks of chat, then questions about it, mostly in other words.
 
-python tests/benchmarks/everyday.py tuning|unseen [PERSON...]
+python tests/benchmarks/everyday.py tuning|plain|oblique [PERSON...]
 
 The people in everyday.json are model-written and model-labelled.
 """

@@ -78,13 +78,19 @@ def test_what_has_to_be_worked_out_is_said_with_a_notice(companion, model):
         ("Who is Dad's surgeon?", True),
         ("How much did Gene weigh?", True),
         ("When is the chimney sweep coming?", True),
+        ("What was the prize I got?", True),
+        ("Name of my boss?", True),
+        ("Year I quit smoking?", True),
+        ("My turn?", False),
+        ("What would happen if I jumped on the Moon?", False),
+        ("What is the tool I need for tiles?", False),
         ("How old is Stonehenge?", False),
         ("How old is Lisbon?", False),
         ("How much was the Louisiana Purchase?", False),
         ("What is a gene?", False),
     ],
 )
-def test_a_private_detail_of_someone_is_not_left_to_invention(companion, encoder, monkeypatch, question, personal):
+def test_what_only_memory_could_answer_is_not_left_to_invention(companion, encoder, monkeypatch, question, personal):
     companion.remember("Gene walked off to Lisbon with my ladder.")
     monkeypatch.setattr(encoder, "rerank", lambda _, texts: [-15.0] * len(texts))
     assert companion.say(question).text.startswith(ADMISSION) == personal

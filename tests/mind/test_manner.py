@@ -96,6 +96,13 @@ def test_it_does_not_end_on_the_same_question_twice(companion, model):
     assert model.chats[-1].opening == "Good."
 
 
+def test_a_start_that_it_has_used_twice_is_avoided_in_small_talk_alone(companion, model):
+    tries(model, "Nice. Any time you want, come by.")
+    assert all("Any time" in companion.say(text).text for text in ("I baked.", "I swam.", "Any tips?"))
+    tries(model, "Nice. Any time you like, come by.", "Well done.")
+    assert companion.say("I ran.").text == "Nice. Well done."
+
+
 def test_a_model_that_knows_only_the_rut_still_replies(companion, model):
     tries(model, "That sounds fun!")
     assert (companion.say("I'm dreading it.").text, len(model.chats)) == ("That sounds fun!", 4)
