@@ -5,7 +5,7 @@ A hundred tokens cost seconds on a laptop, so a note is short, and is added only
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
@@ -59,6 +59,7 @@ _SOMEONE = re.compile(
     r"(?:\b(?P<thing>(?i:in|into|to|at|from|of|on|the|reading|watching|watched|using|use)) )?"
     r"\b(?P<name>[A-ZÀ-Þ][a-zà-ÿ]+(?: [A-ZÀ-Þ][a-zà-ÿ]+)*)"
 )
+_TELLS_THEN_ASKS = re.compile(r"(?i)((?:I|my|we|our)\b\S*(?: \S+){2,30}?) ((?:what|when|where|which|why|how)s?\b.*)")
 _NAME = re.compile(r"\b[A-ZÀ-Þ][a-zà-ÿ]+")
 ASKS_NAME = re.compile(r"(?i)\bmy name\b|\bwho am I\b")
 _ASKS_PAST = re.compile(r"(?i)\b(?:before|used to|use to|previous\w*|former\w*|old|did|was|were)\b")
@@ -96,7 +97,8 @@ class NoteTaker:
     def notes_for(
         self, text: str, in_view: Collection[int], near: Collection[int], skip: Collection[int], today: date
     ) -> Notes:
-        asked = " ".join(sentence for sentence in sentences(text) if is_question(sentence))
+        parts = [part for sentence in sentences(text) for part in _parted(sentence)]
+        asked = " ".join(filter(is_question, parts))
         # A question that leans on the sentence before it ("Where does she live?") needs that sentence too.
         leans = not content_words(asked) or {"he", "she", "it", "they", "that", "there"} & set(words(asked))
         sought = (text if leans else asked)[-_QUERY_CHARACTERS:]
@@ -116,7 +118,7 @@ class NoteTaker:
             if wants_fact and fit < needed:
                 leads = self._up_to_date(list(nearest)[:MOST_NOTES], history)
                 quotes = {memory: self._lead(memory, sought, today) for memory in leads}
-                return Notes() if self._answers_itself(text, asked) else Notes(known=False, leads=quotes)
+                return Notes() if _answers_itself(parts, asked) else Notes(known=False, leads=quotes)
             close = [memory for memory, behind in nearest.items() if behind < _MARGIN and fit >= needed]
             relevant, wants_fact = close[: MOST_NOTES if asked else 1], wants_fact or (of_fact and fit >= _PLAIN_AT)
         relevant = self._up_to_date(relevant, history)
@@ -133,11 +135,6 @@ class NoteTaker:
         if _PRIVATE.search(asked) and people & {name for name in names if content_words(name)}:
             return True
         return bool(_PERSONAL.search(asked) or found.query.speakers or any(map(self._beliefs.knows_person, names)))
-
-    def _answers_itself(self, text: str, asked: str) -> bool:
-        """As in "I have 3 apples and eat one. How many apples do I have?"."""
-        told = " ".join(sentence for sentence in sentences(text) if not is_question(sentence))
-        return bool(set(content_words(told)) & set(content_words(asked))) or len(content_words(told)) > 15
 
     def _nearest(self, sought: str, found: Found) -> tuple[dict[Memory, float], float]:
         """Best first, each with how far it is behind the best. Then how well any of them fits."""
@@ -185,6 +182,17 @@ class NoteTaker:
         elif dated:
             whose += f" on {spoken(written)}"
         return f'From your memory, {whose}: "{quote}"'
+
+
+def _parted(sentence: str) -> tuple[str, ...]:
+    """ "I boiled some eggs, how long do they keep?" tells one thing about the user, and asks another that is not."""
+    return found.groups() if is_question(sentence) and (found := _TELLS_THEN_ASKS.fullmatch(sentence)) else (sentence,)
+
+
+def _answers_itself(parts: Sequence[str], asked: str) -> bool:
+    """As in "I have 3 apples and eat one. How many apples do I have?"."""
+    told = " ".join(part for part in parts if not is_question(part))
+    return bool(set(content_words(told)) & set(content_words(asked))) or len(content_words(told)) > 15
 
 
 def _of_period(asked: str, found: Found) -> list[Memory]:
