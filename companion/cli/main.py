@@ -2,6 +2,7 @@
 
 import io
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -16,10 +17,17 @@ for group in (talk, remember, browse, life, character, keep, setup):
     app.add_typer(group.app)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"Companion {version('desk-companion')}")
+        raise typer.Exit
+
+
 @app.callback()
 def companion(
     context: typer.Context,
     home: Annotated[Path | None, typer.Option(help="The companion's folder. Also COMPANION_HOME.")] = None,
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     """A companion that lives on your own computer."""
     context.obj = home

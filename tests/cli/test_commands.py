@@ -1,4 +1,6 @@
 import json
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -22,6 +24,11 @@ def test_init_takes_a_home_on_either_side_and_never_overwrites(cli, tmp_path):
     assert (again.code, "already lives here" in again.err) == (2, True)
     doctor = cli("doctor", f"--home={tmp_path / 'a'}", "--json")
     assert json.loads(doctor.out)["model"]["path"] == str(tmp_path / "models/smollm2-360m.gguf")
+
+
+def test_version_is_the_projects(cli):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert cli("--version").out == f"Companion {project['version']}\n"
 
 
 def test_chat(cli, model):

@@ -62,6 +62,14 @@ def test_snapshots_come_on_schedule_reuse_what_is_unchanged_and_record_gaps(comp
     assert "still itself" in (home / "journal/snapshots/4.md").read_text()
 
 
+def test_snapshots_go_on_after_a_clock_that_was_a_year_ahead(companion, clock):
+    wait(companion, clock, 365)
+    before = len(companion.character.snapshots())
+    for days in (-364, 6, 1):
+        wait(companion, clock, days)
+    assert sorted(one.at.day for one in companion.character.snapshots() if one.id > before) == [5, 12]
+
+
 def test_probes_use_the_chat_prompt_with_its_lessons(companion, model):
     companion.say("Keep your answers short.")
     companion.character.snapshot()

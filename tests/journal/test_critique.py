@@ -41,6 +41,16 @@ def test_three_nights_asleep_are_caught_up_once(companion, model, clock):
     assert [prompt.name for prompt in model.prompts].count("diary") == 1
 
 
+def test_nights_go_on_after_a_clock_that_was_a_year_ahead(companion, model, clock, page):
+    model.script["diary"] = echo
+    for text, jump in ((DAYS[0], 365), (DAYS[1], -365)):
+        clock.advance(timedelta(days=jump))
+        companion.say(text)
+        clock.advance(timedelta(days=1))
+        companion.tick()
+    assert "Bram" in page("2027-01-05").split("## Looking back")[1]
+
+
 @pytest.mark.parametrize(
     "invention",
     [

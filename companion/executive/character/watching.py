@@ -46,7 +46,7 @@ class Watcher:
         for reason, mark in self._instrument().items():
             if mark != self._store.mark(f"snapshot {reason}"):
                 return reason
-        if now.timestamp() >= self._store.mark("snapshot due"):
+        if now.timestamp() >= self._scheduled(now):
             return "schedule"
         number, at = self._store.tuples("SELECT id, at FROM selves ORDER BY id DESC LIMIT 1")[0]
         settled = (
@@ -97,9 +97,14 @@ class Watcher:
         for reason, mark in self._instrument().items():
             self._store.set_mark(f"snapshot {reason}", mark)
 
+    def _scheduled(self, now: datetime) -> int:
+        """Now, if it is well over a period away: the clock has been set back, or the period shortened."""
+        due = self._store.mark("snapshot due")
+        return due if due - now.timestamp() < self._period + 86400 else int(now.timestamp())
+
     def _advance_schedule(self, now: datetime) -> None:
         """A snapshot stands for the latest time that has come. Each earlier one is a gap."""
-        due = self._store.mark("snapshot due")
+        due = self._scheduled(now)
         if (missed := int((now.timestamp() - due) // self._period)) >= 0:
             for number in range(max(missed - _MOST_GAPS, 0), missed):
                 self.snapshots.add(datetime.fromtimestamp(due + number * self._period, now.tzinfo), "gap", {}, None)

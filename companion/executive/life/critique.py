@@ -31,7 +31,8 @@ class Critique:
 
     def due(self, today: date) -> list[date]:
         """Days that have ended. One on which nothing happened has no page, and gets none."""
-        done = self._store.mark("critiqued")
+        if (done := self._store.mark("critiqued")) > today.toordinal():  # the clock was ahead, and has been put right
+            done = today.toordinal() - 2
         return [day for day in self._journal.days(date.fromordinal(done + 1)) if day < today]
 
     def run(self, days: list[date], now: datetime) -> None:
