@@ -20,7 +20,7 @@ from companion.mind.care import POINTER, speaks_of_self_harm
 from companion.mind.context import ChatContext, Turn
 from companion.mind.grounds import Grounds
 from companion.mind.infer import infer, inference_prompts
-from companion.mind.manner import Manner, choose_manner
+from companion.mind.manner import Manner, choose_manner, greeting_manner
 from companion.mind.notes import ASKS_NAME, NEAR_TURNS, Notes, NoteTaker, time_line
 from companion.mind.probe import Persona
 from companion.mind.prompting import render
@@ -119,7 +119,9 @@ class Conversation:
 
     def greet(self, on_text: OnText | None, stop: threading.Event | None) -> Reply:
         with self.lock, self._attending():
-            ask = _Ask(Turn("user", render("greeting", user_name=self._settings.user_name)), self._manner(""))
+            name = self._settings.user_name
+            manner = greeting_manner(self._reply_tokens(), self._settings.temperature, name)
+            ask = _Ask(Turn("user", render("greeting", user_name=name)), manner)
             return self._reply(ask, None, on_text, stop)
 
     def wake(self) -> None:
@@ -296,7 +298,7 @@ class Conversation:
         read = f"{keep:,} of its {len(text):,} characters were read, from the start and the end"
         return shown, (f"That was too long to read at once: {read}.{stored}",)
 
-    def _manner(self, text: str, known: bool | None = None) -> Manner:
+    def _manner(self, text: str, known: bool | None) -> Manner:
         instructions, settings = self._memory.beliefs.instructions(), self._settings
         replies = [turn.text for turn in self.context.turns if turn.role == "assistant"]
         return choose_manner(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from companion.memory.beliefs import Belief
 from companion.memory.moods import is_bad_news
 from companion.memory.text import content_words, is_question, sentences
-from companion.mind.ruts import AMNESIA, BOILERPLATE, CHEER, SIGN_OFFS, Ruts, habits
+from companion.mind.ruts import AMNESIA, BOILERPLATE, CHEER, HELP_DESK, SIGN_OFFS, Ruts, habits
 from companion.model.protocol import Sampling
 
 # Told that it has no such memory, it invents one or repeats the question. Starting its sentence for it works.
@@ -94,6 +94,12 @@ def choose_manner(
     opening = ("Your" if about["own"] else "You") if about else ""
     sampling = replace(sampling, not_first=_ABOUT_THE_NOTE) if opening else sampling
     return Manner(sampling, opening, enough_words=enough, ruts=Ruts(AMNESIA, later, user_name))
+
+
+def greeting_manner(max_tokens: int, temperature: float, user_name: str) -> Manner:
+    asks_name = ("What's your name", "What is your name") if user_name else ()
+    ruts = Ruts((*HELP_DESK, *asks_name), user_name=user_name)
+    return Manner(Sampling(max_tokens, temperature, not_first=_ECHOES, vary=True), ruts=ruts)
 
 
 def without_restating(answer: str, question: str) -> str:

@@ -28,6 +28,10 @@ BOILERPLATE = (
     *("I'm just an AI", "I'm an AI", "I'm a text"),
     *_phrases("I don't have", "access|the ability|the capability|personal|a physical|real-time"),
 )
+HELP_DESK = (
+    *_phrases("How", "can|may", "I", "assist|help"),
+    *("What can I help", "I'm here to help", "I'm here to assist"),
+)
 CHEER = (
     *_phrases("That sounds|That's|It sounds|Sounds|How", "fun|great|exciting|wonderful|lovely|fantastic|amazing"),
     *_phrases("That sounds like|Sounds like", "fun|a lot of fun|a fun|a great|an exciting|a wonderful|a lovely"),

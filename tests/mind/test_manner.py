@@ -1,5 +1,6 @@
 import pytest
 
+from companion import Companion
 from companion.mind.manner import choose_manner, without_restating
 
 
@@ -86,6 +87,15 @@ def test_a_sentence_that_starts_down_a_rut_is_never_shown(companion, model, mess
 def test_a_refusal_or_a_true_answer_is_no_rut(companion, model, message, reply):
     tries(model, reply, "Restarted.")
     assert companion.say(message).text == reply
+
+
+@pytest.mark.parametrize("rut", ["What's your name, Wren?", "How can I assist you today?"])
+def test_its_first_words_are_no_help_desks_and_ask_no_name_that_it_has(model, home, rut):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text('[chat]\nuser_name = "Wren"')
+    tries(model, f"Hello! {rut}", "Do you cook?")
+    with Companion.open(home) as companion:
+        assert companion.greet().text == "Hello! Do you cook?"
 
 
 def test_it_does_not_end_on_the_same_question_twice(companion, model):
