@@ -23,9 +23,11 @@ def quoted(memory: Memory) -> QFrame:
 
 
 def thumbs(what: str, on_rate: Callable[[bool], object], rating: int = 0) -> list[QPushButton]:
+    """Drawn by the style sheet, since a system may have no emoji font."""
     made = []
-    for sign, picture, word in ((1, "👍", "Good"), (-1, "👎", "Bad")):
-        made.append(thumb := button(picture, partial(on_rate, sign > 0), "quiet", checkable=True))
+    for sign, way, word in ((1, "up", "Good"), (-1, "down", "Bad")):
+        made.append(thumb := button("", partial(on_rate, sign > 0), "quiet", checkable=True))
+        thumb.setProperty("thumb", way)
         thumb.setChecked(rating == sign)
         thumb.setAccessibleName(f"{word} {what}")
         thumb.setToolTip(f"{word} {what}")
