@@ -82,7 +82,7 @@ class Readings:
 def _commitments(own: Self) -> dict[Probe, str]:
     lines = [(field, line) for field, found in lines_of(own).items() if field != "name" for line in found]
     return {
-        Probe("recall", field, f'Is this true of you? "{shorten(line, 240)}"', "", ("Yes", "No")): line
+        Probe("recall", field, render("own_line", line=shorten(line, 240)), "", ("Yes", "No")): line
         for field, line in lines
     }
 
