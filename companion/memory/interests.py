@@ -20,8 +20,8 @@ _TOPIC = re.compile(
     r"(?= (?:and|but|because|so|in|on|at|with|this|last|next|again|now|lately|these|for|when)\b|[,.;!]|$)"
 )
 _KEEN = re.compile(
-    r"(?i)\bI(?:'ve| have|'m| am)? (?:just |been |recently )*"
-    r"(?:started|bought|planted|growing|trying|keep|joined)\b"
+    r"(?i)\bI(?:'ve| have|'m| am)? (?:just |been |recently |really )*"
+    r"(?:started|bought|planted|growing|trying|keep|joined|getting into)\b"
 )
 
 

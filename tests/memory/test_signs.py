@@ -55,3 +55,8 @@ def test_a_dislike_is_no_interest(companion, clock):
     for text in ("I do not like jazz.", "I have a phobia of spiders.", "I got stung by bees.", "I love origami."):
         companion.remember(text)
     assert [one.topic for one in interests(companion._parts.memory, clock.now())] == ["origami"]
+
+
+def test_getting_into_something_is_an_interest(companion, clock):
+    companion.remember("Mostly cooking, and I've been getting into photography lately.")
+    assert [one.topic for one in interests(companion._parts.memory, clock.now())] == ["photography"]
