@@ -107,7 +107,7 @@ class Briefings:
     def _deed(self, goal: Goal) -> str:
         lead = f"**{self._named(goal.at.date())}, {goal.at:%H:%M}**"
         if goal.kind == "read" and (notes := self._current(numbers_in(goal.made, "m"))):
-            return f"{lead} I read {source_of(notes[0])}, and noted {quoted(notes[0].text, 200)}"
+            return f"{lead} I read and noted {quoted(notes[0].text, 200)} ({source_of(notes[0])})"
         return f"{lead} {escape(goal.title)}. {escape(goal.result)}"
 
     def _plans(self, when: str) -> Report | None:

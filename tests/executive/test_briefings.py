@@ -65,7 +65,7 @@ def test_it_tells_what_it_did_from_its_goals(companion, clock, model):
         clock.advance(timedelta(minutes=15))
         companion.tick()
     reply = companion.say("what did you do while I was out")
-    assert "I read Library: Chess, and noted “" in reply.text and reply.recalled[1].text[:30] in reply.text
+    assert "” (Library: Chess)" in reply.text and reply.recalled[1].text[:30] in reply.text
     assert companion.say("What did you do yesterday?").text.startswith("I did nothing of my own yesterday.")
     assert len(model.chats) == 1
 
