@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from companion.memory.beliefs import Belief
 from companion.memory.moods import is_bad_news
 from companion.memory.text import content_words, is_question, sentences
-from companion.mind.ruts import AMNESIA, BOILERPLATE, CHEER, HELP_DESK, SIGN_OFFS, Ruts, habits
+from companion.mind.ruts import AMNESIA, BOILERPLATE, CHEER, HELP_DESK, SIGN_OFFS, Ruts, habits, worn_condolences
 from companion.model.protocol import Sampling
 
 # Told that it has no such memory, it invents one or repeats the question. Starting its sentence for it works.
@@ -78,7 +78,8 @@ def choose_manner(
     enough = _SHORT_REPLY_WORDS if any(map(_wants_short, lengths)) and not roomy else None
     later = () if roomy and not small_talk else (*SIGN_OFFS, *habits(replies, small_talk))
     if known is None:
-        unasked = (*later, *BOILERPLATE, *CHEER * is_bad_news(message)) if small_talk else ()
+        out_of_tune = CHEER if is_bad_news(message) else worn_condolences(replies)
+        unasked = (*later, *BOILERPLATE, *out_of_tune) if small_talk else ()
         not_memory = small_talk or _WANTS_A_VIEW.search(message) or not _FIRST_PERSON.search(message)
         return Manner(
             Sampling(max_tokens, temperature, not_first=_ECHOES, vary=True),

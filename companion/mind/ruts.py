@@ -37,6 +37,7 @@ CHEER = (
     *_phrases("That sounds like|Sounds like", "fun|a lot of fun|a fun|a great|an exciting|a wonderful|a lovely"),
     *("Congratulations", "You must be excited"),
 )
+_CONDOLENCES = _phrases("I'm sorry|I'm so sorry|I'm really sorry|Sorry", "to hear")
 _APOLOGIES = ("i m sorry", "as an ai language model", "as an ai companion", "as an ai")
 _LEAD_IN = (*_APOLOGIES, "oh", "ah", "well", "wow", "but", "and", "sorry", "unfortunately")
 _REPLIES_IN_MIND = 6
@@ -63,6 +64,12 @@ def habits(replies: Sequence[str], small_talk: bool) -> list[str]:
                 found.append(start)
             starts.add(start)
     return found
+
+
+def worn_condolences(replies: Sequence[str]) -> Sequence[str]:
+    """Once it has been sorry to hear one thing, it is sorry to hear anything."""
+    said = _plain(" ".join(replies[-_REPLIES_IN_MIND:]))
+    return _CONDOLENCES if any(_plain(one) in said for one in _CONDOLENCES) else ()
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,13 @@ def test_a_start_that_it_has_used_twice_is_avoided_in_small_talk_alone(companion
     assert companion.say("I ran.").text == "Nice. Well done."
 
 
+def test_it_is_sorry_to_hear_again_only_if_the_news_is_bad(companion, model):
+    tries(model, sorry := "I'm sorry to hear that.")
+    assert [companion.say(text).text for text in ("Dad is in hospital.", "My gran died.")] == [sorry, sorry]
+    tries(model, sorry, "Cats do that.")
+    assert companion.say("The cat is asleep on the flour.").text == "Cats do that."
+
+
 def test_a_model_that_knows_only_the_rut_still_replies(companion, model):
     tries(model, "That sounds fun!")
     assert (companion.say("I'm dreading it.").text, len(model.chats)) == ("That sounds fun!", 4)
