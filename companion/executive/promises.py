@@ -9,20 +9,23 @@ from dataclasses import replace
 from datetime import UTC, timedelta
 from functools import partial
 
-from companion.clock import Clock
+from companion.clock import MONTHS, WEEKDAYS, Clock
 from companion.events import Announced, Events
-from companion.journal.markdown import escape
+from companion.journal.markdown import escape, quoted
 from companion.memory.episodes import CHAT_THREAD, Memory
 from companion.memory.reminders.book import Reminder, Reminders
 from companion.memory.reminders.phrases import Timing, respell
 from companion.memory.reminders.requests import Request, only_timing, read_request
 from companion.memory.reminders.schedule import Schedule, UnclearError, settle, spoken_moment
+from companion.memory.statements import relatives
 from companion.memory.stream import MemoryStream
-from companion.memory.text import content_words, stems
+from companion.memory.text import content_words, sentences, stems
 from companion.mind.converse import Report
 
 SNOOZE = timedelta(minutes=10)
 _LATE_AFTER = timedelta(minutes=5)
+_JUST_SAID = timedelta(minutes=15)
+_SOMEONE_MEANT = re.compile(r"(?i)\b(?:her|him|his|them)\b")
 _LONGEST = 600
 _OPENING = r"(?i)(?:(?:please|can you|could you|ok|okay|actually|no|oh|wait|sorry),? )*"
 _SETS = re.compile(
@@ -214,11 +217,29 @@ class Promises:
                 late = now.timestamp() - reminder.due.timestamp() > _LATE_AFTER.total_seconds()
                 text = f"Reminder: {escape(reminder.text) or 'the time is up'}"
                 text += f" (late: it was due on {spoken_moment(reminder.due)})" * late
-                messages.append(
-                    self._memory.announce(text, self._memory.episodes.among([reminder.asked_in]), "reminder")
-                )
+                sources = self._memory.episodes.among([reminder.asked_in])
+                if sources and (meant := self._who_was_meant(reminder.text, sources[0])):
+                    text, sources = f"{text}\n\nYou had just said {quoted(meant[0], 200)}", [*sources, meant[1]]
+                messages.append(self._memory.announce(text, sources, "reminder"))
         for message in messages:
             self._events.emit(Announced(message.text))
+
+    def _who_was_meant(self, task: str, request: Memory) -> tuple[str, Memory] | None:
+        """Days later, "call her" needs the sentence that came before it."""
+        if not _SOMEONE_MEANT.search(task) or _names_someone(task):
+            return None
+        before = "thread = ? AND voice = 'user' AND id <= ? ORDER BY id DESC LIMIT 2"
+        for said in self._memory.episodes.where(before, CHAT_THREAD, request.id):
+            if said.status == "current" and request.at - said.at < _JUST_SAID:
+                for sentence in reversed(sentences(said.text)):
+                    if _names_someone(sentence) and not _request(respell(sentence)):
+                        return sentence, said
+        return None
+
+
+def _names_someone(text: str) -> bool:
+    names = set(re.findall(r"(?<= )[A-ZÀ-Þ][a-zà-ÿ]+", text)) - {*WEEKDAYS, *MONTHS}
+    return bool(names or relatives(text))
 
 
 def _request(text: str) -> Request | None:

@@ -142,6 +142,36 @@ def test_after_three_nights_asleep_each_arrives_once_marked_late(companion, reop
     assert (pending(companion), model.prompts) == ([("01-08 07:00", "stretch", "every day")], [])
 
 
+@pytest.mark.parametrize(
+    ("before", "minutes", "asked", "quoted"),
+    [
+        ("Long day. My sister is *ill*.", 1, "Remind me at 5 to call her", "My sister is \\*ill\\*."),
+        ("I saw Ann.", 1, "I owe Tomas a pint. Remind me at 5 to text him", "I owe Tomas a pint."),
+        ("My sister is ill.", 60, "Remind me at 5 to call her", ""),
+        ("My sister is ill.", 1, "Remind me at 5 to give Ann her keys", ""),
+        ("My sister is ill.", 1, "Remind me at 5 to stretch", ""),
+        ("The bins go out on Monday.", 1, "Remind me at 5 to rinse them", ""),
+    ],
+)
+def test_call_her_arrives_with_who_was_meant(companion, clock, before, minutes, asked, quoted):
+    companion.say(before)
+    clock.advance(timedelta(minutes=minutes))
+    companion.say(asked)
+    clock.advance(timedelta(hours=8))
+    companion.tick()
+    (arrived,) = (message.text for message in companion.inbox() if message.origin == "reminder")
+    assert arrived.split("\n\n")[1:] == [f"You had just said “{quoted}”"] * bool(quoted)
+
+
+def test_who_was_meant_is_not_quoted_once_forgotten(companion, clock):
+    companion.say("My sister Dana is ill.")
+    companion.say("Remind me at 5 to call her")
+    companion.forget("Dana")
+    clock.advance(timedelta(hours=8))
+    companion.tick()
+    assert [message.text for message in companion.inbox()] == ["Reminder: call her"]
+
+
 def test_a_clock_change_and_a_flight(model, home):
     clock = ManualClock(datetime(2027, 3, 26, 12, 0, tzinfo=ZoneInfo("Europe/Lisbon")))
     with Companion.open(home, clock=clock) as companion:
