@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from companion.memory.episodes import CHAT_THREAD, Memory
-from companion.memory.statements import BeliefKind, Statement, retracted_words, statements
+from companion.memory.statements import BeliefKind, Statement, relatives, retracted_words, statements
 from companion.memory.text import content_words
 from companion.store.database import Store
 
@@ -90,6 +90,12 @@ class Beliefs:
 
     def knows_person(self, name: str) -> bool:
         return bool(self._store.value("SELECT 1 FROM beliefs WHERE +kind = 'person' AND name = ? LIMIT 1", [name]))
+
+    def naming(self, relation: str) -> list[Belief]:
+        """For each such person or pet, the latest sentence that says both who they are and what they are called."""
+        said = self._where("+b.holder = '' AND b.relation = ? AND b.name != '' ORDER BY e.epoch, b.id", relation)
+        latest = {name: one for one in said for whom, name in relatives(one.quote) if name and whom == relation}
+        return sorted(latest.values(), key=lambda belief: (belief.at, belief.id), reverse=True)
 
     def _line(self, holder: str, statement: Statement, relation: str) -> int | None:
         if statement.topic:

@@ -13,6 +13,7 @@ from companion.memory.beliefs import Beliefs
 from companion.memory.dates import spoken, spoken_with_weekday, with_dates
 from companion.memory.episodes import Episodes, Memory
 from companion.memory.recall import Found, Recall
+from companion.memory.statements import whose_name
 from companion.memory.text import content_words, is_question, sentences, shorten, stems, words
 
 MOST_NOTES = 3
@@ -115,6 +116,9 @@ class NoteTaker:
             nearest, fit = self._nearest(sought, found)
             # What other people said, and dates, are beyond the second look.
             needed = _SURE_AT if wants_fact and not (found.query.speakers or found.query.periods) else _RELEVANT_AT
+            if fit < needed and (named := self._naming(asked, skip)):
+                # A name holds, whatever else in its sentence has changed.
+                nearest, fit, wants_fact, history = dict.fromkeys(named, 0), math.inf, True, True
             if wants_fact and fit < needed:
                 leads = self._up_to_date(list(nearest)[:MOST_NOTES], history)
                 quotes = {memory: self._lead(memory, sought, today) for memory in leads}
@@ -126,6 +130,11 @@ class NoteTaker:
         dated = found.query.asks_when or bool(found.query.periods)
         lines = [self._line(memory, sought, today, dated) for memory in reversed(fresh)]  # the best one last
         return Notes(tuple(relevant if wants_fact else fresh), tuple(lines), bool(relevant) if wants_fact else None)
+
+    def _naming(self, asked: str, skip: Collection[int]) -> list[Memory]:
+        """ "My cat Miso is asleep" is no likelier an answer to "What's my cat called?" than any news of the cat."""
+        beliefs = self._beliefs.naming(relation) if (relation := whose_name(asked)) else []
+        return [self._episodes.get(one.memory_id) for one in beliefs[:MOST_NOTES] if one.memory_id not in skip]
 
     def _is_personal(self, asked: str, found: Found) -> bool:
         """Whether only memory could answer it, unlike general knowledge."""

@@ -97,3 +97,28 @@ def test_what_only_memory_could_answer_is_not_left_to_invention(companion, encod
     companion.remember("Gene walked off to Lisbon with my ladder.")
     monkeypatch.setattr(encoder, "rerank", lambda _, texts: [-15.0] * len(texts))
     assert companion.say(question).text.startswith(ADMISSION) == personal
+
+
+@pytest.mark.parametrize(
+    ("question", "named"),
+    [
+        ("What's my cat called?", ["Pip", "Miso"]),
+        ("whats my cats name again", ["Pip", "Miso"]),
+        ("Do you remember my mom’s name?", ["York", "Ruth"]),
+        ("Who is my mother?", ["York", "Ruth"]),
+        ("What's my dog called?", []),
+        ("What's my cat's vet called?", []),
+        ("Who is my mother seeing?", []),
+    ],
+)
+def test_a_name_given_in_passing_answers_who_that_is(companion, encoder, monkeypatch, question, named):
+    monkeypatch.setattr(encoder, "rerank", lambda _, texts: [-15.0] * len(texts))
+    told = {
+        "Miso": "My cat Miso is asleep on the flour bag again.",
+        "Pip": "Our cat Pip hates the hoover.",
+        "Ruth": "My mum Ruth lives in Leeds.",
+        "York": "Ruth moved to York.",
+    }
+    for text in (*told.values(), "My dog is ill."):
+        companion.remember(text)
+    assert [memory.text for memory in companion.say(question).recalled] == [told[name] for name in named]
