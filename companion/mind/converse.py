@@ -20,6 +20,7 @@ from companion.mind.care import POINTER, speaks_of_self_harm
 from companion.mind.context import ChatContext, Turn
 from companion.mind.grounds import Grounds
 from companion.mind.infer import infer, inference_prompts
+from companion.mind.lists import is_list
 from companion.mind.manner import Manner, choose_manner, greeting_manner
 from companion.mind.notes import ASKS_NAME, NEAR_TURNS, Notes, NoteTaker, time_line
 from companion.mind.probe import Persona
@@ -218,7 +219,7 @@ class Conversation:
 
     def _report(self, report: Report, text: str, message: Memory | None, on_text: OnText | None) -> Reply:
         self._start()
-        turn = Turn("user", text, message.id if message else None)
+        turn = None if is_list(report.text) else Turn("user", text, message.id if message else None)
         if stored := self._keep(turn, Written(report.text, "complete"), message, report.sources):
             self._memory.store.update("episodes", stored, origin="errand")
         if on_text:
@@ -325,12 +326,16 @@ class Conversation:
         promised = (_NOT_SET,) if _PROMISE.search(text) else ()
         return Reply(text, ask.recalled, written.ending, ask.notices + doubts + promised, stored)
 
-    def _keep(self, turn: Turn, written: Written, message: Memory | None, recalled: Sequence[Memory]) -> int | None:
+    def _keep(
+        self, turn: Turn | None, written: Written, message: Memory | None, recalled: Sequence[Memory]
+    ) -> int | None:
+        """With no `turn`, the exchange stays out of the model's view."""
         with self._memory.store.transaction():
             stored = (
                 None if self.off_the_record else self._memory.speak(written.text, message, recalled, written.ending).id
             )
-            self.context.append([turn, Turn("assistant", written.text, stored)], on_record=bool(stored))
+            if turn:
+                self.context.append([turn, Turn("assistant", written.text, stored)], on_record=bool(stored))
         return stored
 
     def _write(self, ask: _Ask, on_text: OnText | None, stop: threading.Event | None) -> Written:

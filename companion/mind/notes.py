@@ -15,6 +15,7 @@ from companion.memory.episodes import Episodes, Memory
 from companion.memory.recall import Found, Recall
 from companion.memory.statements import whose_name
 from companion.memory.text import content_words, is_question, sentences, shorten, stems, words
+from companion.mind.lists import last_list, list_line, points_back
 
 MOST_NOTES = 3
 NEAR_TURNS = 6
@@ -100,6 +101,8 @@ class NoteTaker:
     ) -> Notes:
         parts = [part for sentence in sentences(text) for part in _parted(sentence)]
         asked = " ".join(filter(is_question, parts))
+        if points_back(parts) and not _PERSONAL.search(asked) and (listed := last_list(self._episodes, skip, today)):
+            return Notes((listed,), (list_line(listed),))
         # A question that leans on the sentence before it ("Where does she live?") needs that sentence too.
         leans = not content_words(asked) or {"he", "she", "it", "they", "that", "there"} & set(words(asked))
         sought = (text if leans else asked)[-_QUERY_CHARACTERS:]

@@ -79,3 +79,29 @@ def test_what_it_says_that_it_can_do_works(companion, model):
     ):
         companion.say(text)
     assert (len(companion.reminders()), model.chats) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("then", "shown"),
+    [
+        ("Which of those comes first?", True),
+        ("Thanks. Tell me more about it", True),
+        ("What should I cook?", False),
+        ("My loaf came out dense. Why is that?", False),
+        ("It is raining.", False),
+    ],
+)
+def test_the_model_sees_a_list_only_when_it_is_asked_about_it(week, model, then, shown):
+    week.say("What's on tomorrow?")
+    week.say(then)
+    seen = "\n".join(message.text for message in model.chats[-1].messages)
+    assert "What's on tomorrow?" not in seen
+    assert ("You had just listed: Tomorrow: a reminder at 15:00: call *Dana*; " in seen) == shown
+
+
+def test_a_list_that_was_asked_about_leaves_its_view_when_forgotten(week, holding):
+    week.say("What's on tomorrow?")
+    week.say("Which of those comes first?")
+    week.forget("Dana")
+    week.close()
+    assert holding("Dana") == []
