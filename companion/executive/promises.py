@@ -219,7 +219,8 @@ class Promises:
                 text += f" (late: it was due on {spoken_moment(reminder.due)})" * late
                 sources = self._memory.episodes.among([reminder.asked_in])
                 if sources and (meant := self._who_was_meant(reminder.text, sources[0])):
-                    text, sources = f"{text}\n\nYou had just said {quoted(meant[0], 200)}", [*sources, meant[1]]
+                    text += f"\n\nWhen you asked, you had just said {quoted(meant[0], 200)}"
+                    sources.append(meant[1])
                 messages.append(self._memory.announce(text, sources, "reminder"))
         for message in messages:
             self._events.emit(Announced(message.text))

@@ -25,6 +25,7 @@ from companion.mind.manner import Manner, choose_manner, greeting_manner
 from companion.mind.notes import ASKS_NAME, NEAR_TURNS, Notes, NoteTaker, time_line
 from companion.mind.probe import Persona
 from companion.mind.prompting import render
+from companion.mind.ruts import unaddressed
 from companion.mind.speech import Speech
 from companion.model.protocol import Ending, LanguageModel, Message, Prompt, Sampling, Written
 
@@ -335,7 +336,8 @@ class Conversation:
                 None if self.off_the_record else self._memory.speak(written.text, message, recalled, written.ending).id
             )
             if turn:
-                self.context.append([turn, Turn("assistant", written.text, stored)], on_record=bool(stored))
+                reply = Turn("assistant", unaddressed(written.text, self._settings.user_name), stored)
+                self.context.append([turn, reply], on_record=bool(stored))
         return stored
 
     def _write(self, ask: _Ask, on_text: OnText | None, stop: threading.Event | None) -> Written:

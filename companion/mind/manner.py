@@ -7,7 +7,17 @@ from dataclasses import dataclass, field, replace
 from companion.memory.beliefs import Belief
 from companion.memory.moods import is_bad_news
 from companion.memory.text import content_words, is_question, sentences
-from companion.mind.ruts import AMNESIA, BOILERPLATE, CHEER, HELP_DESK, SIGN_OFFS, Ruts, habits, worn_condolences
+from companion.mind.ruts import (
+    AMNESIA,
+    BOILERPLATE,
+    CHEER,
+    HELP_DESK,
+    NOTES_READ_OUT,
+    SIGN_OFFS,
+    Ruts,
+    habits,
+    worn_condolences,
+)
 from companion.model.protocol import Sampling
 
 # Told that it has no such memory, it invents one or repeats the question. Starting its sentence for it works.
@@ -76,7 +86,7 @@ def choose_manner(
     lengths = [belief.quote for belief in instructions if belief.topic == "reply length"]
     roomy, small_talk = bool(_NEEDS_ROOM.search(message)), _is_small_talk(message)
     enough = _SHORT_REPLY_WORDS if any(map(_wants_short, lengths)) and not roomy else None
-    later = () if roomy and not small_talk else (*SIGN_OFFS, *habits(replies, small_talk))
+    later = () if roomy and not small_talk else (*SIGN_OFFS, *NOTES_READ_OUT, *habits(replies, small_talk))
     if known is None:
         out_of_tune = CHEER if is_bad_news(message) else worn_condolences(replies)
         unasked = (*later, *BOILERPLATE, *out_of_tune) if small_talk else ()

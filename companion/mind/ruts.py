@@ -23,6 +23,7 @@ AMNESIA = (
     *_phrases("I can't|I cannot|I don't", "remember|recall|retain", "specific|previous|past|personal|conversations"),
     "I don't have the ability to access personal",
 )
+NOTES_READ_OUT = _phrases("From|According to", "your|my", "clock|memory")
 SIGN_OFFS = ("I'm here to chat", "I'm here if", "If you need someone")
 BOILERPLATE = (
     *("I'm just an AI", "I'm an AI", "I'm a text"),
@@ -70,6 +71,11 @@ def worn_condolences(replies: Sequence[str]) -> Sequence[str]:
     """Once it has been sorry to hear one thing, it is sorry to hear anything."""
     said = _plain(" ".join(replies[-_REPLIES_IN_MIND:]))
     return _CONDOLENCES if any(_plain(one) in said for one in _CONDOLENCES) else ()
+
+
+def unaddressed(reply: str, user_name: str) -> str:
+    """For its own view of a reply. Once it has seen itself say "That's lovely, Ann", every reply says "Ann"."""
+    return re.sub(rf", {re.escape(user_name)}(?=[.!?](?:\s|$))", "", reply) if user_name else reply
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,7 @@ def test_call_her_arrives_with_who_was_meant(companion, clock, before, minutes, 
     clock.advance(timedelta(hours=8))
     companion.tick()
     (arrived,) = (message.text for message in companion.inbox() if message.origin == "reminder")
-    assert arrived.split("\n\n")[1:] == [f"You had just said “{quoted}”"] * bool(quoted)
+    assert arrived.split("\n\n")[1:] == [f"When you asked, you had just said “{quoted}”"] * bool(quoted)
 
 
 def test_who_was_meant_is_not_quoted_once_forgotten(companion, clock):

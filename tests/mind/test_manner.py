@@ -98,6 +98,21 @@ def test_its_first_words_are_no_help_desks_and_ask_no_name_that_it_has(model, ho
         assert companion.greet().text == "Hello! Do you cook?"
 
 
+def test_it_does_not_see_itself_call_the_user_by_name(model, home):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text('[chat]\nuser_name = "Wren"')
+    tries(model, "Lovely, Wren! You, Wren, are lucky.")
+    with Companion.open(home) as companion:
+        assert companion.say("The sun is out.").text == "Lovely, Wren! You, Wren, are lucky."
+        companion.say("It is warm too.")
+    assert model.chats[-1].messages[-2].text == "Lovely! You, Wren, are lucky."
+
+
+def test_it_does_not_read_out_its_notes(companion, model):
+    tries(model, "Lovely! From your clock, it is Monday.", "Good loaves take time.")
+    assert companion.say("I baked bread.").text == "Lovely! Good loaves take time."
+
+
 def test_it_does_not_end_on_the_same_question_twice(companion, model):
     tries(model, "Nice. What else did you do today?")
     companion.say("I baked.")
