@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from companion.memory.beliefs import Belief
 from companion.memory.moods import is_bad_news
+from companion.memory.statements import whose_name
 from companion.memory.text import content_words, is_question, sentences
 from companion.mind.ruts import (
     AMNESIA,
@@ -29,6 +30,7 @@ _ABOUT_THEM = re.compile(
 )
 """Or it calls the question too personal. An answer that has begun with "Your" or "You" goes on to the fact."""
 _ABOUT_THE_NOTE = (" words", " memory", " question", " message")  # which would follow "Your"
+_SEVERAL = ("parents", "kids", "children", "friend", "colleague")
 _ECHOES = ("From", "According")  # it would otherwise read its notes out: "From my clock, it is…"
 _FACT_TEMPERATURE = 0.2
 _SHORT_REPLY_WORDS = 8
@@ -101,6 +103,8 @@ def choose_manner(
     sampling = Sampling(max_tokens, min(temperature, _FACT_TEMPERATURE), not_first=_EVASIONS)
     if _wants_short(message):
         return Manner(sampling, enough_words=1, terse_answer_to=message)
+    if (relation := whose_name(message)) and relation not in _SEVERAL and message.count("?") < 2:
+        return Manner(sampling, f"Your {relation} is called", enough_words=1)
     about = _ABOUT_THEM.search(message)
     opening = ("Your" if about["own"] else "You") if about else ""
     sampling = replace(sampling, not_first=_ABOUT_THE_NOTE) if opening else sampling

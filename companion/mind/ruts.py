@@ -22,6 +22,7 @@ AMNESIA = (
     *_phrases("I don't|I do not", "have the", "ability|capability|capacity", "to", "remember|recall|retain|store"),
     *_phrases("I can't|I cannot|I don't", "remember|recall|retain", "specific|previous|past|personal|conversations"),
     "I don't have the ability to access personal",
+    "I can't help you remember",
 )
 NOTES_READ_OUT = _phrases("From|According to", "your|my", "clock|memory")
 SIGN_OFFS = ("I'm here to chat", "I'm here if", "If you need someone")

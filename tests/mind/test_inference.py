@@ -122,3 +122,13 @@ def test_a_name_given_in_passing_answers_who_that_is(companion, encoder, monkeyp
     for text in (*told.values(), "My dog is ill."):
         companion.remember(text)
     assert [memory.text for memory in companion.say(question).recalled] == [told[name] for name in named]
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [("Miso. What a fine name.", "Your cat is called Miso."), ("Tom.", f"Your cat is called… no, {ADMISSION}.")],
+)
+def test_asked_for_a_name_it_gives_the_name(companion, model, written, shown):
+    companion.remember("My cat Miso is asleep on the flour bag again.")
+    model.script["chat"] = written
+    assert companion.say("What's my cat called?").text == shown
