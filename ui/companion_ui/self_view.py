@@ -66,7 +66,8 @@ class SelfView(Cards[Entry]):
             case Snapshot():
                 answers = moved_most(item.body or {}, 3)
                 lines = (f"{one['ask']}\n    Was: {one['original']}\n    Now: {one['current']}" for one in answers)
-                return card("The answers that changed most, and how firmly it gives them", [], *map(Prose, lines))
+                hint = label("A figure near 0 is a toss-up, which any change of wording can tip.", "faint")
+                return card("The answers that changed most, and how firmly it gives them", [], *map(Prose, lines), hint)
             case Creed():
                 sentences = "\n".join(f"{number}. {line}" for number, line in enumerate(item.sentences, 1))
                 return card(
