@@ -258,12 +258,14 @@ def set_up(testing: bool) -> None:
 
 
 def check(pytest_arguments: list[str]) -> int:
+    # The real model takes every core, and crawls if it has to share one, so its tests run alone.
+    everything = [["--numprocesses=2", "--dist=loadfile", "--ignore=tests/live"], ["tests/live"]]
     checks = [
         [PYTHON, "-m", "ruff", "check", "."],
         [PYTHON, "-m", "ruff", "format", "--check", "."],
         [PYTHON, "-m", "mypy"],
         [str(BIN / "lint-imports")],
-        [PYTHON, "-m", "pytest", *pytest_arguments],
+        *([PYTHON, "-m", "pytest", *some] for some in ([pytest_arguments] if pytest_arguments else everything)),
     ]
     return max(bool(subprocess.run(command, cwd=ROOT).returncode) for command in checks)
 
