@@ -1,11 +1,12 @@
 """The models that can be fetched by name, and which of them suits this computer."""
 
-import platform
-import shutil
-import sys
+import subprocess
 from dataclasses import dataclass
+from functools import cache
 
 import psutil
+
+from companion.paths import PYTHON
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class ChatModel:
     gguf: Source | None
     """The publisher's own GGUF, tried first."""
     weights: Source | None = None
-    """The publisher's Llama-architecture safetensors, converted here when there is no GGUF to be had."""
+    """The publisher's safetensors, converted here when there is no GGUF to be had."""
     weights_megabytes: int = 0
     quantization: str = "Q4_K_M"
 
@@ -52,9 +53,13 @@ class Encoder:
 
 
 _LLAMA = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+_SHARDED = (*_LLAMA[:-1], "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors")
 _BERT = (*_LLAMA, "special_tokens_map.json")
 _SENTENCE = (*_BERT, "modules.json", "sentence_bert_config.json", "1_Pooling/config.json")
 _SMOL = "HuggingFaceTB/SmolLM2"
+_GRANITE = "ibm-granite/granite-3.3-2b-instruct"
+_ROOMY_GIGABYTES = 7.3
+"""What a computer that was sold with 8 GB has left after its firmware and graphics."""
 
 # Strongest first: when one fails, the next is offered.
 CHAT_MODELS = {
@@ -63,15 +68,41 @@ CHAT_MODELS = {
         ChatModel(
             name="qwen3-4b",
             title="Qwen3 4B",
-            about="The most capable. Wants a GPU, or 6 cores and 12 GB of memory.",
+            about="The most capable. Wants a GPU.",
             licence="Apache-2.0",
             megabytes=2500,
             gguf=Source("Qwen/Qwen3-4B-GGUF", "main", ("Qwen3-4B-Q4_K_M.gguf",)),
         ),
         ChatModel(
+            name="smollm3-3b",
+            title="SmolLM3 3B",
+            about="The best for an ordinary laptop. Wants 8 GB of memory.",
+            licence="Apache-2.0",
+            megabytes=1920,
+            gguf=Source("ggml-org/SmolLM3-3B-GGUF", "main", ("SmolLM3-Q4_K_M.gguf",)),
+            weights=Source(
+                "HuggingFaceTB/SmolLM3-3B",
+                "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+                (*_SHARDED, "chat_template.jinja"),
+            ),
+            weights_megabytes=6170,
+            quantization="Q4_0",
+        ),
+        ChatModel(
+            name="granite-3.3-2b",
+            title="Granite 3.3 2B",
+            about="A little smaller than SmolLM3, and more formal.",
+            licence="Apache-2.0",
+            megabytes=1550,
+            gguf=Source(f"{_GRANITE}-GGUF", "main", ("granite-3.3-2b-instruct-Q4_K_M.gguf",)),
+            weights=Source(_GRANITE, "707f574c62054322f6b5b04b6d075f0a8f05e0f0", _SHARDED),
+            weights_megabytes=5070,
+            quantization="Q4_0",
+        ),
+        ChatModel(
             name="smollm2-1.7b",
             title="SmolLM2 1.7B",
-            about="Quick on an ordinary laptop.",
+            about="For small computers. Quicker, and misunderstands more.",
             licence="Apache-2.0",
             megabytes=1060,
             gguf=Source(f"{_SMOL}-1.7B-Instruct-GGUF", "main", ("smollm2-1.7b-instruct-q4_k_m.gguf",)),
@@ -133,9 +164,14 @@ class Hardware:
 
     @classmethod
     def detect(cls) -> "Hardware":
-        apple = sys.platform == "darwin" and platform.machine() == "arm64"
-        gpu = apple or any(shutil.which(tool) for tool in ("nvidia-smi", "rocm-smi"))
-        return cls(usable_cores(), psutil.virtual_memory().total / 1e9, gpu)
+        return cls(usable_cores(), psutil.virtual_memory().total / 1e9, _can_offload())
+
+
+@cache
+def _can_offload() -> bool:
+    """Whether this build of llama.cpp finds a GPU. A child asks, since a bad driver ends the process."""
+    code = "import llama_cpp as lib; lib.llama_backend_init(); print(lib.llama_supports_gpu_offload())"
+    return subprocess.run([*PYTHON, "-c", code], capture_output=True).stdout.split()[-1:] == [b"True"]
 
 
 def usable_cores() -> int:
@@ -146,8 +182,9 @@ def usable_cores() -> int:
 
 
 def default_model(hardware: Hardware) -> str:
-    roomy = hardware.gpu or (hardware.cores >= 6 and hardware.gigabytes >= 12)
-    return "qwen3-4b" if roomy else "smollm2-1.7b"
+    if hardware.gigabytes < _ROOMY_GIGABYTES:
+        return "smollm2-1.7b"
+    return "qwen3-4b" if hardware.gpu else "smollm3-3b"
 
 
 def next_model(failed: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Turn a publisher's SmolLM2-style safetensors (Llama architecture, byte-level BPE) into a quantized GGUF.
+"""Turn a publisher's safetensors (Llama or one of its near relatives, with byte-level BPE) into a quantized GGUF.
 
 Run as a child process, since llama.cpp aborts on a fault: `python -m companion.model.convert FOLDER OUT TYPE`.
 """
@@ -17,16 +17,24 @@ import llama_cpp
 import numpy as np
 from numpy.typing import NDArray
 
+# The publisher's class, then llama.cpp's names for the architecture and for its way of splitting text.
+_ARCHITECTURES = {
+    "LlamaForCausalLM": ("llama", "smollm"),
+    "SmolLM3ForCausalLM": ("smollm3", "llama-bpe"),
+    "GraniteForCausalLM": ("granite", "refact"),
+}
+
 
 def convert(folder: Path, target: Path, quantization: str) -> None:
     config = _json(folder / "config.json")
-    if config.get("architectures") != ["LlamaForCausalLM"] or config.get("rope_scaling"):
-        sys.exit(f"{folder}: only plain Llama-architecture weights can be converted")
+    if config["architectures"][0] not in _ARCHITECTURES or config.get("rope_scaling"):
+        sys.exit(f"{folder}: only Llama, SmolLM3 and Granite weights with no rope scaling can be converted")
+    architecture, splitting = _ARCHITECTURES[config["architectures"][0]]
     unquantized = folder / "f16.gguf"
-    writer = gguf.GGUFWriter(unquantized, "llama")
+    writer = gguf.GGUFWriter(unquantized, architecture)
     _describe(writer, config)
-    _add_vocabulary(writer, folder, config)
-    _write_tensors(writer, folder / "model.safetensors", config)
+    _add_vocabulary(writer, folder, config, splitting)
+    _write_tensors(writer, sorted(folder.glob("*.safetensors")), config)
     try:
         _quantize(unquantized, target, quantization)
     finally:
@@ -49,9 +57,14 @@ def _describe(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
+    if config["model_type"] == "granite":
+        writer.add_attention_scale(config["attention_multiplier"])
+        writer.add_embedding_scale(config["embedding_multiplier"])
+        writer.add_residual_scale(config["residual_multiplier"])
+        writer.add_logit_scale(config["logits_scaling"])
 
 
-def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], splitting: str) -> None:
     tokenizer = _json(folder / "tokenizer.json")
     texts = {number: text for text, number in tokenizer["model"]["vocab"].items()}
     kinds = dict.fromkeys(texts, gguf.TokenType.NORMAL)
@@ -60,7 +73,7 @@ def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any
         kinds[added["id"]] = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
     numbers = range(config["vocab_size"])
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(splitting)
     writer.add_token_list([texts[number] for number in numbers])
     writer.add_token_types([kinds[number] for number in numbers])
     writer.add_token_merges(
@@ -69,7 +82,8 @@ def _add_vocabulary(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_json(folder / "tokenizer_config.json")["chat_template"])
+    template = _json(folder / "tokenizer_config.json").get("chat_template")
+    writer.add_chat_template(template or (folder / "chat_template.jinja").read_text(encoding="utf-8"))
 
 
 def _stored_tensors(path: Path) -> Iterator[tuple[str, NDArray[np.uint16]]]:
@@ -84,10 +98,14 @@ def _stored_tensors(path: Path) -> Iterator[tuple[str, NDArray[np.uint16]]]:
             yield name, data[start + low : start + high].view(np.uint16).reshape(entry["shape"])
 
 
-def _write_tensors(writer: gguf.GGUFWriter, path: Path, config: dict[str, Any]) -> None:
+def _write_tensors(writer: gguf.GGUFWriter, shards: list[Path], config: dict[str, Any]) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    tensors = [(name, bits, np.dtype("f4" if bits.ndim == 1 else "f2")) for name, bits in _stored_tensors(path)]
+    tensors = [
+        (name, bits, np.dtype("f4" if bits.ndim == 1 else "f2"))
+        for shard in shards
+        for name, bits in _stored_tensors(shard)
+    ]
     for name, bits, kind in tensors:
         writer.add_tensor_info(str(names.get_name(name, (".weight",))), bits.shape, kind, bits.size * kind.itemsize)
     writer.write_header_to_file()
