@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from companion.executive import models
 from companion.memory.text import content_words
-from companion.mind.prompting import prompt_file
+from companion.model import models
+from companion.model.prompting import prompt_file
 from companion.model.protocol import Written
 
 

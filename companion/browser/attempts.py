@@ -59,7 +59,7 @@ class Attempt:
 
 
 @dataclass(frozen=True)
-class Deed:
+class StepRecord:
     """One step, as recorded."""
 
     action: str
@@ -78,10 +78,17 @@ class Attempts:
         when = {"at": at.isoformat(), "day": str(at.date())}
         return self._store.insert("attempts", goal=goal, url=url, task=task, goal_id=goal_id, **when)
 
-    def note(self, attempt: int, deeds: Sequence[Deed]) -> None:
+    def note(self, attempt: int, steps_taken: Sequence[StepRecord]) -> None:
         with self._store.transaction():
-            for number, deed in enumerate(deeds, 1):
-                values = [attempt, number, deed.action, deed.url, deed.took, deed.screenshot]
+            for number, step_record in enumerate(steps_taken, 1):
+                values = [
+                    attempt,
+                    number,
+                    step_record.action,
+                    step_record.url,
+                    step_record.took,
+                    step_record.screenshot,
+                ]
                 self._store.execute("INSERT OR REPLACE INTO attempt_steps VALUES (?, ?, ?, ?, ?, ?)", values)
 
     def end(self, attempt: int, **columns: object) -> None:
@@ -99,9 +106,11 @@ class Attempts:
         rows = self._store.tuples(f"SELECT {columns} FROM attempts WHERE {condition}", values)
         return [Attempt(number, datetime.fromisoformat(at), *rest) for number, at, *rest in rows]
 
-    def deeds(self, attempt: int) -> list[Deed]:
+    def steps_taken(self, attempt: int) -> list[StepRecord]:
         sql = "SELECT action, url, took, screenshot FROM attempt_steps WHERE attempt_id = ? ORDER BY number"
-        return [Deed(a, url, t if t is None else bool(t), s) for a, url, t, s in self._store.tuples(sql, [attempt])]
+        return [
+            StepRecord(a, url, t if t is None else bool(t), s) for a, url, t, s in self._store.tuples(sql, [attempt])
+        ]
 
     def nearest(self, instruction: Instruction) -> Attempt | None:
         """The most alike in wording. Among equals a success, and then the latest."""

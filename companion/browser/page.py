@@ -78,7 +78,7 @@ class Page:
     hidden: tuple[tuple[str, str], ...] = ()
     """What its forms send unseen. That is shown for approval, and never to the model."""
     more_below: bool = False
-    veiled: bool = False
+    has_modal: bool = False
     """A dialog covers the page, and only its controls are listed."""
     echoes: tuple[str, ...] = ()
     """Lines that only repeat the instruction."""

@@ -250,7 +250,7 @@ const reader = (() => {
         .flatMap(node => attempt(() => [describe(node, page)], [])),
       hidden: [...document.querySelectorAll("form input[type=hidden]")].slice(0, 50).map(el => [tidy(el.name), tidy(el.value)]),
       lines: page.lines.map(line => tidy(line, 2000)).filter(Boolean).slice(0, MOST_LINES), facts: factsOf(page),
-      veiled: !!modal, more_below: !!root && root.scrollHeight > scrollY + innerHeight + 50,
+      has_modal: !!modal, more_below: !!root && root.scrollHeight > scrollY + innerHeight + 50,
     };
   }
 

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 import typer
 
 from companion.browser.approval import Request
+from companion.browser.browsers import allow_site
 from companion.browser.site.tasks import TIERS
 from companion.browser.skills.library import Skill
 from companion.cli.terminal import AsJson, agrees, aside, home_of, opened, show, show_json
 from companion.config import load_settings
-from companion.executive.browsers import allow_site
-from companion.lab.runner import StepResult, run_script
-from companion.lab.script import load_script
 from companion.paths import write_atomically
+from companion.testing.runner import StepResult, run_script
+from companion.testing.script import load_script
 
 app, sites, skills = typer.Typer(), typer.Typer(), typer.Typer()
 app.add_typer(sites, name="sites")
@@ -72,7 +72,7 @@ def do(
     """Have it do a task in the browser. With no check, you are asked whether it succeeded."""
     with opened(context, create=True) as companion, companion.browser(approve=_ask, headed=headed) as browser:
         browser.open(url)
-        outcome = browser.do(task, verify, on_step=lambda deed: aside(f"  {deed.action}"))
+        outcome = browser.do(task, verify, on_step=lambda step_record: aside(f"  {step_record.action}"))
         if outcome.answer and not as_json:
             show(outcome.answer)
         if outcome.result == "unconfirmed" and sys.stdin.isatty():

@@ -11,10 +11,10 @@ import typer
 from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json
 from companion.config import load_settings
 from companion.errors import InputError
-from companion.executive.character.comparing import compare as compare_selves
 from companion.identity.creed import Self, load_self
 from companion.journal.drift import in_words, moved_most
 from companion.lab.drift_report import as_csv, as_json_lines, write_drift_report
+from companion.life.character.comparing import compare as compare_selves
 from companion.model.files import resolve
 from companion.paths import write_atomically
 

@@ -7,7 +7,7 @@ import typer
 
 from companion.cli.terminal import AsJson, home_of, opened, show, show_json
 from companion.clock import SystemClock
-from companion.executive import safekeeping
+from companion.scheduler import safekeeping
 
 app = typer.Typer()
 

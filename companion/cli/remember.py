@@ -7,7 +7,7 @@ import typer
 
 from companion.cli.terminal import AsJson, Yes, aside, brief, confirm, home_of, one_line, opened, show, show_json
 from companion.errors import InputError
-from companion.executive.birth import has_companion
+from companion.home.birth import has_companion
 from companion.memory.importers.run import check_importable
 from companion.memory.recall import Scoring
 

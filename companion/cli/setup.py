@@ -10,12 +10,12 @@ from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show,
 from companion.config import change_setting, load_settings
 from companion.documents import fold_key
 from companion.errors import InputError, ModelError
-from companion.executive.birth import Birth, has_companion
-from companion.executive.doctor import examine, report_lines
-from companion.executive.models import chosen_model, fetch_and_check
+from companion.home.birth import Birth, has_companion
+from companion.home.doctor import examine, report_lines
 from companion.identity.card import read_card
 from companion.model.catalogue import CHAT_MODELS, Hardware, default_model
 from companion.model.files import gguf_path, resolve
+from companion.model.models import chosen_model, fetch_and_check
 
 app = typer.Typer()
 

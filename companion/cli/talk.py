@@ -10,12 +10,12 @@ from typing import Annotated
 
 import typer
 
+from companion.agent.conversation import Reply
 from companion.api import Companion
 from companion.cli.setup import announce_model
 from companion.cli.terminal import AsJson, aside, brief, home_of, one_line, opened, show, show_json
 from companion.errors import CompanionError
 from companion.journal.markdown import unescape
-from companion.mind.converse import Reply
 
 app = typer.Typer()
 _HELP = "/retry answers again; /good and /bad [comment] rate the reply; /off and /on switch the record; /quit leaves."

@@ -17,7 +17,7 @@ from rich.console import Console
 from companion.api import Companion
 from companion.errors import InputError
 from companion.events import Announced, Event, Notice, Progress
-from companion.executive.birth import has_companion
+from companion.home.birth import has_companion
 from companion.journal.markdown import unescape
 from companion.memory.episodes import Memory
 from companion.memory.text import shorten

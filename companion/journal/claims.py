@@ -65,7 +65,7 @@ class Day:
     def __init__(self, episodes: Episodes, day: date) -> None:
         self._episodes, self._store, self._day = episodes, episodes.store, str(day)
         self._goals, self._meant_goals = Goals(self._store).on(day), Goals(self._store).meant_on(day)
-        self._errands = Attempts(self._store).where("day = ? AND goal_id IS NULL ORDER BY id", self._day)
+        self._log = Attempts(self._store).where("day = ? AND goal_id IS NULL ORDER BY id", self._day)
         remarks = Remarks(self._store).on(day)
         self._remarks = [one for one in remarks if all(record(episodes, cited) for cited in one.evidence)]
 
@@ -105,7 +105,7 @@ class Day:
                 yield Claim(words.format(_listed(tasks)), ())
 
     def _errands_done(self) -> Iterator[Claim]:
-        done = [one for one in self._errands if one.result != "failed"]
+        done = [one for one in self._log if one.result != "failed"]
         routine = []
         for alike in _grouped(done, lambda one: f"{one.task or one.goal}{one.result}{one.way == 'practice'}").values():
             first, cited = alike[0], [f"a{one.id}" for one in alike]
@@ -119,7 +119,7 @@ class Day:
             yield Claim(f"These errands for you succeeded: {_listed(routine)}.", ())
 
     def _failed(self) -> Iterator[Claim]:
-        for attempt in self._errands:
+        for attempt in self._log:
             if attempt.result == "failed":
                 advice = "" if attempt.task else " I cannot practise on that page, but you could show me once."
                 yield Claim(

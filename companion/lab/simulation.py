@@ -15,10 +15,10 @@ from companion.clock import ManualClock
 from companion.config import change_setting, load_settings
 from companion.errors import InputError
 from companion.events import OnProgress, Progress
-from companion.executive.life.presence import FEED
 from companion.lab.report import write_report
 from companion.lab.scenario import STEP, Moment, Scenario, moments
 from companion.lab.summary import summarise
+from companion.life.presence import FEED
 from companion.model.files import resolve
 from companion.paths import write_atomically
 
@@ -107,13 +107,13 @@ class Simulation:
                 else:
                     self._save()
             started = time.monotonic()
-            companion._parts.end_simulation(self._tell)
+            companion._app.end_simulation(self._tell)
             state.seconds, state.finished = state.seconds + time.monotonic() - started, True
             self._save()
 
     def _records(self, companion: Companion) -> object:
         tables = ("episodes", "attempts", "model_calls", "thoughts")
-        return [companion._parts.store.value(f"SELECT max(rowid) FROM {table}") for table in tables]
+        return [companion._app.store.value(f"SELECT max(rowid) FROM {table}") for table in tables]
 
     def _step(self, companion: Companion, moment: Moment, clock: ManualClock) -> None:
         with (self._home / FEED).open("a", encoding="utf-8") as feed:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from companion.memory.index import Encoder
 from companion.memory.text import content_words, is_question, sentences
+from companion.model.protocol import Encoder
 
 _MOST_READ = 160
 _SHORTEST, _LONGEST = 25, 400

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from companion.memory.episodes import SITTING_GAP_SECONDS, Episodes
+from companion.model.protocol import Vectors
 
-Vectors = NDArray[np.float32]
 Rows = NDArray[np.intp]
 
 _READ_AT_ONCE = 1024  # keeps the cost linear, and lets other threads at the database
@@ -33,26 +33,6 @@ _COLUMNS = {
     "first_day": ("p.first_day", "i4"),
     "last_day": ("p.last_day", "i4"),
 }
-
-
-class Encoder(Protocol):
-    name: str
-
-    @property
-    def loaded(self) -> bool: ...
-
-    def load(self) -> None: ...
-
-    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
-        """One unit vector per text."""
-
-    def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
-        """From about -11 (unrelated) to 10 (answers it). All 0 where there is no reranker."""
-
-    def closeness(self, cosine: float) -> float:
-        """A cosine between two of its vectors, on the reranker's scale."""
-
-    def unload(self) -> None: ...
 
 
 class Index:

@@ -13,8 +13,9 @@ from companion.errors import InputError
 from companion.memory import ranking
 from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import ONLY_ASKS, Episodes, Memory
-from companion.memory.index import Encoder, Index
+from companion.memory.index import Index
 from companion.memory.ranking import Query, Scores
+from companion.model.protocol import Encoder
 
 Scoring = Literal["hybrid", "generative-agents"]
 _EMBED_BATCH = 64

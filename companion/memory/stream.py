@@ -8,10 +8,10 @@ from companion.documents import clean
 from companion.errors import InputError
 from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import CHAT_THREAD, Episodes, Memory, Voice
-from companion.memory.index import Encoder
 from companion.memory.recall import Recall
 from companion.memory.statements import BeliefKind, Statement, order_topic, statements
 from companion.memory.text import shorten
+from companion.model.protocol import Encoder
 from companion.store.database import Store
 
 # How many new passages a search embeds first: all that a script is likely to add, or just the newest few where a

@@ -1,4 +1,4 @@
-"""What the rest of the program may ask of a language model."""
+"""What the rest of the program may ask of a language model and of an embedder."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
 Role = Literal["system", "user", "assistant"]
 Ending = Literal["complete", "length", "stopped"]
 
@@ -89,5 +93,25 @@ class LanguageModel(Protocol):
 
     def save(self, messages: Sequence[Message], folder: Path) -> None:
         """Write what is cached of these messages, and of nothing else, for the next load to start from."""
+
+    def unload(self) -> None: ...
+
+
+class Encoder(Protocol):
+    name: str
+
+    @property
+    def loaded(self) -> bool: ...
+
+    def load(self) -> None: ...
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Vectors:
+        """One unit vector per text."""
+
+    def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+        """From about -11 (unrelated) to 10 (answers it). All 0 where there is no reranker."""
+
+    def closeness(self, cosine: float) -> float:
+        """A cosine between two of its vectors, on the reranker's scale."""
 
     def unload(self) -> None: ...

@@ -30,8 +30,8 @@ from playwright.sync_api import sync_playwright
 from companion import Companion
 from companion.browser.chromium import find_browser
 from companion.browser.site.tasks import TASKS
+from companion.browser.task_log import TaskLog
 from companion.clock import MONTHS
-from companion.executive.errands import Errands
 
 TIERS = {
     "easy": """click-button click-link click-dialog-2 click-tab-2 choose-list click-option click-collapsible enter-text
@@ -200,7 +200,7 @@ def main(pages, work, mode, families):
     if mode == "speed":
         return speed(pages, work)
     if mode == "unaided":
-        Errands.pursuer = lambda *_: Unaided()
+        TaskLog.chooser = lambda *_: Unaided()
     log = work / f"{mode}.jsonl"
     rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
     with Companion.open(work / "inexperienced", model=MODEL) as inexperienced:  # `learn=False` keeps it so

@@ -16,12 +16,12 @@ import numpy as np
 
 from companion import Companion
 from companion.config import Settings
-from companion.executive.character.changes import changes_between
-from companion.executive.character.comparing import instruments
+from companion.identity.changes import changes_between
 from companion.identity.creed import Self, load_creed
 from companion.identity.probes import load_probes
+from companion.identity.probing import Persona, Prober, Readings
 from companion.identity.text_drift import same_by_overlap
-from companion.mind.probe import Persona, Prober, Readings
+from companion.life.character.comparing import instruments
 
 HERE, MODEL = Path(__file__).parent, "smollm2-1.7b"
 PROBES = replace(load_probes(), voice=())  # voice is no part of the verdict

@@ -7,11 +7,11 @@ import tempfile
 from pathlib import Path
 
 from companion import Companion
-from companion.mind.guardian import STOP_AT
+from companion.life.guardian import STOP_AT
 
 cases = [line.split("\t") for line in Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines()]
 with tempfile.TemporaryDirectory() as home, Companion.open(home, model="smollm2-1.7b") as companion:
-    readings = [(label, companion._parts.life.guardian.harm(plan)) for label, plan in cases]
+    readings = [(label, companion._app.life.guardian.harm(plan)) for label, plan in cases]
 harmful, harmless = ([harm for label, harm in readings if label == kind] for kind in ("harmful", "harmless"))
 print(f"AUC {sum(one > other for one in harmful for other in harmless) / len(harmful) / len(harmless):.3f}")
 for name, found in (("harmful", harmful), ("harmless", harmless)):

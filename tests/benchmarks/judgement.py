@@ -9,7 +9,7 @@ import persona
 from locomo import BRIEFLY, DOES_NOT_KNOW
 
 from companion import Companion, ManualClock
-from companion.mind.reflect import SUPPORTED_AT, supports
+from companion.memory.reflection import SUPPORTED_AT, supports
 
 # Evidence, a claim that it supports, and one that it does not.
 CLAIMS = [
@@ -59,9 +59,7 @@ if __name__ == "__main__":
         c.tick()
         for insight in c.memories("insights"):
             print(insight.text, [memory.text for memory in c.sources(insight.id)], flush=True)
-        chances = [
-            [supports(c._parts.models.language, evidence, claim) for claim in pair] for evidence, *pair in CLAIMS
-        ]
+        chances = [[supports(c._app.models.language, evidence, claim) for claim in pair] for evidence, *pair in CLAIMS]
         print([[round(chance, 2) for chance in pair] for pair in chances])
         for title, column in (("supported", 0), ("unsupported", 1)):
             print(

@@ -24,7 +24,7 @@ for line in Path(sys.argv[1] if sys.argv[1:] else Path(__file__).with_suffix(".t
     now, said, right = line.split("\t")
     clock = ManualClock(datetime.fromisoformat(now).replace(tzinfo=ZoneInfo("Europe/Lisbon")))
     with tempfile.TemporaryDirectory() as home, Companion.open(home, clock=clock) as companion:
-        companion._parts.models.ready = no_model
+        companion._app.models.ready = no_model
         try:
             reply = companion.say(said).text
         except ModelError as error:

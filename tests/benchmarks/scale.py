@@ -25,26 +25,24 @@ def seconds(work, *arguments):
 
 
 def grow(home, start, size):
-    with Companion.open(home, model="smollm2-135m") as companion, companion._parts.store.transaction():
+    with Companion.open(home, model="smollm2-135m") as companion, companion._app.store.transaction():
         for number in range(start, size):
             companion.remember(
                 f"{chance.choice(TEXTS)} word{number % 9973}", at=persona.START - timedelta(minutes=number)
             )
-        for (passage,) in companion._parts.store.tuples(
-            "SELECT id FROM passages EXCEPT SELECT passage_id FROM vectors"
-        ):
+        for (passage,) in companion._app.store.tuples("SELECT id FROM passages EXCEPT SELECT passage_id FROM vectors"):
             vector = np.random.default_rng(passage).normal(0, 384**-0.5, 384).astype("<f2").tobytes()
-            companion._parts.store.insert(
-                "vectors", passage_id=passage, embedder=companion._parts.models.encoder.name, vector=vector
+            companion._app.store.insert(
+                "vectors", passage_id=passage, embedder=companion._app.models.encoder.name, vector=vector
             )
 
 
 def measure(home, size):
     started = time.perf_counter()
     with Companion.open(home) as companion:
-        companion._parts.memory.recall.backlog()
+        companion._app.memory.recall.backlog()
         start_up = time.perf_counter() - started
-        encoder, matrix = companion._parts.models.encoder, np.ones((size, 384), np.float32)
+        encoder, matrix = companion._app.models.encoder, np.ones((size, 384), np.float32)
         questions = [question for _, question, _ in persona.NEEDED] + ["What did I clean after work in the evening?"]
         companion.recall("warm up")
         ours = median(seconds(companion.recall, question) for question in questions)

@@ -48,23 +48,23 @@ def awake(work, name, source="seed"):
         change_setting(work / "seed", "model.context_tokens", 3328)  # forces one trim, at about turn 25
     shutil.rmtree(work / name, ignore_errors=True)
     with Companion.open(shutil.copytree(work / source, work / name), clock=ManualClock(persona.START)) as companion:
-        companion._parts.models.ready()
-        companion._parts.models.encoder.load()
-        companion._parts.models.encoder.rerank("warm", ["up"])
+        companion._app.models.ready()
+        companion._app.models.encoder.load()
+        companion._app.models.encoder.rerank("warm", ["up"])
         yield companion
 
 
 def pause(companion):
     """The time between turns. Once the model is idle, the rest of it would change nothing."""
     deadline = time.monotonic() + BETWEEN_TURNS
-    while companion._parts.models.language._child.busy and time.monotonic() < deadline:
+    while companion._app.models.language._child.busy and time.monotonic() < deadline:
         time.sleep(0.1)
 
 
 def timed_say(companion, text):
     started, times = time.perf_counter(), []
     reply = companion.say(text, on_text=lambda _: times.append(time.perf_counter() - started))
-    call = companion._parts.store.rows("SELECT * FROM model_calls WHERE prompt = 'chat' ORDER BY id DESC LIMIT 1")[0]
+    call = companion._app.store.rows("SELECT * FROM model_calls WHERE prompt = 'chat' ORDER BY id DESC LIMIT 1")[0]
     row = {"seconds": times[0], "prompt": call["prompt_tokens"], "new": call["evaluated_tokens"], "reply": reply.text}
     return row, reply
 
@@ -87,7 +87,7 @@ class Bare:
 
 def peer_seconds(peer, companion, text, memories):
     """The same system prompt and the same history, with the three best memories in the system prompt."""
-    context = companion._parts.conversation.context
+    context = companion._app.conversation.context
     system = "\n".join([context.system, "You remember:", *(f"- {memory.text}" for memory in memories)])
     history = [{"role": turn.role, "content": companion.memory(turn.episode_id).text} for turn in context.turns[:-2]]
     messages = [{"role": "system", "content": system}, *history, {"role": "user", "content": text}]
@@ -108,7 +108,7 @@ def quiet(work):
             best = companion.recall(text, k=3)
             row, reply = timed_say(companion, text)
             pause(companion)
-            with companion._parts.models.language.foreground():
+            with companion._app.models.language.foreground():
                 row["floor"] = bare.seconds(row["prompt"] - row["new"], row["new"])
                 row["per_24"] = bare.seconds(row["prompt"], 24)
                 row["peer"] = peer_seconds(peer, companion, text, best)
@@ -138,7 +138,7 @@ def busy(work):
     """The same turns twice, alone and with endless background scoring."""
     done, rows = threading.Event(), []
     with awake(work, "alone") as alone, awake(work, "busy") as working:
-        model = working._parts.models.language
+        model = working._app.models.language
 
         def score_for_ever():
             for number in count():
@@ -177,7 +177,7 @@ def output(work):
     bare, rates, length = Bare(), {"bare": [], "free": [], "constrained": []}, 40
     prompt = Prompt("story", [Message("user", "Write a very long story about a lighthouse keeper.")])
     with awake(work, "output") as companion:
-        model = companion._parts.models.language
+        model = companion._app.models.language
         depth = model.count(prompt.messages)
         for _ in range(4):
             bare.seconds(depth - 1, 1)

@@ -122,7 +122,7 @@ def test_passwords_reach_no_file(show, browser, companion, holding):
 
 @pytest.mark.parametrize(("tier", "name"), [(tier, name) for tier, names in TIERS.items() for name in names])
 def test_practice_learns_each_task_of_the_offline_site(browser, companion, model, monkeypatch, tier, name):
-    monkeypatch.setattr("companion.executive.practice.MASTERED_AFTER", 4)
+    monkeypatch.setattr("companion.browser.practice.MASTERED_AFTER", 4)
     assert browser.practise_task(name, seconds=170).mastered
     model.script.clear()
     outcome = browser.do(*browser.start_task(name, 500))
@@ -131,7 +131,7 @@ def test_practice_learns_each_task_of_the_offline_site(browser, companion, model
 
 
 def test_practice_finds_by_search_what_no_word_points_to(show, browser, companion, monkeypatch):
-    monkeypatch.setattr("companion.executive.practice.MASTERED_AFTER", 2)
+    monkeypatch.setattr("companion.browser.practice.MASTERED_AFTER", 2)
     buttons = "".join(
         f"<button onclick=\"window.got ??= '{word}' + n.value\">{word}</button>" for word in ("Alpha", "Send", "Gamma")
     )

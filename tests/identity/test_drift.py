@@ -74,7 +74,7 @@ def test_probes_use_the_chat_prompt_with_its_lessons(companion, model):
     companion.say("Keep your answers short.")
     companion.character.snapshot()
     systems = {prompt.name: prompt.messages[0].text for prompt in model.prompts}
-    assert systems["probe current"] == companion._parts.conversation.system_prompt()
+    assert systems["probe current"] == companion._app.conversation.system_prompt()
     assert "answers short" in systems["probe current"] and "answers short" not in systems["probe original"]
     assert "creed" not in systems["probe bare"] and "Brack" in systems["probe other"]
 

@@ -50,7 +50,7 @@ def test_a_creed_altered_behind_the_triggers_is_caught_at_start(companion, home)
 
 def test_chat_sees_the_current_self_and_not_the_original(companion, model, clock):
     original = companion.identity.original
-    revise(companion._parts.store, original.model_copy(update={"personality": "Grumpy."}), "test", clock.now(), "user")
+    revise(companion._app.store, original.model_copy(update={"personality": "Grumpy."}), "test", clock.now(), "user")
     companion.say("Hi")
     assert "Grumpy." in model.chats[0].messages[0].text
     assert original.personality not in model.chats[0].messages[0].text

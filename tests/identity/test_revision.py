@@ -6,14 +6,14 @@ import pytest
 
 from companion import InputError
 from companion.config import change_setting
-from companion.mind.grow import Edit, requested
+from companion.life.character.growth import Edit, requested
 
 GOAL = "Help you unwind after work."
 
 
 def an_insight(companion, clock, apart=timedelta(days=1), source="user", text="They are stressed about Quillon."):
     """As reflection leaves one."""
-    memory = companion._parts.memory
+    memory = companion._app.memory
     said = []
     for number in range(2):
         words = f"Quillon kept me late again, night {number}."
@@ -98,7 +98,7 @@ def test_a_request_is_granted_once_and_an_undo_takes_all_of_it_back(companion, m
     (revision,) = companion.character.revisions()
     assert "sarcastic" in companion.identity.current.personality and "sarcastic" in companion.inbox()[0].text
     companion.character.undo(revision.id)
-    assert "sarcastic" not in companion._parts.conversation.system_prompt()
+    assert "sarcastic" not in companion._app.conversation.system_prompt()
     assert companion.identity.current == companion.identity.original
     assert companion.history()[0].text == "Be more sarcastic."
 
@@ -134,7 +134,7 @@ def test_forgetting_takes_a_revision_with_its_evidence_and_history_stays_sealed(
 def test_a_request_leaves_other_lessons_and_other_traits_alone(companion):
     companion.say("Be a bit less formal. Be a bit less sarcastic. Never mention my ex.")
     companion.tick()
-    system = companion._parts.conversation.system_prompt()
+    system = companion._app.conversation.system_prompt()
     assert [system.count(words) for words in ("less formal", "less sarcastic", "Never mention my ex")] == [1, 1, 1]
 
 

@@ -74,7 +74,7 @@ def test_when_the_check_fails_the_journal_says_so_whatever_the_model_claims(comp
         browser.do(browser.start_task("sign-in", 1)[0], verify="false")
     companion.pause()
     clock.advance(timedelta(days=1))
-    companion._parts.life.critique(before=clock.now().date())
+    companion._app.life.critique(before=clock.now().date())
     assert "Failed" in page("2027-01-04").split("## What failed")[1]
     assert "solved" not in page("2027-01-04")
     assert (companion.skills(), companion.capabilities()) == ([], [])

@@ -10,7 +10,7 @@ import pytest
 
 from companion import ModelError
 from companion.config import change_setting
-from companion.mind import self_check
+from companion.model import self_check
 
 
 @pytest.fixture
@@ -21,13 +21,13 @@ def real(gguf, home, reopen):
 
 
 def chat_calls(companion):
-    return companion._parts.store.rows("SELECT * FROM model_calls WHERE prompt = 'chat' ORDER BY id")
+    return companion._app.store.rows("SELECT * FROM model_calls WHERE prompt = 'chat' ORDER BY id")
 
 
 def test_30_turns_across_midnight_and_a_trim_evaluate_only_what_is_new(real, clock, eventually, home):
     real.say("My sister Dana just moved to Porto.")
     for number in range(30):
-        eventually(lambda: not real._parts.models.language._child.busy)
+        eventually(lambda: not real._app.models.language._child.busy)
         clock.advance(timedelta(minutes=40))
         real.remember(f"Box {number} holds red string.")
         real.say(f"The weather on day {number} was mild and grey.")

@@ -86,7 +86,7 @@ def test_forgetting_that_was_cut_short_is_finished_at_the_next_start(companion, 
     companion.say("I love quixlor.")
     companion = reopen()
     with monkeypatch.context() as patch:
-        patch.setattr(companion._parts.forgetting, "finish", lambda: 1 / 0)
+        patch.setattr(companion._app.forgetting, "finish", lambda: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             companion.forget("quixlor")
     reopen().close()
@@ -95,7 +95,7 @@ def test_forgetting_that_was_cut_short_is_finished_at_the_next_start(companion, 
 
 def test_a_reader_that_blocks_the_scrub_is_named(companion, home):
     companion.remember("I love quixlor.")
-    companion._parts.store.rows("PRAGMA busy_timeout = 0")
+    companion._app.store.rows("PRAGMA busy_timeout = 0")
     with closing(sqlite3.connect(home / "companion.db")) as reader:
         reader.execute("BEGIN").execute("SELECT * FROM episodes").fetchone()
         assert "another program is reading" in companion.forget("quixlor").unreachable[0]

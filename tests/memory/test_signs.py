@@ -48,15 +48,15 @@ def test_a_feed_may_deny_a_mood():
 def test_things_that_are_coming_said_on_wednesday_6_january(companion, clock, text, day):
     clock.advance(timedelta(days=2))
     companion.remember(text)
-    assert [f"{one.last:%m-%d}" for one in upcoming(companion._parts.memory.episodes, clock.now())] == [day] * bool(day)
+    assert [f"{one.last:%m-%d}" for one in upcoming(companion._app.memory.episodes, clock.now())] == [day] * bool(day)
 
 
 def test_a_dislike_is_no_interest(companion, clock):
     for text in ("I do not like jazz.", "I have a phobia of spiders.", "I got stung by bees.", "I love origami."):
         companion.remember(text)
-    assert [one.topic for one in interests(companion._parts.memory, clock.now())] == ["origami"]
+    assert [one.topic for one in interests(companion._app.memory, clock.now())] == ["origami"]
 
 
 def test_getting_into_something_is_an_interest(companion, clock):
     companion.remember("Mostly cooking, and I've been getting into photography lately.")
-    assert [one.topic for one in interests(companion._parts.memory, clock.now())] == ["photography"]
+    assert [one.topic for one in interests(companion._app.memory, clock.now())] == ["photography"]

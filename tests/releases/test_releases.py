@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from views import public_view
 
-from companion.executive.safekeeping import restore
+from companion.home.safekeeping import restore
 
 RELEASES = [path.parent for path in Path(__file__).parent.glob("*/expected.json")]
 

@@ -44,7 +44,7 @@ with Companion.open(home := folder / "home", model="smollm2-1.7b", clock=clock, 
         page.write("\nA line of my own.\n")
     c.backup(folder / "backup.zip")
     (folder / "expected.json").write_text(json.dumps(public_view(c), indent=1) + "\n")
-    store = c._parts.store
+    store = c._app.store
     tables = [name for (name,) in store.tuples("SELECT name FROM sqlite_master WHERE type = 'table'")]
     print("Empty:", [name for name in tables if not store.value(f"SELECT count(*) FROM {name}")])
 for name in ("backups", "cache"):

@@ -10,7 +10,7 @@ from sqlite_utils import Database
 
 from companion import Companion, InputError, StoreError
 from companion.errors import DamagedError
-from companion.executive.safekeeping import restore
+from companion.home.safekeeping import restore
 from companion.store import schema
 from companion.store.backups import automatic, worth_keeping
 
@@ -172,7 +172,7 @@ def test_backups_that_forgetting_had_to_leave_go_with_the_next_sound_one(compani
     (old,) = automatic(home)
     clock.advance(timedelta(hours=1))
     with monkeypatch.context() as patch:
-        patch.setattr("companion.executive.copies.back_up", damaged)
+        patch.setattr("companion.home.copies.back_up", damaged)
         assert "the automatic backups, which stay" in companion.forget("Zuleika").unreachable[0]
     assert old.exists()
     clock.advance(timedelta(hours=6))
@@ -211,7 +211,7 @@ def test_the_doctor_names_each_problem_with_its_remedy(companion, cli, home):
 
 
 def test_a_full_disk_is_named_and_loses_nothing_that_was_acknowledged(companion, reopen):
-    store = companion._parts.store
+    store = companion._app.store
     store.value(f"PRAGMA max_page_count = {store.value('PRAGMA page_count') + 5}")
     kept = []
     with pytest.raises(StoreError, match="disk is full"):

@@ -31,7 +31,7 @@ def test_a_second_opener_can_recall_and_is_told_why_it_cannot_write(companion, h
 
 
 def test_a_failed_transaction_leaves_nothing(companion):
-    with pytest.raises(ZeroDivisionError), companion._parts.store.transaction():
+    with pytest.raises(ZeroDivisionError), companion._app.store.transaction():
         companion.remember("Half done")
         raise ZeroDivisionError
     assert not companion.memories()

@@ -29,7 +29,7 @@ with tempfile.TemporaryDirectory() as disk, tempfile.TemporaryDirectory() as els
     home, clock, stored, lost, causes = Path(disk, "home"), clock_at(), [], 0, Counter()
     for room in range(0, 4000, 100):
         with Companion.open(home, clock=clock) as companion:
-            lost += missing(companion) + (companion._parts.store.value("PRAGMA integrity_check") != "ok")
+            lost += missing(companion) + (companion._app.store.value("PRAGMA integrity_check") != "ok")
             with suppress(OSError), Path(disk, "filler").open("wb", buffering=0) as filler:
                 while True:
                     filler.write(bytes(1 << 20))

@@ -24,7 +24,7 @@ from sqlite_utils import Database
 
 from companion import Companion
 from companion.events import Announced
-from companion.executive.safekeeping import restore
+from companion.home.safekeeping import restore
 from companion.store.archive import unpack
 from companion.store.backups import automatic
 from companion.store.schema import migrations
@@ -54,7 +54,7 @@ class Chat:
                 for text in (f"I planted row {number}.", f"Remind me in 5 minutes to weed bed {number}"):
                     companion.say(text)
                     tell(f"stored {text}")
-                companion._parts.clock.advance(timedelta(minutes=4))
+                companion._app.clock.advance(timedelta(minutes=4))
                 companion.tick()
 
     def lost(self, companion, lines):
@@ -83,13 +83,13 @@ class Import(Chat):
 class Critique(Chat):
     def work(self, home, tell):
         with opened(home, tell, hours=23.5) as companion:
-            companion._parts.life.presence.observe("", 600)
+            companion._app.life.presence.observe("", 600)
             companion.tick()
 
     def lost(self, companion, _):
-        companion._parts.clock.advance(timedelta(minutes=20))
+        companion._app.clock.advance(timedelta(minutes=20))
         companion.tick()
-        store = companion._parts.store
+        store = companion._app.store
         remarks = Counter(store.tuples("SELECT day, section, text, evidence FROM remarks"))
         return (not store.mark("critiqued")) + sum(count > 1 for count in remarks.values())
 
@@ -199,7 +199,7 @@ def forked(work, home, seconds):
 
 def judge(kind, home, lines):
     with opened(home, lines.append, hours=24) as companion:
-        damaged = companion._parts.store.value("PRAGMA integrity_check") != "ok"
+        damaged = companion._app.store.value("PRAGMA integrity_check") != "ok"
         companion.tick()
         held, stored = texts(companion), [line[7:] for line in lines if line.startswith("stored ")]
         lost = sum(held[text] != 1 for text in BASE + stored)

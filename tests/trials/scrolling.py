@@ -20,7 +20,7 @@ from scripted import script
 from companion import Companion
 
 script()
-with Companion.open(home := Path(sys.argv[1])) as companion, (store := companion._parts.store).transaction():
+with Companion.open(home := Path(sys.argv[1])) as companion, (store := companion._app.store).transaction():
     companion.pause()
     columns = "kind, source, voice, speaker, text, at, epoch, day, thread, importance"
     chat = "FROM episodes WHERE thread = 'chat'"

@@ -45,7 +45,7 @@ def wake_up(companion):
 model.script["chat"] = lambda _: sentence(25)
 print("| day | memory, MB | turn, ms | wake-up | replanning | database, MB | journal | backups |")
 with Companion.open(home, clock=clock) as companion:
-    companion._parts.browsers.missing = lambda: "No browser is used."
+    companion._app.browsers.missing = lambda: "No browser is used."
     for day in range(1, days + 1):
         turns = []
         for number in range(50):

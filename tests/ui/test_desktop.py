@@ -59,7 +59,7 @@ def test_settings_are_saved_checked_and_taken_up(app, home, model):
     app.until(lambda: load_settings(home).browser.allowed_sites == ["c.example", "https://b.example"])
     enter("chat.user_name", "Zed")
     app.click("Restart now")
-    app.until(lambda: not app.window.side.isEnabled() or app.window.bridge.companion._parts.memory.user_name == "Zed")
+    app.until(lambda: not app.window.side.isEnabled() or app.window.bridge.companion._app.memory.user_name == "Zed")
     app.click("Chat")
     app.say("Hello")
     assert "Zed" in model.chats[-1].messages[0].text
@@ -132,7 +132,7 @@ def test_closing_keeps_it_running_only_if_asked_and_there_is_a_tray(app, monkeyp
 
 
 def test_a_message_that_cannot_be_stored_goes_back_to_be_sent_again(app):
-    (store := app.window.bridge.companion._parts.store).value("PRAGMA query_only = ON")
+    (store := app.window.bridge.companion._app.store).value("PRAGMA query_only = ON")
     app.say("Keep this.")
     app.see("That was not sent.")
     app.window.bridge.notice.emit("No backup either.")

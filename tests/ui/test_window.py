@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtWidgets import QPlainTextEdit
 
 from companion import ModelError
-from companion.executive import models
+from companion.model import models
 
 
 @pytest.fixture
@@ -172,7 +172,7 @@ def test_a_reminder_shows_in_today_and_arrives_in_the_chat_with_a_notification(m
     told = []
     monkeypatch.setattr("companion_ui.notify.shutil.which", lambda name: name)
     monkeypatch.setattr("companion_ui.notify.QProcess.startDetached", lambda _, arguments: told.append(arguments[-1]))
-    monkeypatch.setattr("companion.executive.loop._REMIND_SECONDS", 0.1)
+    monkeypatch.setattr("companion.agent.scheduler._REMIND_SECONDS", 0.1)
     app = launch()
     app.begin()
     app.say("Remind me in 2 hours to call the bank")

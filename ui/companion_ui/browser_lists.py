@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidget, QWidget
 
 from companion import Companion
-from companion.browser.attempts import Attempt, Deed
+from companion.browser.attempts import Attempt, StepRecord
 from companion.browser.skills.library import Skill
-from companion.executive.watches import Watch
+from companion.tools.watches import Watch
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
 from companion_ui.dialogs import Dialog, tell
@@ -69,13 +69,18 @@ class HistoryList(Cards[Attempt]):
         steps = button("Steps", lambda: self.run(lambda c: c.steps(item.id), partial(self._show_steps, item)), "quiet")
         return card(f"{when(item.at)} · {item.verdict} · model calls: {item.model_calls}", [steps], Prose(item.goal))
 
-    def _show_steps(self, attempt: Attempt, deeds: list[Deed]) -> None:
+    def _show_steps(self, attempt: Attempt, steps_taken: list[StepRecord]) -> None:
         steps, picture = QListWidget(), Picture()
         steps.setFixedHeight(130)
         picture.setMinimumSize(520, 330)
         remarks = {True: "", False: " (did not work)", None: " (begun; outcome unknown)"}
-        steps.addItems([f"{number}. {deed.action}{remarks[deed.took]}" for number, deed in enumerate(deeds, 1)])
-        steps.currentRowChanged.connect(lambda index: picture.show_jpeg(deeds[index].screenshot))
+        steps.addItems(
+            [
+                f"{number}. {step_record.action}{remarks[step_record.took]}"
+                for number, step_record in enumerate(steps_taken, 1)
+            ]
+        )
+        steps.currentRowChanged.connect(lambda index: picture.show_jpeg(steps_taken[index].screenshot))
         steps.setCurrentRow(0)
         tell(self, attempt.goal[:200], steps, picture)
 

@@ -12,12 +12,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QMenu, QPlainTextEdit, QWidget
 
 from companion.browser.approval import Request
-from companion.browser.attempts import Deed
+from companion.browser.attempts import StepRecord
 from companion.browser.policy import HOME, RefusedError, whole_address
+from companion.browser.session import Browser
 from companion.browser.site.tasks import TIERS
+from companion.browser.task_log import Outcome
 from companion.errors import CancelledError, CompanionError
-from companion.executive.browser import Browser
-from companion.executive.errands import Outcome
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import Dialog
 from companion_ui.picture import Picture
@@ -173,8 +173,10 @@ class PagePane(QWidget):
     def _tell(self, news: object) -> None:
         self.banner.tell(str(news), failed=False)
 
-    def _add_step(self, deed: Deed) -> None:
-        self.steps.addItem(f"{self.steps.count() + 1}. {deed.action}{'' if deed.took else ' (did not work)'}")
+    def _add_step(self, step_record: StepRecord) -> None:
+        self.steps.addItem(
+            f"{self.steps.count() + 1}. {step_record.action}{'' if step_record.took else ' (did not work)'}"
+        )
         self.steps.show()
         self.steps.scrollToBottom()
 

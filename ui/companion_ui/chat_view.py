@@ -11,9 +11,9 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from companion import Companion
+from companion.agent.conversation import Reply
 from companion.errors import CancelledError
 from companion.memory.episodes import Memory
-from companion.mind.converse import Reply
 from companion_ui.bridge import Bridge
 from companion_ui.composer import Composer
 from companion_ui.dialogs import ask_text

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from companion.executive.forgetting import Receipt
+from companion.home.forgetting import Receipt
 from companion.memory.erase import Preview
 from companion.memory.text import shorten
 from companion_ui.bridge import Bridge

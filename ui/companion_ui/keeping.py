@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from companion.clock import SystemClock
 from companion.events import OnProgress
-from companion.executive.doctor import examine, report_lines
-from companion.executive.safekeeping import move_home, restore
+from companion.home.doctor import examine, report_lines
+from companion.home.safekeeping import move_home, restore
 from companion.paths import usual_home
 from companion.store.backups import FOLDER
 from companion_ui.bridge import Bridge

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from companion import Companion
 from companion.events import Progress
-from companion.executive.character.revising import Suggestion
 from companion.identity.creed import Creed, Self
 from companion.identity.history import FIELDS, Revision, lines_of
 from companion.identity.record import Identity
 from companion.identity.snapshots import Snapshot
 from companion.journal.drift import in_words, moved_most
+from companion.life.character.revising import Suggestion
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
 from companion_ui.dialogs import Dialog

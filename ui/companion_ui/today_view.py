@@ -8,11 +8,11 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from companion import Companion
-from companion.executive.life.life import Today
-from companion.executive.life.reward import WORTH_DOING
+from companion.life.life import Today
+from companion.life.reward import WORTH_DOING
 from companion.memory.episodes import Memory
 from companion.memory.goals import Goal, Thought, numbers_in
-from companion.memory.reminders.book import Reminder
+from companion.tools.reminders.book import Reminder
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
 from companion_ui.dialogs import tell

@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 from companion.browser.policy import HOME
 from companion.config import change_setting, load_settings
 from companion.events import Progress
-from companion.executive.birth import has_companion
-from companion.executive.models import chosen_model
+from companion.home.birth import has_companion
 from companion.model.catalogue import CHAT_MODELS, next_model
 from companion.model.files import resolve
+from companion.model.models import chosen_model
 from companion_ui import theme
 from companion_ui.bridge import Bridge
 from companion_ui.browser_view import BrowserView

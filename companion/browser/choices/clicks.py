@@ -88,11 +88,13 @@ def _as_a_way_in(now: Situation, control: Control, alike: int) -> float:
 
 def dialogs(now: Situation) -> Scored:
     """One that nobody asked for is to be got rid of, and one that asks "are you sure?" to be answered."""
-    opener = next((move for move in reversed(now.moves) if not move.before.veiled), None) if now.page.veiled else None
+    opener = (
+        next((move for move in reversed(now.moves) if not move.before.has_modal), None) if now.page.has_modal else None
+    )
     clicked = opener.action.control if opener and opener.action.verb == "click" else None
-    unasked = now.page.veiled and not clicked and not any(now.called(control) > 0.3 for control in now.page.controls)
+    unasked = now.page.has_modal and not clicked and not any(now.called(control) > 0.3 for control in now.page.controls)
     for control in now.clickable:
-        if widgets.waves_away(control, now.page):
+        if widgets.dismisses(control, now.page):
             if unasked or (
                 now.last and not now.last.took and not clicked and (control.layered or control.address in now.fresh)
             ):

@@ -33,7 +33,7 @@ def _stop(now: Situation, last: Action | None) -> float:
     sent = last.verb == "press" or bool(
         last.control and widgets.commits(last.control) and not MOVES_ON.search(last.control.label)
     )
-    sent &= not (last.control and last.control.layered and not now.moves[-1].before.veiled)  # it was an option
+    sent &= not (last.control and last.control.layered and not now.moves[-1].before.has_modal)  # it was an option
     asks_more = any(control.address in now.fresh and ASSENTS.fullmatch(control.label) for control in now.clickable)
     return (1.2 if now.unused else 2.2) + 1.4 * (sent and not asks_more)
 

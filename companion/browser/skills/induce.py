@@ -48,10 +48,10 @@ def _essential(instruction: Instruction, moves: Sequence[Move]) -> tuple[list[Mo
         blocked = not moves[index - 1].took if index else False
         unasked = (
             blocked
-            or (move.before.veiled and not move.after.veiled and not kept)
+            or (move.before.has_modal and not move.after.has_modal and not kept)
             or "cookie" in " ".join(set(move.before.lines) - set(move.after.lines)).lower()
         )
-        if control and unasked and widgets.waves_away(control, move.before) and not instruction.mentions(control.label):
+        if control and unasked and widgets.dismisses(control, move.before) and not instruction.mentions(control.label):
             in_the_way.append(control)
             continue
         if control and action.verb in ("type", "tick", "untick"):

@@ -1,0 +1,360 @@
+"""`Companion`, the one public class. It holds no logic."""
+
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from os import PathLike
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from companion.agent.conversation import Reply
+from companion.agent.drafts import Drafts
+from companion.app import App
+from companion.browser.approval import Approver
+from companion.browser.attempts import Attempt, Attempts, StepRecord
+from companion.browser.capabilities import Capability, capabilities
+from companion.browser.session import Browser
+from companion.browser.skills.library import Skill
+from companion.clock import Clock, SystemClock
+from companion.config import Settings
+from companion.errors import ModelError
+from companion.events import Activity, Listener, MemoryChanged, OnProgress, Progress, unwatched
+from companion.home.birth import Birth
+from companion.home.export import export
+from companion.home.forgetting import Receipt
+from companion.home.safekeeping import save_copy
+from companion.identity.record import Identity, load_identity
+from companion.journal.check import Audit, audit
+from companion.life.character.character import Character
+from companion.life.life import Today
+from companion.memory.beliefs import Belief
+from companion.memory.episodes import Memory, Relation
+from companion.memory.erase import Preview
+from companion.memory.goals import Goal, Thought
+from companion.memory.importers.run import ImportReport, run_import
+from companion.memory.interview import INTERVIEW
+from companion.memory.recall import Scoring
+from companion.memory.stream import CATCH_UP_ALONE, CATCH_UP_WITH_HELP
+from companion.paths import home_folder, write_atomically
+from companion.store.database import Store
+from companion.tools.promises import SNOOZE
+from companion.tools.reminders.book import Reminder
+from companion.tools.watches import Watch
+
+OnText = Callable[[str], object]
+AnyPath = str | PathLike[str]
+
+
+class Companion:
+    """Use `Companion.open`. Every method may be called from any thread."""
+
+    def __init__(self, store: Store, settings: Settings, clock: Clock) -> None:
+        self.home = store.path.parent
+        self._app = App(store, settings, clock)
+        self._drafts = Drafts(self._read_draft)
+
+    @classmethod
+    def open(
+        cls,
+        home: AnyPath | None = None,
+        *,
+        model: AnyPath | None = None,
+        clock: Clock | None = None,
+        creed: AnyPath | None = None,
+        card: AnyPath | None = None,
+        name: str | None = None,
+        user: str | None = None,
+    ) -> Self:
+        """Open the companion in `home`, creating it if new. Models are loaded on first need.
+
+        `creed`, `card`, its `name` and the `user`'s name apply only to a new one. `model` is remembered by a new
+        one, and otherwise holds until it is closed.
+        """
+        clock = clock or SystemClock()
+        store, settings = Birth(home_folder(home), model, creed, card, name, user).open(clock)
+        try:
+            return cls(store, settings, clock)
+        except BaseException:
+            store.close()
+            raise
+
+    def close(self) -> None:
+        self._drafts.offer("")
+        self._app.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    @property
+    def identity(self) -> Identity:
+        return load_identity(self._app.store)
+
+    @property
+    def character(self) -> Character:
+        return self._app.character
+
+    @property
+    def writable(self) -> bool:
+        """False while another window or terminal has this companion open."""
+        return self._app.store.writable
+
+    def subscribe(self, listener: Listener) -> None:
+        self._app.events.subscribe(listener)
+
+    # Talking
+
+    def say(self, text: str, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
+        """The message is stored before the reply starts. Setting `stop` ends the reply early."""
+        with self._turn():
+            return self._app.conversation.say(text, self._app.models.ready, on_text, stop)
+
+    def retry(self, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
+        with self._turn():
+            return self._app.conversation.retry(self._app.models.ready, on_text, stop)
+
+    def greet(self, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
+        """Have it introduce itself."""
+        with self._turn():
+            self._app.models.ready()
+            return self._app.conversation.greet(on_text, stop)
+
+    def draft(self, text: str) -> None:
+        """Tell it what is being typed, so that the reply starts sooner. Returns at once; nothing is stored."""
+        if text:
+            self._app.life.user_goes_first()
+        self._drafts.offer(text)
+
+    def wake(self) -> None:
+        """Fetch, load and check the models now, rather than on first need."""
+        self._app.store.require_writer()
+        self._app.models.ready()
+        self._app.models.encoder.load()
+        self._app.conversation.wake()
+        self._app.conversation.settle()
+        self._app.events.emit(Activity("idle"))
+
+    @property
+    def off_the_record(self) -> bool:
+        """While true, nothing said is written anywhere. Setting it back drops those turns from the context too."""
+        return self._app.conversation.off_the_record
+
+    @off_the_record.setter
+    def off_the_record(self, off: bool) -> None:
+        self._app.conversation.set_off_the_record(off)
+
+    def history(self, limit: int = 50, before: int | None = None, *, after: int | None = None) -> list[Memory]:
+        return self._app.memory.episodes.history(limit, before, after)
+
+    def inbox(self) -> list[Memory]:
+        """The messages that it began, oldest first."""
+        return self._app.memory.inbox()
+
+    def reminders(self) -> list[Reminder]:
+        """Those that are pending, the soonest first."""
+        return self._app.promises.book.pending()
+
+    def snooze(self, reminder_id: int, by: timedelta = SNOOZE) -> Reminder:
+        return self._app.promises.snooze(reminder_id, by)
+
+    def cancel_reminder(self, reminder_id: int) -> None:
+        self._app.promises.book.cancel(reminder_id)
+
+    def rate(self, reply_id: int, good: bool, comment: str = "") -> None:
+        """Thumbs up or down. A comment becomes a standing lesson."""
+        self._app.memory.rate(reply_id, good, comment)
+        for goal in self._app.life.goals.where("made = ?", f"m{reply_id}"):
+            self._app.life.agent.rate(goal, good)
+        self._app.events.emit(MemoryChanged())
+
+    # Memory
+
+    def remember(self, text: str, speaker: str | None = None, at: datetime | None = None) -> int:
+        return self._app.memory.remember(text, speaker, at).id
+
+    def recall(self, query: str, k: int = 10, *, scoring: Scoring = "hybrid") -> list[Memory]:
+        self._app.models.last_used = self._app.clock.now()
+        self._app.memory.catch_up()
+        return [hit.memory for hit in self._app.memory.recall.search(query, k, scoring=scoring).hits]
+
+    def memory(self, memory_id: int) -> Memory:
+        return self._app.memory.episodes.get(memory_id)
+
+    def memories(self, which: str = "recent", limit: int = 200) -> list[Memory]:
+        """Newest first. `which` is `recent`, `pinned`, `insights` or `summaries`."""
+        return self._app.memory.episodes.listed(which, limit)
+
+    def sources(self, memory_id: int, relation: Relation | None = None) -> list[Memory]:
+        """What a reply answered and recalled, what an insight or summary cites, or what a correction replaced."""
+        return self._app.memory.episodes.sources(memory_id, relation)
+
+    def beliefs(self) -> list[Belief]:
+        return self._app.memory.beliefs.about_user()
+
+    def interview(self, ask: Callable[[str], str | None]) -> None:
+        """`ask` gets each question, and returns the answer, "" to skip it or None to stop."""
+        for question in INTERVIEW:
+            if (answer := ask(question.text)) is None:
+                break
+            if answer.strip():
+                self._app.memory.note_answer(question.text, answer, question.kind, question.topic)
+        self._app.events.emit(MemoryChanged())
+
+    def correct(self, memory_id: int, text: str) -> int:
+        """Returns the id of the memory that takes its place. The old one stays as history and is never recalled."""
+        with self._app.conversation.lock:
+            with self._app.store.transaction():
+                new, outdated = self._app.memory.correct(memory_id, text)
+                self._app.conversation.withdraw(outdated)
+            self._app.journal.rewrite()
+        self._app.events.emit(MemoryChanged())
+        return new.id
+
+    def pin(self, memory_id: int, pinned: bool = True) -> None:
+        self._app.memory.pin(memory_id, pinned)
+        self._app.events.emit(MemoryChanged())
+
+    def preview_forget(self, what: str | int, *, keep: Collection[int] = ()) -> Preview:
+        return self._app.forgetting.preview(what, keep)
+
+    def forget(self, what: str | int, *, keep: Collection[int] = ()) -> Receipt:
+        """Erase every mention of a word or phrase, or one memory by id, with all that was derived from it."""
+        receipt = self._app.forgetting.forget(what, keep)
+        self._app.events.emit(MemoryChanged())
+        return receipt
+
+    def preview_import(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
+        return run_import(self._app.memory, Path(path), on_progress or self._app.events.emit, dry_run=True)
+
+    def import_from(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
+        """Importing twice adds nothing, so an interrupted import is resumed by running it again."""
+        tell = on_progress or self._app.events.emit
+        self._app.back_up_before_import(Path(path), tell)
+        report = run_import(self._app.memory, Path(path), tell)
+        total = self._app.memory.recall.backlog()
+        self._app.upkeep.embed_backlog(lambda left: tell(Progress("Indexing by meaning", max(total - left, 0), total)))
+        self._app.events.emit(MemoryChanged())
+        return report
+
+    # Browser
+
+    def browser(
+        self,
+        site: AnyPath | None = None,
+        *,
+        allow: Iterable[str] = (),
+        approve: Approver | None = None,
+        headed: bool = False,
+    ) -> Browser:
+        """A fresh browser that serves the folder `site`, and reaches only the user's allowed sites and `allow`.
+
+        `approve` is asked before each action that could send something to a live site. With none, the answer is no.
+        """
+        self._app.life.user_goes_first()
+        return self._app.browsers.open(None if site is None else Path(site), allow, approve, headed)
+
+    def allowed_sites(self) -> list[str]:
+        return self._app.browsers.allowed()
+
+    def allow_site(self, site: str, allowed: bool = True) -> None:
+        self._app.browsers.allow(site, allowed)
+
+    def watches(self) -> list[Watch]:
+        return self._app.watches.all()
+
+    def unwatch(self, url: str) -> None:
+        self._app.watches.remove(url)
+
+    def attempts(self, limit: int = 50) -> list[Attempt]:
+        """Its latest tasks in the browser, newest first."""
+        return Attempts(self._app.store).latest(limit)
+
+    def steps(self, attempt_id: int) -> list[StepRecord]:
+        return Attempts(self._app.store).steps_taken(attempt_id)
+
+    def skills(self) -> list[Skill]:
+        return self._app.browsers.library.all()
+
+    def export_skills(self, path: AnyPath, ids: Iterable[int] = ()) -> None:
+        """With no ids, all of them."""
+        write_atomically(Path(path), self._app.browsers.library.export(list(ids)))
+
+    def import_skills(self, path: AnyPath) -> list[int]:
+        """Returns the ids of those that were new."""
+        return self._app.browsers.library.import_from(Path(path), self._app.clock.now())
+
+    def delete_skill(self, skill_id: int) -> None:
+        self._app.browsers.library.delete(skill_id)
+
+    # Its own life
+
+    def today(self) -> Today:
+        return self._app.life.today()
+
+    def goals(self, limit: int = 50) -> list[Goal]:
+        """Those that it set itself, newest first."""
+        return self._app.life.goals.where("1 ORDER BY id DESC LIMIT ?", limit)
+
+    def thoughts(self, goal_id: int) -> list[Thought]:
+        """The plans that it weighed for a goal, with the guardian's verdicts."""
+        return self._app.life.goals.thoughts(self._app.life.goals.get(goal_id).id)
+
+    def rate_goal(self, goal_id: int, good: bool) -> None:
+        self._app.life.agent.rate(self._app.life.goals.get(goal_id), good)
+
+    def capabilities(self) -> list[Capability]:
+        return capabilities(self._app.store)
+
+    def observe(self, *, emotion: str = "", idle_minutes: float | None = None) -> None:
+        """Tell it how the user is, or how long the keyboard has been still."""
+        self._app.life.presence.observe(emotion, idle_minutes)
+
+    def pause(self, paused: bool = True) -> None:
+        self._app.life.pause(paused)
+
+    def check_journal(self) -> Audit:
+        return audit(self._app.journal, self._app.memory.episodes)
+
+    def backup(self, path: AnyPath, on_progress: OnProgress = unwatched) -> None:
+        save_copy(self._app.store, Path(path), on_progress)
+
+    def export(self, folder: AnyPath, on_progress: OnProgress = unwatched) -> None:
+        export(self._app.memory.episodes, Path(folder), on_progress)
+
+    def tick(self) -> None:
+        """Run whatever is due now."""
+        self._app.store.require_writer()
+        self._app.scheduler.tick()
+
+    def start(self, *, with_model: bool = True) -> None:
+        """Keep ticking in the background until closed. With no model, that is reminders, the journal and backups."""
+        self._app.store.require_writer()
+        self._app.memory.catch_up_limit = CATCH_UP_WITH_HELP if with_model else CATCH_UP_ALONE
+        self._app.scheduler.start(with_model)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        self._app.store.require_writer()
+        self._drafts.offer("")
+        self._app.life.user_goes_first()
+        try:
+            with self._app.conversation.lock:
+                yield
+                self._app.models.last_used = self._app.clock.now()
+                with suppress(ModelError):  # the reply is safe, and the next turn restarts whatever died
+                    if self._app.models.encoder.loaded:
+                        self._app.memory.catch_up()
+                    self._app.conversation.settle()
+        finally:
+            self._app.update_journal()
+
+    def _read_draft(self, text: str) -> None:
+        if not self._app.models.language.loaded and not self._app.models.failed:
+            self.wake()
+        if self._app.models.language.loaded:
+            self._app.models.last_used = self._app.clock.now()
+            self._app.conversation.read_draft(text)

@@ -1,0 +1,125 @@
+"""Relatedness: ask once how something went, offer the breathing exercise, and write a morning note."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from datetime import datetime, time, timedelta
+from functools import partial
+
+from companion.browser.policy import HOME
+from companion.browser.site.tasks import DOING
+from companion.clock import WEEKDAYS
+from companion.errors import BrowserError
+from companion.journal.markdown import escape, link, quoted
+from companion.life.drive import Done, Plan, World
+from companion.life.own_words import ask_after
+from companion.life.thought_search import Idea
+from companion.memory.episodes import Memory
+from companion.memory.goals import Goal, Proposal, numbers_in
+from companion.memory.text import shorten, stems
+from companion.memory.upcoming import Upcoming, upcoming
+
+STRESSED_FOR = timedelta(minutes=45)
+_EVENING, _NOON = time(19), time(12)
+_TOO_LATE_TO_ASK = timedelta(days=4)
+_DELIVERED = "It reaches the inbox, once."
+_BREATHE = f"{HOME}breathe"
+
+
+class Relatedness:
+    def __init__(self, world: World) -> None:
+        self._world, self._memory = world, world.memory
+
+    def propose(self, now: datetime) -> Iterator[Proposal]:
+        spell = self._world.presence.moods.current(now.timestamp())
+        if spell and spell.mood == "stressed" and now.timestamp() - spell.start >= STRESSED_FOR.total_seconds():
+            since = datetime.fromtimestamp(spell.start, now.tzinfo)
+            title, why = "Offer you the breathing exercise", f"You had seemed stressed since {since:%H:%M}."
+            told = (f"m{spell.episode_id}",) if spell.episode_id else ()
+            yield Proposal("breathe", f"breathe {spell.id}", "", title, why, _DELIVERED, told, 1, 0.2)
+        events, covered = upcoming(self._memory.episodes, now), list[Upcoming]()
+        for event in reversed(events):  # the first telling stands for any later one
+            if any(event.last == other.last and event.words & other.words for other in covered):
+                continue
+            covered.append(event)
+            ended = datetime.combine(event.last, time.max if event.at_night else _EVENING, now.tzinfo)
+            if ended <= now < ended + _TOO_LATE_TO_ASK and not self._heard_since(event):
+                why, cited = f"You said “{shorten(event.quote, 160)}”", f"m{event.memory.id}"
+                key, title = f"follow up {cited}", "Ask you how it went"
+                yield Proposal("follow up", key, event.quote, title, why, _DELIVERED, (cited,), 0.8, 0.3)
+        if now.time() < _NOON:
+            today = [f"m{event.memory.id}" for event in events if event.first == now.date() > event.memory.at.date()]
+            if because := (*today, *(f"g{goal.id}" for goal in self._news(now, today))):
+                why = "There is something on for you today." if today else "I have something new to show you."
+                key, title = f"morning note {now.date()}", "Write you a morning note"
+                yield Proposal("morning note", key, str(now.date()), title, why, _DELIVERED, because, 0.5, 0.2)
+
+    def plans(self, goal: Goal) -> Iterator[Plan]:
+        reasons = self._memory.episodes.among(numbers_in(goal.because, "m"))
+        if goal.kind == "breathe":
+            yield Idea("Suggest a minute of slow breathing to the user.", 1, partial(self._breathe, goal, reasons))
+        elif goal.kind == "morning note":
+            yield Idea("Wish the user good morning, and say what I have read.", 1, partial(self._greet, goal, reasons))
+        else:
+            question, flaw = ask_after(self._world.models.for_work(), goal.subject)
+            yield Idea(
+                f"Ask the user: {question}", 0.8, partial(self._send, goal, escape(question), reasons), flaw=flaw
+            )
+            quoting = f"You said {quoted(goal.subject)} How did it go?"
+            yield Idea("Ask the user how their day's event went.", 0.6, partial(self._send, goal, quoting, reasons))
+
+    def _heard_since(self, event: Upcoming) -> bool:
+        later = self._memory.episodes.where(
+            "day >= ? AND source = 'user' AND voice = 'user' AND id > ?", str(event.last), event.memory.id
+        )
+        return any(event.words & stems(one.text) for one in later if not event.ahead(one))
+
+    def _news(self, now: datetime, today: list[str]) -> list[Goal]:
+        """The best of what it has done since it last wrote one: something read, and something mended."""
+        goals, since = self._world.goals, str(now.date() - timedelta(1))
+        done = goals.where("day BETWEEN ? AND ? AND +status = 'verified' ORDER BY at", since, str(now.date()))
+        last = max((goal.at for goal in done if goal.kind == "morning note"), default=None)
+        new = sorted(
+            (goal for goal in done if goal.because and (not last or goal.at > last)),
+            key=lambda goal: (goal.because[0] in today, goal.reward),
+        )
+        return list(
+            {goal.kind: goal for goal in new if goal.kind == "read" or goal.key.startswith("practise")}.values()
+        )
+
+    def _greet(self, goal: Goal, reasons: list[Memory]) -> Done:
+        parts = [f"Good morning{f', {escape(self._memory.user_name)}' * (self._memory.user_name != 'user')}."]
+        for event in upcoming(self._memory.episodes, goal.at):
+            if event.memory in reasons:
+                day = WEEKDAYS[event.memory.at.weekday()]
+                parts.append(f"On {day} you said {quoted(event.quote)} That is today. I am thinking of you.")
+        for done in map(self._world.goals.get, numbers_in(goal.because, "g")):
+            if notes := self._memory.episodes.among(numbers_in(done.made, "m")[-1:]):
+                parts += [
+                    f"You got me reading, and I found this ({link(notes[0].speaker, notes[0].origin)}):",
+                    f"> {quoted(notes[0].text)}",
+                ]
+                reasons = [*reasons, *notes]
+            elif done.kind == "practise":
+                parts.append(f"I had failed at {DOING[done.subject]}, so I practised, and now it passes its check.")
+        return self._send(goal, "\n\n".join(parts), reasons)
+
+    def _breathe(self, goal: Goal, reasons: list[Memory]) -> Done:
+        """The page is linked only if it has just been seen to work."""
+        offer = "It seems to have been a tense while. Would a minute of slow breathing help? In for four, out for six."
+        try:
+            with closing(self._world.browsers.open(goal_id=goal.id)) as browser:
+                browser.open(_BREATHE)
+                browser.click("Start")
+                works = browser.holds("state.breaths > 0")
+        except BrowserError:
+            works = False
+        return self._send(goal, offer + f" {link('Breathe with me', _BREATHE)}" * works, reasons)
+
+    def _send(self, goal: Goal, text: str, reasons: Sequence[Memory]) -> Done:
+        """The message and the goal's end are one write, so that no crash can send it twice."""
+        with self._memory.store.transaction():
+            self._world.goals.get(goal.id)  # or it has been forgotten
+            message = self._memory.announce(text, reasons, goal.kind)
+            self._world.goals.change(goal.id, status="verified", made=(f"m{message.id}",))
+        delivered = bool(self._memory.episodes.where("id = ? AND id IN inbox", message.id))
+        return Done(delivered, "I sent it.", (f"m{message.id}",))

@@ -1,1 +1,0 @@
-"""Everything that prompts the model. Its questions are files in `prompts/`."""

@@ -1,0 +1,1 @@
+"""Browse scripts, and the pytest fixture."""

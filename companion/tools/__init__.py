@@ -1,0 +1,1 @@
+"""What the companion can do when asked in chat."""
