@@ -80,14 +80,14 @@ class Attempts:
 
     def note(self, attempt: int, steps_taken: Sequence[StepRecord]) -> None:
         with self._store.transaction():
-            for number, step_record in enumerate(steps_taken, 1):
+            for number, step in enumerate(steps_taken, 1):
                 values = [
                     attempt,
                     number,
-                    step_record.action,
-                    step_record.url,
-                    step_record.took,
-                    step_record.screenshot,
+                    step.action,
+                    step.url,
+                    step.took,
+                    step.screenshot,
                 ]
                 self._store.execute("INSERT OR REPLACE INTO attempt_steps VALUES (?, ?, ?, ?, ?, ?)", values)
 

@@ -17,7 +17,7 @@ def dismisses(control: Control) -> bool:
     return control.role in CLICKABLE and len(control.label) < 25 and bool(DISMISSES.search(control.label))
 
 
-def dismisses(control: Control, page: Page) -> bool:
+def gets_rid_of_notice(control: Control, page: Page) -> bool:
     """Whether it gets rid of a notice. Agreeing counts only for cookies, which a fresh profile forgets."""
     return dismisses(control) or bool(CONSENTS.search(control.label) and "cookie" in page.text.lower())
 

@@ -94,7 +94,7 @@ def dialogs(now: Situation) -> Scored:
     clicked = opener.action.control if opener and opener.action.verb == "click" else None
     unasked = now.page.has_modal and not clicked and not any(now.called(control) > 0.3 for control in now.page.controls)
     for control in now.clickable:
-        if widgets.dismisses(control, now.page):
+        if widgets.gets_rid_of_notice(control, now.page):
             if unasked or (
                 now.last and not now.last.took and not clicked and (control.layered or control.address in now.fresh)
             ):

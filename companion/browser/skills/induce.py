@@ -51,7 +51,12 @@ def _essential(instruction: Instruction, moves: Sequence[Move]) -> tuple[list[Mo
             or (move.before.has_modal and not move.after.has_modal and not kept)
             or "cookie" in " ".join(set(move.before.lines) - set(move.after.lines)).lower()
         )
-        if control and unasked and widgets.dismisses(control, move.before) and not instruction.mentions(control.label):
+        if (
+            control
+            and unasked
+            and widgets.gets_rid_of_notice(control, move.before)
+            and not instruction.mentions(control.label)
+        ):
             in_the_way.append(control)
             continue
         if control and action.verb in ("type", "tick", "untick"):
