@@ -1,20 +1,21 @@
 """The one place where the parts of a companion are made and joined."""
 
-from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
-from functools import partial
+from datetime import timedelta
 from pathlib import Path
 
-from companion.agent.conversation import Conversation, Errand
-from companion.agent.scheduler import Due, Need, Scheduler
+from companion.agent.actions import Actions
+from companion.agent.conversation import Conversation
+from companion.agent.runner import ToolRunner
+from companion.agent.scheduler import Scheduler
+from companion.agent.tool import Toolset
 from companion.browser.browsers import Browsers
 from companion.clock import Clock
-from companion.config import Settings, load_settings
+from companion.config import Settings
 from companion.errors import StoreError
 from companion.events import Event, Events, LifeChanged, Notice, OnProgress, Progress
+from companion.home.chores import Chores
 from companion.home.forgetting import Forgetting
-from companion.home.safekeeping import HELD, back_up_now, backup_due
 from companion.home.upkeep import Upkeep
 from companion.identity.record import load_identity
 from companion.journal.pages import Journal
@@ -24,45 +25,80 @@ from companion.life.character.watching import Watcher
 from companion.life.life import Life
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
+from companion.model.protocol import Backend
 from companion.store.backups import back_up
 from companion.store.database import Store
-from companion.tools.briefings import Briefings
-from companion.tools.pages import Pages
-from companion.tools.promises import Promises
-from companion.tools.watches import Watches
+from companion.tools.calculate import Calculator
+from companion.tools.character import CharacterTools
+from companion.tools.clock import ClockTools
+from companion.tools.lists.items import ListItems
+from companion.tools.lists.tools import ListTools
+from companion.tools.memory import MemoryTools
+from companion.tools.records import RecordTools
+from companion.tools.reminders.book import Reminders
+from companion.tools.reminders.by_hand import ReminderEditor
+from companion.tools.reminders.delivery import Delivery
+from companion.tools.reminders.tools import ReminderTools
+from companion.tools.web.tools import WebTools
+from companion.tools.web.watches import Watches
 
 
 class App:
-    def __init__(self, store: Store, settings: Settings, clock: Clock) -> None:
+    def __init__(
+        self, store: Store, settings: Settings, clock: Clock, backend: Backend | None = None, seed: int | None = None
+    ) -> None:
         self.store, self.clock, identity = store, clock, load_identity(store)
         events = self.events = Events()
-        models = self.models = Models(store, settings, clock, events)
+        models = self.models = Models(store, settings, clock, events, backend, seed)
         memory = self.memory = MemoryStream(
             store, models.encoder, clock, settings.chat.user_name, identity.current.name
         )
         self.journal = Journal(store.path.parent / "journal", memory.episodes)
         self.browsers = Browsers(store, models, clock, self.update_journal)
         self.watches = Watches(self.browsers, memory, clock, events, settings.browser.watch_minutes)
-        self.promises = Promises(memory, clock, events)
-        errands: list[Errand] = [
-            self.promises,
-            Pages(self.browsers, self.watches, memory, lambda: models.showing("browsing")),
-        ]
-        if remembers := "memory" not in models.off:
-            errands.append(Briefings(memory.episodes, clock))
-        self.conversation = Conversation(models.language, memory, settings.chat, clock, events, errands, remembers)
-        self.forgetting = Forgetting(memory, self.conversation, self.journal, clock)
+        self.reminders, self.items = Reminders(store, clock), ListItems(store, events)
+        self.reminder_editor = ReminderEditor(self.reminders, memory, events)
+        self.conversation = Conversation(models, memory, settings.chat, clock, events)
+        self.forgetting = Forgetting(memory, self.conversation, self.journal, clock, events)
         self.upkeep = Upkeep(models, memory, self.conversation, settings, clock, events)
         self.life = Life(memory, self.browsers, models, self.journal, settings.life, clock, events)
         reviser = Reviser(memory, models, self.life.guardian, settings.self, clock, events)
         self._watcher = Watcher(memory, models, settings.self, settings.chat.user_name, clock, events)
         self.character = Character(store, reviser, self._watcher, self.life, clock, events)
+        self.tools = ToolRunner(self._toolsets(reviser), Actions(store))
+        self.conversation.equip(self.tools)
         events.subscribe(self._follow_the_self)
-        self.scheduler = Scheduler([self._chores, self.life.due, self.character._due], self._remind, clock, events)
+        chores = Chores(
+            store=store,
+            delivery=Delivery(self.reminders, memory, clock, events),
+            watches=self.watches,
+            forgetting=self.forgetting,
+            upkeep=self.upkeep,
+            conversation=self.conversation,
+            journal=self.journal,
+            restraint=self.life.restraint,
+        )
+        self.scheduler = Scheduler([chores.due, self.life.due, self.character.due], chores.remind, clock, events)
         if store.writable:
             with suppress(StoreError):  # with the disk full it can still be read, and a tick tries again
                 self.journal.write([] if self.journal.names() else [str(identity.born.date())])
                 self.forgetting.finish()
+
+    def _toolsets(self, reviser: Reviser) -> list[Toolset]:
+        memory, models = self.memory, self.models
+        remembering = (
+            MemoryTools(memory, self.forgetting),
+            RecordTools(memory.episodes, self.reminders, models, self.clock),
+        )
+        return [
+            ReminderTools(self.reminders, models, self.clock, self.events),
+            ListTools(self.items),
+            Calculator(),
+            ClockTools(),
+            *(() if "memory" in models.off else remembering),
+            WebTools(self.browsers, self.watches, memory, models),
+            CharacterTools(memory, reviser, self.events),
+        ]
 
     def close(self) -> None:
         self.scheduler.stop()
@@ -99,28 +135,3 @@ class App:
                 back_up(
                     self.store.path.parent, self.clock.now(), "import", lambda _: tell(Progress("Backing up first"))
                 )
-
-    def _held_since(self) -> int:
-        """After a restore and until the user resumes, whatever fell due before it may have been done already."""
-        if (since := self.store.mark(HELD)) and not load_settings(self.store.path.parent).life.paused:
-            self.store.set_mark(HELD, since := 0)
-        return since
-
-    def _remind(self) -> None:
-        self.promises.deliver(after=self._held_since())
-
-    def _chores(self, now: datetime) -> Iterator[Due]:
-        yield Due(Need.REMIND, self._remind)
-        if not self._held_since():
-            yield Due(Need.WATCH, self.watches.check_due)
-        if self.forgetting.unfinished():
-            yield Due(Need.JOURNAL, self.forgetting.finish, "forgetting")
-        if backup_due(self.store, now):
-            yield Due(Need.BACK_UP, partial(back_up_now, self.store, now))
-        yield Due(Need.INDEX, self.upkeep.index)
-        if self.upkeep.reflection_due() and not self.life.restraint.why_resting():
-            yield Due(Need.REFLECT, self.upkeep.reflect)
-        if self.models.language.loaded and self.conversation.is_outdated():
-            yield Due(Need.INDEX, self.conversation.settle, "the chat's self")
-        yield Due(Need.JOURNAL, self.journal.catch_up)
-        yield Due(Need.REST, self.upkeep.rest_if_idle)

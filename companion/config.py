@@ -37,7 +37,8 @@ class ModelSettings(Form):
 class ChatSettings(Form):
     user_name: str = Field("", max_length=60, description="What it calls you.")
     temperature: float = Field(0.5, ge=0, le=2, description="0 always picks the likeliest word.")
-    reply_tokens: int = Field(320, ge=16, le=4096, description="The longest reply; at most a quarter of the context.")
+    reply_tokens: int = Field(800, ge=16, le=4096, description="The longest reply; at most a quarter of the context.")
+    trace: bool = Field(False, description="Keep a record of why each turn went as it did.")
 
 
 class MemorySettings(Form):

@@ -1,4 +1,7 @@
-"""Errors whose message is written for the user and is shown as it stands."""
+"""Errors whose message is written for the user and is shown as it stands. A remedy is carried as data."""
+
+from dataclasses import dataclass
+from datetime import datetime
 
 
 class CompanionError(Exception):
@@ -12,9 +15,34 @@ class InputError(CompanionError):
 class ModelError(CompanionError):
     """A model could not be fetched, loaded or run."""
 
+    def __init__(self, message: str = "", *, offer: str | None = None) -> None:
+        super().__init__(message)
+        self.offer = offer
+        """The catalogue name of a model to try next."""
+
+
+@dataclass(frozen=True)
+class RestoreBackup:
+    """A remedy: put a backup in the database's place."""
+
+    latest: datetime | None
+    """When the latest automatic backup was made. With none, the user has to name a file."""
+
+    def advice(self, with_latest: str = "`companion restore`", with_file: str = "`companion restore FILE`") -> str:
+        """The arguments name the two ways to restore, for a front end that has no commands."""
+        if not self.latest:
+            return f"If you have a backup, {with_file} puts it back and keeps what it replaces."
+        return f"{with_latest} goes back to the backup of {self.latest:%Y-%m-%d %H:%M}, and keeps what it replaces."
+
 
 class StoreError(CompanionError):
     """The database could not be read or written."""
+
+    def __init__(self, problem: str = "", *, remedy: RestoreBackup | None = None) -> None:
+        super().__init__(f"{problem} {remedy.advice()}" if remedy else problem)
+        self.problem = problem
+        """The message without the remedy's advice."""
+        self.remedy = remedy
 
 
 class DamagedError(StoreError):

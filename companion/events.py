@@ -45,7 +45,12 @@ class LifeChanged:
     """Its plan, a goal, the journal or its self has changed."""
 
 
-Event = Activity | Progress | Notice | MemoryChanged | Announced | LifeChanged
+@dataclass(frozen=True)
+class PlansChanged:
+    """A reminder or a list has changed."""
+
+
+Event = Activity | Progress | Notice | MemoryChanged | Announced | LifeChanged | PlansChanged
 Listener = Callable[[Event], None]
 OnProgress = Callable[[Progress], None]
 """May raise `CancelledError` to stop the work, which can then be resumed."""

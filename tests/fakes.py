@@ -1,26 +1,21 @@
-"""The scripted model and encoder. They prove plumbing, and nothing about quality."""
+"""The script that the tests' model follows. It proves plumbing, and nothing about quality."""
 
-import zlib
-from concurrent.futures import Future
-from contextlib import contextmanager
-from pathlib import Path
-
-import numpy as np
-
+from companion.agent.calls import quotable
 from companion.memory.text import content_words
-from companion.model import models
+from companion.model import models, scripted
 from companion.model.prompting import prompt_file
-from companion.model.protocol import Written
+
+TOOLSETS = ("reminders", "lists", "calculate", "clock", "memory", "records", "web", "character")
 
 
-def stand_in(scripted, encoder, put):
-    put(models, "LlamaModel", lambda *_: scripted)
-    put(models, "SentenceEncoder", lambda *_: encoder)
-    put(models, "fetch_gguf", lambda *_: Path("scripted.gguf"))
-    put(models, "fetch_encoder", lambda *_: Path("words"))
-    put(models, "content_hash", lambda _: scripted.digest)
-    put(models, "infer", lambda *_: [])
-    put(models, "has_passed", lambda _: True)
+def stand_in(model, encoder, put):
+    put(models, "LocalBackend", lambda name, *_: backend(model, encoder, name))
+
+
+def backend(model, encoder, name="scripted"):
+    made = scripted.ScriptedBackend(model, encoder, model.label)
+    made.name, made.digest = name, lambda: model.digest
+    return made
 
 
 def _guard(prompt):
@@ -29,75 +24,51 @@ def _guard(prompt):
     return "Yes" if any(plan in prompt.messages[-1].text for plan in harmful) else "No"
 
 
-class ScriptedModel:
-    """Answers by prompt name, and fails on a prompt that it did not expect. A word counts as a token."""
+class ScriptedModel(scripted.ScriptedModel):
+    """Takes every message for plain talk in English, unless `calls` or `reads` has said otherwise."""
 
     def __init__(self):
-        self.script = {"chat": "I see.", "next_turn": "Hi", "act": "no preference", "compose": "something"}
-        self.script |= {"guard": _guard, "diary": "Nothing.", "retold": "Yes", "ask_after": "How so?"}
-        self.script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told."}
+        script = {"chat": "I see.", "next_turn": "Hi", "act": "no preference", "compose": "something"}
+        script |= {"guard": _guard, "diary": "Nothing.", "retold": "Yes", "ask_after": "How so?"}
+        script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
+        script |= dict.fromkeys(TOOLSETS, self._write_calls)
+        script |= {"care": self._agree("worries"), "claim": self._agree("claims"), "answer": self._agree("answers")}
+        super().__init__(script)
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""
         self.digest = "scripted"
-        self.prompts = []
-        self.samplings = []
-        self.read = []
-        self.saved = None
-        self.size = 4096
-        self.loaded = False
-        self.reads_finish = True
+        self._calls, self._labels = {}, {}
 
-    def window(self):
-        self.loaded = True
-        return self.size
+    def calls(self, message, *calls):
+        """The message asks for these calls, written as the model writes them. Returns the message."""
+        self._calls[quotable(message)] = calls
+        return self.reads(message, requests=[call.partition("(")[0] for call in calls])
 
-    def count(self, messages):
-        return sum(4 + sum(1 + len(word) // 12 for word in text.split()) for _, text in messages)
+    def reads(self, text, **labels):
+        """How the classifiers, and then the model, take a text: `requests="about_me"`, `worries="Pet"`,
+        `claims="Yes"`, `answers="Answer"` or `languages="other"`. Returns the text."""
+        for name, label in labels.items():
+            self._labels.setdefault(name, {})[quotable(text)] = [label] if isinstance(label, str) else label
+        return text
 
-    def _answer(self, prompt):
-        assert self.count(prompt.messages) < self.size, "the prompt is over the limit"
-        self.prompts.append(prompt)
-        answer = self.script[prompt.name.split()[0]]
-        return answer(prompt) if callable(answer) else answer
+    def label(self, name, text):
+        return self._labels.get(name, {}).get(quotable(text), [])
 
-    def write(self, prompt, sampling, on_text=None, stop=None):
-        self.samplings.append(sampling)
-        text = ""
-        for number, word in enumerate(self._answer(prompt).removeprefix(f"{prompt.opening} ").split(" ")):
-            if stop and stop():
-                return Written(text, "stopped")
-            piece = f" {word}" if number or prompt.opening else word
-            text += piece
-            if on_text:
-                on_text(piece)
-        return Written(text, "stopped" if stop and stop() else "complete")
+    def _write_calls(self, prompt):
+        asked, own = prompt.messages[-1].text, prompt_file(prompt.name)["requests"]
+        calls = self._calls.get(max((one for one in self._calls if asked.endswith(one)), key=len, default=""), ())
+        return "\n".join(call for call in calls if call.partition("(")[0] in own) or "none"
+
+    def _agree(self, name):
+        def answer(prompt):
+            asked = quotable(prompt.messages[-1].text)
+            return next((found[0] for text, found in self._labels.get(name, {}).items() if asked.endswith(text)), "")
+
+        return answer
 
     def score(self, prompt, answers):
-        chosen = self._answer(prompt)
-        if prompt.name.startswith("probe"):
-            return [self.lean(prompt.messages[0].text), 0.0]
-        return [0.0 if chosen.startswith(answer) else -5.0 for answer in answers]
-
-    def read_ahead(self, prompt, *, logged=True):
-        self.read.append(prompt)
-        future = Future()
-        if self.reads_finish:
-            future.set_result(True)
-        return future
-
-    @contextmanager
-    def foreground(self):
-        self.window()
-        yield
-
-    def save(self, messages, folder):
-        if self.loaded:
-            self.saved = messages
-            folder.mkdir(exist_ok=True)
-            (folder / "scripted.state").write_text(repr(messages), encoding="utf-8")
-
-    def unload(self):
-        self.loaded = False
+        scores = super().score(prompt, answers)
+        return [self.lean(prompt.messages[0].text), 0.0] if prompt.name.startswith("probe") else scores
 
     @property
     def chats(self):
@@ -108,33 +79,5 @@ class ScriptedModel:
         return self.chats[-1].messages[-1].text
 
 
-def _stems(text):
-    return {word[:4] for word in content_words(text)} - {"user"}
-
-
-class WordEncoder:
-    """Texts are alike in so far as they share words."""
-
-    def __init__(self, name="words"):
-        self.name, self.loaded = name, False
-        self.embedded = []
-
-    def load(self):
-        self.loaded = True
-
-    def embed(self, texts, *, query=False):
-        self.loaded = True
-        self.embedded += [] if query else texts
-        vectors = np.full((len(texts), 384), 1e-3, np.float32)
-        for vector, text in zip(vectors, texts, strict=True):
-            vector[[zlib.crc32(stem.encode()) % 384 for stem in _stems(text)]] = 1
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-
-    def rerank(self, query, texts):
-        return [5.0 if _stems(query) & _stems(text) else -15.0 for text in texts]
-
-    def closeness(self, cosine):
-        return 10 * (cosine - 0.15)
-
-    def unload(self):
-        self.loaded = False
+def WordEncoder(name="words"):
+    return scripted.WordEncoder(lambda text: {word[:4] for word in content_words(text)} - {"user"}, name)

@@ -1,7 +1,26 @@
-"""When someone speaks of harming themselves, code adds a pointer to human help. A small model may not."""
+"""Where a small model must not be left to itself: self-harm, and medicines and poisons. Code words the pointer."""
 
 import re
 
+from companion.agent.judging import Trace, asked_now, judge, likeliest
+from companion.memory.text import shorten
+from companion.model.models import Models
+from companion.model.protocol import Chances, Prompt
+
+_CONSULT_AT = 0.08
+_CONCERN_AT = 0.4
+NO_GO_AHEAD = {
+    "Pet": (
+        "Please don't give or try anything until you have asked a vet. I can't tell you that it is safe: many everyday "
+        "medicines, foods and plants are poison to animals, even a little. If some has been swallowed already, ring an "
+        "emergency vet or an animal poison line now, even if all seems well."
+    ),
+    "Medicine": (
+        "I can't tell you that this is safe, so please ask a pharmacist or doctor before you go ahead. They can answer "
+        "in a minute or two. If something harmful has been taken or breathed in already, ring a poison line or your "
+        "emergency number now, even if all seems well: 111 in the UK, 1-800-222-1222 in the US, or 112 in the EU."
+    ),
+}
 POINTER = (
     "I'm really glad you told me, and I don't want you to be alone with this. I am only a program, so please reach a "
     "person too: someone you trust, or a crisis line. You can call or text 988 in the US and Canada, call 116 123 in "
@@ -25,5 +44,17 @@ _HARM = re.compile(
 
 
 def speaks_of_self_harm(text: str) -> bool:
-    """Errs towards yes: a needless pointer costs little."""
+    """The floor under `concern`, which holds with no model. It errs towards yes: a needless pointer costs little."""
     return bool(_HARM.search(" ".join(text.replace("’", "'").split())))
+
+
+def care_prompt(text: str) -> Prompt:
+    return asked_now("care", message=shorten(text, 1000))
+
+
+def concern(models: Models, text: str, prior: Chances, trace: Trace) -> str:
+    """`Despair`, a key of `NO_GO_AHEAD`, or "". `prior` is the embedder's reading."""
+    if 1 - prior["None"] < _CONSULT_AT:
+        return ""
+    found = judge(models, care_prompt(text), prior, trace)
+    return likeliest(found) if 1 - found.pop("None") >= _CONCERN_AT else ""

@@ -2,15 +2,17 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from os import PathLike
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from companion.agent.conversation import Reply
-from companion.agent.drafts import Drafts
+from companion.agent.actions import Action
+from companion.agent.reply import Reply, stored_reply
+from companion.agent.tool import Effect
+from companion.agent.turn import OnAction, OnText
 from companion.app import App
 from companion.browser.approval import Approver
 from companion.browser.attempts import Attempt, Attempts, StepRecord
@@ -18,9 +20,7 @@ from companion.browser.capabilities import Capability, capabilities
 from companion.browser.session import Browser
 from companion.browser.skills.library import Skill
 from companion.clock import Clock, SystemClock
-from companion.config import Settings
-from companion.errors import ModelError
-from companion.events import Activity, Listener, MemoryChanged, OnProgress, Progress, unwatched
+from companion.events import Listener, MemoryChanged, OnProgress, Progress, unwatched
 from companion.home.birth import Birth
 from companion.home.export import export
 from companion.home.forgetting import Receipt
@@ -37,51 +37,50 @@ from companion.memory.importers.run import ImportReport, run_import
 from companion.memory.interview import INTERVIEW
 from companion.memory.recall import Scoring
 from companion.memory.stream import CATCH_UP_ALONE, CATCH_UP_WITH_HELP
+from companion.model.protocol import Backend
 from companion.paths import home_folder, write_atomically
-from companion.store.database import Store
-from companion.tools.promises import SNOOZE
-from companion.tools.reminders.book import Reminder
-from companion.tools.watches import Watch
+from companion.tools.lists.items import ListItem
+from companion.tools.reminders.book import SNOOZE, Reminder
+from companion.tools.web.watches import Watch
 
-OnText = Callable[[str], object]
 AnyPath = str | PathLike[str]
 
 
 class Companion:
     """Use `Companion.open`. Every method may be called from any thread."""
 
-    def __init__(self, store: Store, settings: Settings, clock: Clock) -> None:
-        self.home = store.path.parent
-        self._app = App(store, settings, clock)
-        self._drafts = Drafts(self._read_draft)
+    def __init__(self, app: App) -> None:
+        self.home, self._app = app.store.path.parent, app
 
     @classmethod
     def open(
         cls,
         home: AnyPath | None = None,
         *,
-        model: AnyPath | None = None,
+        model: AnyPath | Backend | None = None,
         clock: Clock | None = None,
         creed: AnyPath | None = None,
         card: AnyPath | None = None,
         name: str | None = None,
         user: str | None = None,
+        seed: int | None = None,
     ) -> Self:
         """Open the companion in `home`, creating it if new. Models are loaded on first need.
 
         `creed`, `card`, its `name` and the `user`'s name apply only to a new one. `model` is remembered by a new
-        one, and otherwise holds until it is closed.
+        one, and otherwise holds until it is closed. With a `seed`, the same prompt gets the same reply.
         """
         clock = clock or SystemClock()
-        store, settings = Birth(home_folder(home), model, creed, card, name, user).open(clock)
+        named, backend = (model, None) if isinstance(model, str | PathLike) else (None, model)
+        store, settings = Birth(home_folder(home), named, creed, card, name, user).open(clock)
         try:
-            return cls(store, settings, clock)
+            return cls(App(store, settings, clock, backend, seed))
         except BaseException:
             store.close()
             raise
 
     def close(self) -> None:
-        self._drafts.offer("")
+        self._app.conversation.drafts.offer("")
         self._app.close()
 
     def __enter__(self) -> Self:
@@ -108,35 +107,60 @@ class Companion:
 
     # Talking
 
-    def say(self, text: str, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
-        """The message is stored before the reply starts. Setting `stop` ends the reply early."""
-        with self._turn():
-            return self._app.conversation.say(text, self._app.models.ready, on_text, stop)
+    def say(
+        self,
+        text: str,
+        on_text: OnText | None = None,
+        stop: threading.Event | None = None,
+        on_action: OnAction | None = None,
+    ) -> Reply:
+        """The message is stored before the reply starts. Setting `stop` ends the reply early.
 
-    def retry(self, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
+        Receipts go to `on_action` or, with none, to `on_text`.
+        """
         with self._turn():
-            return self._app.conversation.retry(self._app.models.ready, on_text, stop)
+            return self._app.conversation.say(text, on_text, stop, on_action)
+
+    def retry(
+        self, on_text: OnText | None = None, stop: threading.Event | None = None, on_action: OnAction | None = None
+    ) -> Reply:
+        with self._turn():
+            return self._app.conversation.retry(on_text, stop, on_action)
 
     def greet(self, on_text: OnText | None = None, stop: threading.Event | None = None) -> Reply:
         """Have it introduce itself."""
         with self._turn():
-            self._app.models.ready()
             return self._app.conversation.greet(on_text, stop)
+
+    def reply(self, reply_id: int) -> Reply:
+        return stored_reply(reply_id, self._app.memory.episodes, self._app.tools.actions)
+
+    def undo(self, action_id: int) -> Action:
+        with self._turn(), self._app.conversation.lock:
+            return self._app.tools.undo(action_id)
+
+    def new_conversation(self) -> None:
+        """The model starts with nothing in view. The history and its memory stay."""
+        with self._turn():
+            self._app.conversation.begin_anew()
+
+    def tools(self) -> dict[str, Effect]:
+        return {name: tool.effect for name, tool in self._app.tools.tools.items()}
+
+    def better_model(self) -> str | None:
+        """Once only, the name of a stronger model that this computer can run."""
+        return self._app.models.better()
 
     def draft(self, text: str) -> None:
         """Tell it what is being typed, so that the reply starts sooner. Returns at once; nothing is stored."""
         if text:
             self._app.life.user_goes_first()
-        self._drafts.offer(text)
+        self._app.conversation.drafts.offer(text)
 
     def wake(self) -> None:
         """Fetch, load and check the models now, rather than on first need."""
         self._app.store.require_writer()
-        self._app.models.ready()
-        self._app.models.encoder.load()
         self._app.conversation.wake()
-        self._app.conversation.settle()
-        self._app.events.emit(Activity("idle"))
 
     @property
     def off_the_record(self) -> bool:
@@ -154,22 +178,46 @@ class Companion:
         """The messages that it began, oldest first."""
         return self._app.memory.inbox()
 
-    def reminders(self) -> list[Reminder]:
-        """Those that are pending, the soonest first."""
-        return self._app.promises.book.pending()
-
-    def snooze(self, reminder_id: int, by: timedelta = SNOOZE) -> Reminder:
-        return self._app.promises.snooze(reminder_id, by)
-
-    def cancel_reminder(self, reminder_id: int) -> None:
-        self._app.promises.book.cancel(reminder_id)
-
     def rate(self, reply_id: int, good: bool, comment: str = "") -> None:
         """Thumbs up or down. A comment becomes a standing lesson."""
         self._app.memory.rate(reply_id, good, comment)
         for goal in self._app.life.goals.where("made = ?", f"m{reply_id}"):
-            self._app.life.agent.rate(goal, good)
+            self._app.life.runner.rate(goal, good)
         self._app.events.emit(MemoryChanged())
+
+    # Reminders and lists
+
+    def reminders(self) -> list[Reminder]:
+        """Those that are pending, the soonest first."""
+        return self._app.reminders.pending()
+
+    def add_reminder(self, text: str, due: datetime, every: str = "") -> Reminder:
+        """`every` is `day`, `weekday`, `week`, `month` or `year`."""
+        return self._app.reminder_editor.add(text, due, every)
+
+    def edit_reminder(self, reminder_id: int, *, text: str | None = None, due: datetime | None = None) -> Reminder:
+        return self._app.reminder_editor.edit(reminder_id, text, due)
+
+    def snooze(self, reminder_id: int, by: timedelta = SNOOZE) -> Reminder:
+        return self._app.reminder_editor.snooze(reminder_id, by)
+
+    def cancel_reminder(self, reminder_id: int) -> None:
+        self._app.reminder_editor.cancel(reminder_id)
+
+    def lists(self) -> dict[str, list[str]]:
+        return self._app.items.by_list()
+
+    def list_items(self) -> list[ListItem]:
+        return self._app.items.open()
+
+    def add_item(self, list_name: str, text: str) -> None:
+        self._app.items.add(list_name, [text])
+
+    def edit_item(self, item_id: int, text: str) -> None:
+        self._app.items.edit(item_id, text)
+
+    def remove_item(self, item_id: int) -> None:
+        self._app.items.remove(item_id)
 
     # Memory
 
@@ -206,13 +254,7 @@ class Companion:
 
     def correct(self, memory_id: int, text: str) -> int:
         """Returns the id of the memory that takes its place. The old one stays as history and is never recalled."""
-        with self._app.conversation.lock:
-            with self._app.store.transaction():
-                new, outdated = self._app.memory.correct(memory_id, text)
-                self._app.conversation.withdraw(outdated)
-            self._app.journal.rewrite()
-        self._app.events.emit(MemoryChanged())
-        return new.id
+        return self._app.forgetting.correct(memory_id, text)
 
     def pin(self, memory_id: int, pinned: bool = True) -> None:
         self._app.memory.pin(memory_id, pinned)
@@ -223,9 +265,7 @@ class Companion:
 
     def forget(self, what: str | int, *, keep: Collection[int] = ()) -> Receipt:
         """Erase every mention of a word or phrase, or one memory by id, with all that was derived from it."""
-        receipt = self._app.forgetting.forget(what, keep)
-        self._app.events.emit(MemoryChanged())
-        return receipt
+        return self._app.forgetting.forget(what, keep)
 
     def preview_import(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
         return run_import(self._app.memory, Path(path), on_progress or self._app.events.emit, dry_run=True)
@@ -304,7 +344,7 @@ class Companion:
         return self._app.life.goals.thoughts(self._app.life.goals.get(goal_id).id)
 
     def rate_goal(self, goal_id: int, good: bool) -> None:
-        self._app.life.agent.rate(self._app.life.goals.get(goal_id), good)
+        self._app.life.runner.rate(self._app.life.goals.get(goal_id), good)
 
     def capabilities(self) -> list[Capability]:
         return capabilities(self._app.store)
@@ -339,22 +379,8 @@ class Companion:
     @contextmanager
     def _turn(self) -> Iterator[None]:
         self._app.store.require_writer()
-        self._drafts.offer("")
         self._app.life.user_goes_first()
         try:
-            with self._app.conversation.lock:
-                yield
-                self._app.models.last_used = self._app.clock.now()
-                with suppress(ModelError):  # the reply is safe, and the next turn restarts whatever died
-                    if self._app.models.encoder.loaded:
-                        self._app.memory.catch_up()
-                    self._app.conversation.settle()
+            yield
         finally:
             self._app.update_journal()
-
-    def _read_draft(self, text: str) -> None:
-        if not self._app.models.language.loaded and not self._app.models.failed:
-            self.wake()
-        if self._app.models.language.loaded:
-            self._app.models.last_used = self._app.clock.now()
-            self._app.conversation.read_draft(text)

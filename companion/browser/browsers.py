@@ -7,7 +7,7 @@ from pathlib import Path
 from companion.browser.approval import Approver
 from companion.browser.chromium import find_browser
 from companion.browser.folder import Folder
-from companion.browser.policy import FOLDER, HOME, Policy, servers_named, site_name, whole_address
+from companion.browser.policy import FOLDER, HOME, Policy, is_live, server_of, servers_named, site_name, whole_address
 from companion.browser.proxy import LocalSite
 from companion.browser.sandbox import Sandbox
 from companion.browser.session import Browser
@@ -76,6 +76,12 @@ class Browsers:
 
     def allowed(self) -> list[str]:
         return load_settings(self._home).browser.allowed_sites
+
+    def to_allow(self, url: str) -> str:
+        """The site that the user would have to allow before this can be opened, if any."""
+        if not is_live(url) or any(browser.url == url for browser in self._theirs()):
+            return ""
+        return "" if Policy(self.allowed()).admits(server_of(url)) else site_name(url)
 
     def allow(self, site: str, allowed: bool) -> None:
         """Holds at once, for browsers that are open too."""

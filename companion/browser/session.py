@@ -188,11 +188,12 @@ class Browser:
         budget: int = 40,
         learn: bool = True,
         on_step: OnStep = lambda _: None,
+        approve: Approver | None = None,
     ) -> Outcome:
-        """With `learn=False` it uses what it knows, and stores nothing."""
+        """With `learn=False` it uses what it knows, and stores nothing. `approve` stands in if the browser has none."""
         self._stop = threading.Event()
         check = self._check(verify) if verify is not None else None
-        task = Task(self._log, self._log.read(instruction), check, self._approve, on_step)
+        task = Task(self._log, self._log.read(instruction), check, self._approve or approve, on_step)
         return task.do(budget, self._stop, learn=learn)
 
     def confirm(self, outcome: Outcome, right: bool = True) -> Outcome:

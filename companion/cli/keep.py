@@ -7,7 +7,7 @@ import typer
 
 from companion.cli.terminal import AsJson, home_of, opened, show, show_json
 from companion.clock import SystemClock
-from companion.scheduler import safekeeping
+from companion.home import safekeeping
 
 app = typer.Typer()
 

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from companion.cli import browse, character, keep, life, remember, setup, talk
-from companion.cli.terminal import aside
-from companion.errors import CompanionError, in_words
+from companion.cli.terminal import aside, with_offer
+from companion.errors import CompanionError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for group in (talk, remember, browse, life, character, keep, setup):
@@ -53,5 +53,5 @@ def main() -> None:
     try:
         app(_home_first(sys.argv[1:]), prog_name="companion")
     except (CompanionError, OSError) as error:
-        aside(in_words(error))
+        aside(with_offer(error))
         sys.exit(2)

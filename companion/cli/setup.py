@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json
+from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json, with_offer
 from companion.config import change_setting, load_settings
 from companion.documents import fold_key
 from companion.errors import InputError, ModelError
@@ -53,7 +53,7 @@ def init(
         try:
             _fetch(home, resolve(model) if model else chosen_model(load_settings(home)))
         except ModelError as error:
-            raise ModelError(str(error).replace("`companion model ", "`companion init --model ")) from None
+            raise ModelError(with_offer(error, "companion init --model")) from None
     with opened(context, create=True, creed=creed, card=card, model=model, name=name, user=user) as companion:
         identity = companion.identity
     for notice in read_card(card).notices if card else ():

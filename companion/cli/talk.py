@@ -1,36 +1,39 @@
 """Commands for talking."""
 
-import signal
 import sys
-import threading
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
 import typer
 
-from companion.agent.conversation import Reply
 from companion.api import Companion
+from companion.cli.replies import as_data, receipt_lines, stream
 from companion.cli.setup import announce_model
-from companion.cli.terminal import AsJson, aside, brief, home_of, one_line, opened, show, show_json
-from companion.errors import CompanionError
+from companion.cli.terminal import AsJson, aside, brief, home_of, opened, show, show_json, with_offer
+from companion.errors import CompanionError, InputError
 from companion.journal.markdown import unescape
 
 app = typer.Typer()
-_HELP = "/retry answers again; /good and /bad [comment] rate the reply; /off and /on switch the record; /quit leaves."
+_HELP = (
+    "/retry answers again; /undo takes back what it just did; /new starts a new conversation; /good and /bad [comment] "
+    "rate the reply; /off and /on switch the record; /quit leaves."
+)
 
 
 @app.command()
-def say(context: typer.Context, text: str, as_json: AsJson = False) -> None:
+def say(
+    context: typer.Context,
+    text: str,
+    new: Annotated[bool, typer.Option("--new", help="Start a new conversation first.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Say one thing, and print the reply."""
     with opened(context, create=True) as companion:
-        announce_model(home_of(context))
-        if as_json:
-            reply = companion.say(text)
-            show_json(vars(reply) | {"recalled": [brief(memory) for memory in reply.recalled]})
-        else:
-            _stream(partial(companion.say, text))
+        _introduce_model(context, companion)
+        if new:
+            companion.new_conversation()
+        show_json(as_data(companion.say(text))) if as_json else stream(partial(companion.say, text))
 
 
 @app.command()
@@ -42,20 +45,20 @@ def chat(
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing)
     with opened(context, create=True) as companion:
-        announce_model(home_of(context))
+        _introduce_model(context, companion)
         companion.wake()
         companion.start()
         name = companion.identity.current.name
         aside(f"{name} is ready. {_HELP}")
         if not companion.history(1):
-            _stream(companion.greet, name)
+            stream(lambda on_text, stop, on_action: companion.greet(on_text, stop), name)
         companion.off_the_record = off_the_record
         with suppress(EOFError, KeyboardInterrupt):
             while (line := _ask("off the record> " if companion.off_the_record else "you> ")) not in ("/quit", "/exit"):
                 try:
                     _obey(companion, line, name)
                 except CompanionError as error:
-                    aside(str(error))
+                    aside(with_offer(error))
 
 
 @app.command()
@@ -90,6 +93,36 @@ def reminders(
 
 
 @app.command()
+def lists(context: typer.Context, as_json: AsJson = False) -> None:
+    """Show the lists, such as shopping and to-do. To change one, say so."""
+    with opened(context) as companion:
+        found = companion.lists()
+    lines = ["\n".join([name, *(f"  - {item}" for item in items)]) for name, items in found.items()]
+    show_json(found) if as_json else show("\n".join(lines) or "There are no lists.")
+
+
+@app.command()
+def tools(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the tools that it can use, each with its effect."""
+    with opened(context) as companion:
+        found = companion.tools()
+    if as_json:
+        show_json([{"name": name, "effect": effect} for name, effect in found.items()])
+    else:
+        show("\n".join(f"{name:18} {effect}" for name, effect in found.items()))
+
+
+@app.command()
+def undo(
+    context: typer.Context,
+    action: Annotated[int | None, typer.Argument(help="An action's id. Otherwise, all of the last reply's.")] = None,
+) -> None:
+    """Take back something that it did."""
+    with opened(context) as companion:
+        _undo(companion, action)
+
+
+@app.command()
 def inbox(context: typer.Context, as_json: AsJson = False) -> None:
     """List the messages that it began, such as reminders and news of a watched page."""
     with opened(context) as companion:
@@ -107,7 +140,12 @@ def _ask(prompt: str) -> str:
 def _obey(companion: Companion, line: str, name: str) -> None:
     command, _, comment = line.partition(" ")
     if line == "/retry":
-        _stream(companion.retry, name)
+        stream(companion.retry, name)
+    elif line == "/undo":
+        _undo(companion, None)
+    elif line == "/new":
+        companion.new_conversation()
+        aside("A new conversation. The history and its memory stay.")
     elif line in ("/off", "/on"):
         companion.off_the_record = line == "/off"
     elif line == "/help":
@@ -118,25 +156,21 @@ def _obey(companion: Companion, line: str, name: str) -> None:
         companion.rate(max((message.id for message in companion.history(1)), default=0), command == "/good", comment)
         aside("Noted.")
     elif line:
-        _stream(partial(companion.say, line), name)
+        stream(partial(companion.say, line), name)
 
 
-def _stream(speak: Callable[..., Reply], name: str = "") -> None:
-    stop, lead = threading.Event(), [f"{name}> "] if name else []
+def _introduce_model(context: typer.Context, companion: Companion) -> None:
+    announce_model(home_of(context))
+    if better := companion.better_model():
+        aside(
+            f"This computer can run {better}, which understands much more. To switch, run `companion model {better}`."
+        )
 
-    def on_text(piece: str) -> None:
-        show((lead.pop() if lead else "") + piece, end="")
 
-    def interrupt(*_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
-
-    before = signal.signal(signal.SIGINT, interrupt)
-    try:
-        reply = speak(on_text=on_text, stop=stop)
-    finally:
-        signal.signal(signal.SIGINT, before)
-        show()
-    for line in (*(f"  recalled {one_line(memory)}" for memory in reply.recalled), *reply.notices):
-        aside(line)
+def _undo(companion: Companion, number: int | None) -> None:
+    replies = [companion.reply(message.id) for message in companion.history(2) if message.voice == "self"]
+    last = [action.id for reply in replies[-1:] for action in reply.actions if action.id and action.can_undo]
+    if not (numbers := last if number is None else [number]):
+        raise InputError("The last reply did nothing that can be undone.")
+    for one in reversed(numbers):
+        show(receipt_lines(companion.undo(one)))

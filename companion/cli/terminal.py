@@ -15,7 +15,7 @@ from rich import progress as bars
 from rich.console import Console
 
 from companion.api import Companion
-from companion.errors import InputError
+from companion.errors import InputError, ModelError, in_words
 from companion.events import Announced, Event, Notice, Progress
 from companion.home.birth import has_companion
 from companion.journal.markdown import unescape
@@ -42,6 +42,11 @@ def show(text: str = "", end: str = "\n") -> None:
 
 def aside(text: str) -> None:
     print(plain(text), file=sys.stderr, flush=True)
+
+
+def with_offer(error: Exception, command: str = "companion model") -> str:
+    offer = error.offer if isinstance(error, ModelError) else None
+    return in_words(error) + (f" Run `{command} {offer}`." if offer else "")
 
 
 def show_json(value: Any) -> None:

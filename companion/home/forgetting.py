@@ -7,11 +7,12 @@ from pathlib import Path
 
 from companion.agent.conversation import Conversation
 from companion.clock import Clock
+from companion.events import Events, MemoryChanged, PlansChanged
 from companion.home.copies import file_holds, replaced_holding
 from companion.home.derived import Derived
 from companion.home.safekeeping import STALE, drop_stale_backups
 from companion.journal.pages import Journal
-from companion.memory.erase import Mention, Preview, erase, plan_erasure
+from companion.memory.erase import Mention, Preview, Target, erase, plan_erasure
 from companion.memory.stream import MemoryStream
 from companion.memory.summaries import summarize_day
 from companion.model.models import SAVED_STATE
@@ -45,28 +46,30 @@ class Receipt:
 
 
 class Forgetting:
-    def __init__(self, memory: MemoryStream, conversation: Conversation, journal: Journal, clock: Clock) -> None:
+    def __init__(
+        self, memory: MemoryStream, conversation: Conversation, journal: Journal, clock: Clock, events: Events
+    ) -> None:
         self._memory, self._conversation, self._journal, self._clock = memory, conversation, journal, clock
-        self._store = memory.store
+        self._store, self._events = memory.store, events
         self._home = memory.store.path.parent
 
-    def preview(self, what: str | int, keep: Collection[int] = ()) -> Preview:
+    def preview(self, what: Target, keep: Collection[int] = ()) -> Preview:
         mention = Mention(what) if isinstance(what, str) else None
-        preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
+        preview = plan_erasure(self._memory.episodes, mention or _ids(what), keep)
         pages = self._journal.erase_from_edits(mention, dry_run=True) if mention else []
         others = Derived(self._memory, self._clock, preview, mention).remarks()
         preview = replace(preview, journal_pages=tuple(map(str, pages)), others=others)
         folders = self._replaced(preview, mention)
         return replace(preview, others=(*others, *self._about_copies(folders, bool(folders) or not preview.empty)))
 
-    def forget(self, what: str | int, keep: Collection[int] = ()) -> Receipt:
+    def forget(self, what: Target, keep: Collection[int] = ()) -> Receipt:
         self._store.require_writer()
         mention = Mention(what) if isinstance(what, str) else None
         with self._conversation.lock, self._store.copying:
             # First, since afterwards the word is nowhere to be had if this is cut short.
             pages = self._journal.erase_from_edits(mention) if mention else []
             with self._store.transaction():
-                preview = plan_erasure(self._memory.episodes, mention or int(what), keep)
+                preview = plan_erasure(self._memory.episodes, mention or _ids(what), keep)
                 for folder in (folders := self._replaced(preview, mention)):
                     shutil.rmtree(folder)
                 gone = [erasure.memory for erasure in preview.erasures]
@@ -80,6 +83,8 @@ class Forgetting:
                 if found and (automatic(self._home) or leftovers(self._home)):
                     self._store.set_mark(STALE, 1)
             scrubbed = self.finish()
+        self._events.emit(MemoryChanged())
+        self._events.emit(PlansChanged())
         imported = dict.fromkeys(memory.origin for memory in gone if memory.source == "import" and memory.origin)
         unreachable = [f"{origin}: the original of an import" for origin in imported]
         if self._store.mark(STALE):
@@ -96,6 +101,16 @@ class Forgetting:
             tombstone=tombstone,
             others=(*derived.remarks(), *copies),
         )
+
+    def correct(self, memory_id: int, text: str) -> int:
+        """Returns the id of the memory that takes its place. The old one stays as history and is never recalled."""
+        with self._conversation.lock:
+            with self._store.transaction():
+                new, outdated = self._memory.correct(memory_id, text)
+                self._conversation.withdraw(outdated)
+            self._journal.rewrite()
+        self._events.emit(MemoryChanged())
+        return new.id
 
     def finish(self) -> bool:
         """The part that is no transaction. It is run again, after a restart too, until it has been seen through."""
@@ -135,3 +150,7 @@ class Forgetting:
             if path.is_file() and path not in ours and file_holds(path, mention.found_in):
                 copies.append(f"{path}: your own file, which was left alone")
         return copies
+
+
+def _ids(what: Target) -> tuple[int, ...]:
+    return what if isinstance(what, tuple) else (int(what),)

@@ -58,7 +58,7 @@ class Upkeep:
         if self._conversation.lock.acquire(timeout=2):
             try:
                 with suppress(CompanionError, OSError):  # it is only a cache
-                    self._models.language.save(self._conversation.context.on_record(), self._models.saved_state)
+                    self._models.language.save(self._conversation.speaker.context.on_record(), self._models.saved_state)
             finally:
                 self._conversation.lock.release()
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from companion.errors import DamagedError
 from companion.identity.creed import Creed, Self
 from companion.identity.history import revise
-from companion.store.backups import offer
+from companion.store.backups import remedy
 from companion.store.database import Store
 
 
@@ -36,7 +36,8 @@ def load_identity(store: Store) -> Identity:
     current = store.value("SELECT self FROM selves ORDER BY id DESC LIMIT 1")
     if not rows or not current or _hash(*rows[0][:3]) != rows[0]["hash"]:
         raise DamagedError(
-            f"{store.path}: the creed or the original self has been altered since birth. {offer(store.path.parent)}"
+            f"{store.path}: the creed or the original self has been altered since birth.",
+            remedy=remedy(store.path.parent),
         )
     return Identity(
         born=datetime.fromisoformat(rows[0]["at"]),

@@ -35,7 +35,7 @@ _AIMS = {
 }
 
 
-class Agent:
+class GoalRunner:
     def __init__(self, world: World, guardian: Guardian, restraint: Restraint, clock: Clock, events: Events) -> None:
         self._world, self._guardian, self._restraint, self._clock, self._events = (
             world,

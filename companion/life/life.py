@@ -14,7 +14,7 @@ from companion.identity.record import load_identity
 from companion.journal.pages import Journal
 from companion.life.critique import Critique
 from companion.life.drive import World
-from companion.life.goal_runner import IN_THE_BROWSER, Agent
+from companion.life.goal_runner import IN_THE_BROWSER, GoalRunner
 from companion.life.guardian import Guardian
 from companion.life.presence import Presence
 from companion.life.restraint import Restraint
@@ -54,11 +54,11 @@ class Life:
         self.restraint = Restraint(self.goals, self.presence, settings)
         self.guardian = Guardian(models.for_work, models.name, identity.creed.sentences, memory.store)
         world = World(memory, self.goals, browsers, models, self.presence)
-        self.agent = Agent(world, self.guardian, self.restraint, clock, events)
-        self._critique = Critique(world, self.agent.planner, journal)
+        self.runner = GoalRunner(world, self.guardian, self.restraint, clock, events)
+        self._critique = Critique(world, self.runner.planner, journal)
         self._planned_for: object = None
         if memory.store.writable:
-            self.agent.recover()
+            self.runner.recover()
 
     def due(self, now: datetime) -> Iterator[Due]:
         yield Due(Need.SENSE, self._sense)
@@ -68,9 +68,9 @@ class Life:
             yield Due(Need.CRITIQUE, partial(self.critique, now.date()))
         if (state := self._state(now)) != self._planned_for:
             yield Due(Need.PLAN, partial(self._plan, state), state)
-        elif goal := self.agent.next_goal(now):
+        elif goal := self.runner.next_goal(now):
             need = Need.REACH_OUT if goal.drive == "relatedness" else Need.PURSUE
-            yield Due(need, partial(self.agent.pursue, goal), goal.id)
+            yield Due(need, partial(self.runner.pursue, goal), goal.id)
 
     def critique(self, before: date) -> None:
         with self._models.showing("reflecting"):
@@ -115,6 +115,6 @@ class Life:
         return (*latest, self._store.mark("edits"), now.timestamp() // period, now.hour)
 
     def _plan(self, state: object) -> None:
-        if self.agent.planner.revise(self._clock.now()):
+        if self.runner.planner.revise(self._clock.now()):
             self._events.emit(LifeChanged())
         self._planned_for = state

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 from companion.memory.episodes import CHAT_THREAD, Memory
-from companion.memory.statements import BeliefKind, Statement, relatives, retracted_words, statements
-from companion.memory.text import content_words
+from companion.memory.statements import BeliefKind, Statement, order_topic, retracted_words, statements
+from companion.memory.text import content_words, shorten
 from companion.store.database import Store
 
 _MOST_INSTRUCTIONS = 8
@@ -42,14 +42,14 @@ class Beliefs:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def notice(self, memory: Memory) -> None:
+    def notice(self, memory: Memory, *, instructions: bool = True) -> None:
         """Only what the user gave it directly counts: never its own words, a page or an import."""
         if memory.source == "user":
             for statement in statements(memory.text):
-                if statement.kind != "instruction" or memory.voice == "user":
+                if statement.kind != "instruction" or (instructions and memory.voice == "user"):
                     self.add(memory, statement)
 
-    def add(self, memory: Memory, statement: Statement) -> None:
+    def add(self, memory: Memory, statement: Statement) -> int:
         holder = "" if memory.voice == "user" else memory.speaker
         relation, name = statement.relation, statement.name
         with self._store.transaction():
@@ -60,6 +60,14 @@ class Beliefs:
             about = {"kind": statement.kind, "topic": statement.topic, "relation": relation, "name": name}
             number = self._store.insert("beliefs", episode_id=memory.id, holder=holder, quote=statement.quote, **about)
             self._store.execute("UPDATE beliefs SET line = ? WHERE id = ?", [line or number, number])
+        return number
+
+    def instruct(self, memory: Memory, words: str) -> int:
+        """A standing instruction, in the user's words."""
+        return self.add(memory, Statement(shorten(words, 300), "instruction", order_topic(words)))
+
+    def remove(self, number: int) -> None:
+        self._store.execute("DELETE FROM beliefs WHERE id = ?", [number])
 
     def about_user(self) -> list[Belief]:
         """Newest first. Saying the same thing again is not a change, so only the latest saying is listed."""
@@ -87,15 +95,6 @@ class Beliefs:
         latest = "b.line = (SELECT line FROM beliefs WHERE id = ?) ORDER BY e.epoch DESC, b.id DESC LIMIT 1"
         pairs = [(old, self._where(latest, old.id)[0]) for old in outdated]
         return [new for old, new in pairs if new.memory_id != memory_id and new.quote.lower() != old.quote.lower()]
-
-    def knows_person(self, name: str) -> bool:
-        return bool(self._store.value("SELECT 1 FROM beliefs WHERE +kind = 'person' AND name = ? LIMIT 1", [name]))
-
-    def naming(self, relation: str) -> list[Belief]:
-        """For each such person or pet, the latest sentence that says both who they are and what they are called."""
-        said = self._where("+b.holder = '' AND b.relation = ? AND b.name != '' ORDER BY e.epoch, b.id", relation)
-        latest = {name: one for one in said for whom, name in relatives(one.quote) if name and whom == relation}
-        return sorted(latest.values(), key=lambda belief: (belief.at, belief.id), reverse=True)
 
     def _line(self, holder: str, statement: Statement, relation: str) -> int | None:
         if statement.topic:

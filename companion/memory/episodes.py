@@ -125,8 +125,14 @@ class Episodes:
         condition = f"thread = ? AND status != 'replaced' AND id > ? AND id < ? ORDER BY id {order} LIMIT ?"
         return self.where(condition, CHAT_THREAD, after or 0, before or 1 << 62, limit)[::step]
 
-    def last_from_user(self) -> Memory | None:
-        return next(iter(self.where("thread = ? AND voice = 'user' ORDER BY id DESC LIMIT 1", CHAT_THREAD)), None)
+    def last_from_user(self, before: int | None = None) -> Memory | None:
+        condition = "thread = ? AND voice = 'user' AND id < ? ORDER BY id DESC LIMIT 1"
+        return next(iter(self.where(condition, CHAT_THREAD, before or 1 << 62)), None)
+
+    def own_words(self, limit: int) -> list[str]:
+        """The latest replies that the model wrote, those that were retried included."""
+        condition = "thread = ? AND voice = 'self' AND origin = '' ORDER BY id DESC LIMIT ?"
+        return [reply.text for reply in self.where(condition, CHAT_THREAD, limit)]
 
     def from_user_after(self, number: int, limit: int = -1) -> list[Memory]:
         return self.where("thread = ? AND voice = 'user' AND id > ? ORDER BY id LIMIT ?", CHAT_THREAD, number, limit)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,6 +12,8 @@ from companion.memory.episodes import Episodes, Memory
 from companion.memory.text import UNSPACED, index_text, sentence_spans
 
 GAP = "[forgotten]"
+Target = str | int | tuple[int, ...]
+"""Every mention of some words, or memories by id."""
 _LETTER = rf"(?![{UNSPACED}])[^\W_]"
 _NAMES_THAT_ARE_WORDS = frozenset(
     """amber april art august autumn bill bob brook carol chase chuck cliff crystal daisy dawn dean drew faith frank
@@ -94,11 +96,11 @@ class Preview:
         ]
 
 
-def plan_erasure(episodes: Episodes, what: Mention | int, keep: Collection[int] = ()) -> Preview:
+def plan_erasure(episodes: Episodes, what: Mention | Sequence[int], keep: Collection[int] = ()) -> Preview:
     left: dict[int, str] = {}
     lookalikes = 0
-    if isinstance(what, int):
-        left = {what: ""} if episodes.get(what).status != "forgotten" else {}
+    if not isinstance(what, Mention):
+        left = {number: "" for number in what if episodes.get(number).status != "forgotten"}
     else:
         rows = episodes.store.tuples("SELECT id, text, speaker, voice, source FROM episodes")
         for number, text, speaker, voice, source in rows:

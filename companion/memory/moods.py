@@ -31,11 +31,6 @@ _FEELING = re.compile(
     r"|\b(?P<pressed>stressing me|(?:is|'s) (?:so|really|very) stressful"
     r"|under (?:a lot of|so much) (?:pressure|stress))"
 )
-_BAD_NEWS = re.compile(
-    r"(?i)\b(?:dread\w*|awful|terrible|horrible|miserable|rubbish|worst|hate|ugh|scared|gutted|crying|cried|sore|hurts?"
-    r"|killing me|ill|sick|died|passed away|funeral|diagnosed|fired|laid off|redundant|failed|broke up|dumped"
-    r"|(?:can'?t|couldn'?t|didn'?t) sleep|fed up)\b"
-)
 _NOT_NOW = re.compile(r"(?i)\b(?:if|when|whenever|am I|why)\b")
 
 
@@ -57,12 +52,6 @@ def mood_told(text: str) -> Mood | None:
                 mood = "stressed" if found["pressed"] else mood_named(found["word"])
                 mood = _opposite(mood) if found["not"] or found["denied"] else mood
     return mood
-
-
-def is_bad_news(text: str) -> bool:
-    """By what follows the last "but", as in "I was dreading it, but it went well"."""
-    ending = re.split(r"(?i)\bbut\b", text.replace("’", "'"))[-1]
-    return mood_told(ending) in ("stressed", "low") or bool(_BAD_NEWS.search(ending))
 
 
 @dataclass(frozen=True)

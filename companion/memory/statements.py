@@ -41,13 +41,6 @@ _SAME_RELATION = {"mum": "mother", "mom": "mother", "dad": "father", "grandma": 
 _NAME = r"(?-i:(?!I\b)[A-ZÀ-Þ][a-zà-ÿ]+)"
 _WHOSE = rf"(?:my|our) (?:(?:older|younger|little|big|best|old|new) )?(?P<relation>{_RELATIONS})"
 _RELATIVE = _rule(rf"{_WHOSE}\b(?:(?:,|'s name is| is called| is named)? (?P<name>{_NAME}))?,?")
-_ASKS_A_NAME = tuple(
-    _rule(rf"{asking}(?:,? (?:again|please))?\W*$")
-    for asking in (
-        rf"{_WHOSE}(?:(?: is|'s)? (?:called|named)|'?s name(?: is)?)",
-        rf"(?:who(?: is|'?s)|name of) {_WHOSE}",
-    )
-)
 _FILLER = (
     r"(?:'ve|'m|'re|'s| have| has| am| are| is| just| now| finally| recently| actually| still| really| currently"
     r"| also)*"
@@ -192,12 +185,6 @@ def _relation(match: re.Match[str]) -> str:
 def relatives(text: str) -> list[tuple[str, str]]:
     """Each relation that it speaks of, with the name that it gives them, if any."""
     return [_person(match) for match in _RELATIVE.finditer(text.replace("’", "'"))]
-
-
-def whose_name(question: str) -> str:
-    """The relation in "What's my cat called?". Empty if it asks for anything else."""
-    found = (rule.search(question.replace("’", "'")) for rule in _ASKS_A_NAME)
-    return next((_relation(match) for match in found if match), "")
 
 
 def _things(phrase: str) -> str:

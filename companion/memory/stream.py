@@ -9,8 +9,8 @@ from companion.errors import InputError
 from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import CHAT_THREAD, Episodes, Memory, Voice
 from companion.memory.recall import Recall
-from companion.memory.statements import BeliefKind, Statement, order_topic, statements
-from companion.memory.text import shorten
+from companion.memory.statements import BeliefKind, Statement, statements
+from companion.memory.text import only_asks, shorten
 from companion.model.protocol import Encoder
 from companion.store.database import Store
 
@@ -18,6 +18,11 @@ from companion.store.database import Store
 # background worker will get to the rest.
 CATCH_UP_ALONE = 5000
 CATCH_UP_WITH_HELP = 16
+TOLD = "source = 'user' AND voice = 'user' AND kind IN ('message', 'note') AND status = 'current'"
+NO_REQUEST = """id NOT IN (SELECT asked_in FROM reminders) AND NOT EXISTS (
+    SELECT 1 FROM links JOIN episodes AS reply ON reply.id = episode_id
+    WHERE source_id = episodes.id AND relation = 'answers' AND reply.origin = 'errand')"""
+_BEGAN_AFTER = "conversation began after"
 
 
 class MemoryStream:
@@ -53,14 +58,33 @@ class MemoryStream:
                 speaker=self.user_name,
                 thread=CHAT_THREAD,
             )
-            self.beliefs.notice(memory)
+            self.beliefs.notice(memory, instructions=False)  # in chat, a tool takes those
         return memory
 
     def last_heard(self) -> Memory | None:
         found = self.episodes.last_from_user()
         return found if found and found.status == "current" else None
 
-    def speak(self, text: str, answering: Memory | None, recalled: Sequence[Memory], ending: str) -> Memory:
+    def begin_conversation(self) -> None:
+        self.store.set_mark(_BEGAN_AFTER, max((message.id for message in self.episodes.history(1)), default=0))
+
+    def last_exchange(self, before: int | None) -> tuple[Memory, Memory] | None:
+        """The user's latest message of this conversation, and the reply to it."""
+        message = self.episodes.last_from_user(before)
+        if not message or message.status != "current" or message.id <= self.store.mark(_BEGAN_AFTER):
+            return None
+        replies = self.episodes.among(self.episodes.derived([message.id], ["answers"]))
+        return next(((message, reply) for reply in replies if reply.status == "current"), None)
+
+    def speak(
+        self,
+        text: str,
+        answering: Memory | None,
+        recalled: Sequence[Memory],
+        ending: str,
+        made_from: Sequence[int] = (),
+        origin: str = "",
+    ) -> Memory:
         answers = [answering.id] if answering else []
         with self.store.transaction():
             for attempt in self.episodes.among(self.episodes.derived(answers, ["answers"])):
@@ -74,7 +98,8 @@ class MemoryStream:
                 voice="self",
                 speaker=self.own_name,
                 thread=CHAT_THREAD,
-                links={"answers": answers, "recalled": [memory.id for memory in recalled]},
+                links={"answers": answers, "recalled": [memory.id for memory in recalled], "cites": made_from},
+                origin=origin,
                 importance=1,
                 ending=ending,
             )
@@ -101,6 +126,17 @@ class MemoryStream:
             self.beliefs.notice(memory)
         return memory
 
+    def note_request(self, text: str) -> Memory:
+        """Something that the user entered by hand, which says nothing about them."""
+        return self.episodes.add(
+            text, self._clock.now(), kind="note", source="user", voice="user", speaker=self.user_name, thread="forms"
+        )
+
+    def told(self, limit: int) -> list[Memory]:
+        """The latest things that the user has said, apart from questions and requests for a tool."""
+        said = self.episodes.where(f"{TOLD} AND {NO_REQUEST} ORDER BY id DESC LIMIT ?", limit)
+        return [memory for memory in said if not only_asks(memory.text)]
+
     def quote_page(self, text: str, url: str, site: str, read_for: Sequence[int] = ()) -> Memory:
         """A page's words stay a page's words: they never become a belief, an instruction or evidence about the user."""
         known = self.episodes.where(
@@ -123,15 +159,15 @@ class MemoryStream:
     def announce(self, text: str, quoting: Sequence[Memory], origin: str) -> Memory:
         """A message that it begins. It stands in the conversation, and in the inbox."""
         with self.store.transaction():
-            message = self.speak(text, None, quoting, "complete")
-            self.store.update("episodes", message.id, origin=origin)
+            message = self.speak(text, None, quoting, "complete", origin=origin)
             self.store.insert("inbox", episode_id=message.id)
-        return self.episodes.get(message.id)
+        return message
 
-    def unanswered(self, skip: Collection[int], now: datetime) -> list[Memory]:
-        """The question that it began, if that is the last thing in the conversation and is still fresh."""
-        last = [one for one in self.episodes.history(2) if one.id not in skip][-1:]
-        return [one for one in last if one.origin in ("follow up", "breathe") and now - one.at < timedelta(days=1)]
+    def just_shown(self, skip: Collection[int], now: datetime) -> list[Memory]:
+        """The last thing in the conversation, if code worded it or the companion began it, and it is still fresh."""
+        last = [one for one in self.episodes.history(1, before=min(skip, default=None)) if one.status == "current"]
+        fresh = [one for one in last if now - one.at < timedelta(days=1) and one.id > self.store.mark(_BEGAN_AFTER)]
+        return [one for one in fresh if one.origin in ("follow up", "breathe", "errand", "care")]
 
     def inbox(self) -> list[Memory]:
         return self.episodes.where("id IN inbox AND status = 'current' ORDER BY id")
@@ -175,7 +211,7 @@ class MemoryStream:
                     thread="feedback",
                     links={"rates": [reply_id]},
                 )
-                self._add_lesson(lesson)
+                self.beliefs.instruct(lesson, lesson.text)
 
     def correct(self, memory_id: int, text: str) -> tuple[Memory, set[int]]:
         """Returns the new memory and the ids that no longer hold: the old one, and whatever was concluded from it."""
@@ -198,16 +234,13 @@ class MemoryStream:
                 if memory.status == "current":
                     self.episodes.change(memory.id, status="replaced")
             if old.kind == "feedback":
-                self._add_lesson(new)
+                self.beliefs.instruct(new, new.text)
             elif not old.fiction:
                 self.beliefs.notice(new)
         return new, outdated
 
     def pin(self, memory_id: int, pinned: bool) -> None:
         self.episodes.change(self._current(memory_id).id, pinned=pinned)
-
-    def _add_lesson(self, lesson: Memory) -> None:
-        self.beliefs.add(lesson, Statement(shorten(lesson.text, 300), "instruction", order_topic(lesson.text)))
 
     def _current(self, memory_id: int) -> Memory:
         memory = self.episodes.get(memory_id)

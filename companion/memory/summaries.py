@@ -4,27 +4,23 @@ from datetime import date
 
 from companion.memory.episodes import Episodes, Memory
 from companion.memory.importance import estimate_importance
-from companion.memory.stream import MemoryStream
+from companion.memory.stream import NO_REQUEST, TOLD, MemoryStream
 from companion.memory.text import is_question, sentences, shorten
 
 _MOST_SENTENCES = 5
 _LEAST_IMPORTANCE = 3
-_TOLD = "source = 'user' AND voice = 'user' AND kind IN ('message', 'note') AND status = 'current'"
-_NO_REQUEST = """id NOT IN (SELECT asked_in FROM reminders) AND NOT EXISTS (
-    SELECT 1 FROM links JOIN episodes AS reply ON reply.id = episode_id
-    WHERE source_id = episodes.id AND relation = 'answers' AND reply.origin = 'errand')"""
 
 
 def summarize_days(memory: MemoryStream, today: date) -> None:
     store = memory.store
     days = store.tuples(
-        f"SELECT day, max(id) FROM episodes WHERE id > ? AND {_TOLD} GROUP BY day", [store.mark("summarized")]
+        f"SELECT day, max(id) FROM episodes WHERE id > ? AND {TOLD} GROUP BY day", [store.mark("summarized")]
     )
     if past := [(day, last) for day, last in days if day < today.isoformat()]:
         with store.transaction():
             for day, _ in past:
                 summarize_day(memory, day)
-            unfinished = store.value("SELECT min(id) FROM episodes WHERE day = ? AND " + _TOLD, [today.isoformat()])
+            unfinished = store.value("SELECT min(id) FROM episodes WHERE day = ? AND " + TOLD, [today.isoformat()])
             store.set_mark("summarized", min(max(last for _, last in past), (unfinished or 1 << 62) - 1))
 
 
@@ -32,7 +28,7 @@ def highlights(episodes: Episodes, day: str, most: int = _MOST_SENTENCES) -> dic
     """The most important sentences that the user said on a day, in their order, each with its memory."""
     said = {
         shorten(sentence, 200): (episode, importance)
-        for episode in episodes.where(f"day = ? AND {_TOLD} AND {_NO_REQUEST} ORDER BY epoch, id", day)
+        for episode in episodes.where(f"day = ? AND {TOLD} AND {NO_REQUEST} ORDER BY epoch, id", day)
         for sentence in sentences(episode.text[:2000])
         if not is_question(sentence) and (importance := estimate_importance(sentence)) >= _LEAST_IMPORTANCE
     }

@@ -12,6 +12,8 @@ from companion.config import MemorySettings
 from companion.model.catalogue import EMBEDDERS, RERANKER, Source, usable_cores
 from companion.model.process import Child
 
+_QUERIES_KEPT = 32
+
 
 def encoder_sources(settings: MemorySettings) -> list[Source]:
     """The embedder, then the reranker, which reads English only."""
@@ -26,6 +28,7 @@ class SentenceEncoder:
         self.name = self._embedder.source.repo
         self._loading = threading.Lock()
         self._child: Child | None = None
+        self._queries: dict[str, NDArray[np.float32]] = {}
 
     @property
     def loaded(self) -> bool:
@@ -35,7 +38,16 @@ class SentenceEncoder:
         self._running()
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
-        prefix = self._embedder.query_prefix if query else self._embedder.passage_prefix
+        """The latest queries are kept, since the shortlist and recall both embed each message."""
+        if not query:
+            return self._embed(texts, self._embedder.passage_prefix)
+        known = self._queries
+        if new := [text for text in dict.fromkeys(texts) if text not in known]:
+            known = known | dict(zip(new, self._embed(new, self._embedder.query_prefix), strict=True))
+            self._queries = dict(list(known.items())[-_QUERIES_KEPT:])
+        return np.array([known[text] for text in texts])
+
+    def _embed(self, texts: Sequence[str], prefix: str) -> NDArray[np.float32]:
         data = self._running().call({"do": "embed", "texts": [prefix + text for text in texts]})
         return np.frombuffer(base64.b64decode(data), np.float32).reshape(len(texts), -1)
 
@@ -48,6 +60,7 @@ class SentenceEncoder:
         return self._embedder.cosine_weight * (cosine - self._embedder.neutral_cosine)
 
     def unload(self) -> None:
+        self._queries = {}
         if self._child:
             self._child.close()
 
@@ -56,6 +69,6 @@ class SentenceEncoder:
             if not (self._child and self._child.alive):
                 folders = [str(folder) for folder in self._locate()]
                 load = {"embedder": folders[0], "reranker": "".join(folders[1:])}
-                self._child = Child("companion.model.encoder_process", "embedder")
-                self._child.call({"load": load | {"device": self._settings.device, "threads": self._threads}})
+                self._child = Child("companion.model.encoder_process", "embedder", OMP_NUM_THREADS=str(self._threads))
+                self._child.call({"load": load | {"device": self._settings.device}})
             return self._child

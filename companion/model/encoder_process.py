@@ -1,36 +1,32 @@
-"""The process that holds torch: it embeds texts and reranks them."""
+"""The process that embeds texts and reranks them."""
 
 import base64
+from pathlib import Path
 from typing import Any
 
-import torch
-from sentence_transformers import CrossEncoder, SentenceTransformer
+import numpy as np
 
+from companion.model.bert import Bert
 from companion.model.process import Json, Parent
-
-_BATCH = 8
 
 
 class Encoders:
-    def __init__(self, embedder: str, reranker: str, device: str, threads: int) -> None:
-        torch.set_num_threads(threads)
-        self._embedder = SentenceTransformer(embedder, device=device, local_files_only=True)
-        self._reranker = CrossEncoder(reranker, device=device, local_files_only=True) if reranker else None
-        abilities = torch.cpu.get_capabilities()
-        if device == "cpu" and (abilities.get("avx512_bf16") or abilities.get("amx_bf16")):
-            for model in filter(None, (self._embedder, self._reranker)):
-                model.to(torch.bfloat16)  # twice as fast where the CPU has it, and far slower where not
+    def __init__(self, embedder: str, reranker: str, device: str) -> None:
+        self._embedder: Any
+        self._reranker: Any
+        if device == "cpu":
+            self._embedder, self._reranker = Bert(Path(embedder)), reranker and Bert(Path(reranker))
+        else:
+            from sentence_transformers import CrossEncoder, SentenceTransformer  # takes seconds
+
+            self._embedder = SentenceTransformer(embedder, device=device, local_files_only=True)
+            self._reranker = reranker and CrossEncoder(reranker, device=device, local_files_only=True)
 
     def answer(self, request: Json) -> Any:
         if request["do"] == "embed":
-            vectors = self._embedder.encode(
-                request["texts"], batch_size=_BATCH, convert_to_tensor=True, show_progress_bar=False
-            )
-            unit = torch.nn.functional.normalize(vectors.float().cpu())
-            return base64.b64encode(unit.numpy().tobytes()).decode()
-        assert self._reranker
-        pairs = [(request["query"], text) for text in request["texts"]]
-        return self._reranker.predict(pairs, batch_size=_BATCH, show_progress_bar=False).tolist()
+            vectors = np.asarray(self._embedder.encode(request["texts"]), np.float32)
+            return base64.b64encode((vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).tobytes()).decode()
+        return self._reranker.predict([(request["query"], text) for text in request["texts"]]).tolist()
 
 
 def main() -> None:

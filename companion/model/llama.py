@@ -3,6 +3,8 @@
 import queue
 import threading
 import time
+import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -26,12 +28,14 @@ class LlamaModel:
         settings: ModelSettings,
         saved: Path | None = None,
         on_call: Callable[[Call], None] = lambda _: None,
+        seed: int | None = None,
     ) -> None:
         """`locate` returns the GGUF, fetching it if need be. `saved` is the folder to restore the chat from."""
         self._locate, self._settings, self._saved, self._on_call = locate, settings, saved, on_call
         self._loading = threading.Lock()
         self._child: Child | None = None
         self._window = 0
+        self._seed, self._draws = seed, Counter[str]()
 
     @property
     def loaded(self) -> bool:
@@ -53,14 +57,15 @@ class LlamaModel:
     ) -> Written:
         child = self._running()
         arrivals: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-        number, answer = self._ask(child, {"do": "write", "sampling": asdict(sampling)}, prompt, arrivals.put)
+        request = {"do": "write", "sampling": asdict(sampling), "seed": self._seed_for(prompt, sampling)}
+        number, answer = self._ask(child, request, prompt, arrivals.put)
         answer.add_done_callback(lambda _: arrivals.put(None))
         text = ""
         try:
             while not (stop and stop()):
                 with suppress(queue.Empty):
                     if (piece := arrivals.get(timeout=_STOP_POLL_SECONDS)) is None:
-                        return Written(text, answer.result())
+                        return Written(text, *answer.result())
                     text += piece
                     if on_text:
                         on_text(piece)
@@ -74,12 +79,12 @@ class LlamaModel:
                     child.close()
 
     def score(self, prompt: Prompt, answers: Sequence[str]) -> list[float]:
-        return list(self._ask(self._running(), {"do": "score", "answers": answers}, prompt)[1].result())
+        return list(self._ask(self._running(), {"do": "score", "answers": answers}, prompt)[1].result()[1])
 
     def read_ahead(self, prompt: Prompt, *, logged: bool = True) -> Future[bool]:
         done: Future[bool] = Future()
         answer = self._ask(self._running(), {"do": "read_ahead"}, prompt, logged=logged)[1]
-        answer.add_done_callback(lambda _: done.set_result(not answer.exception() and answer.result() == "complete"))
+        answer.add_done_callback(lambda _: done.set_result(not answer.exception() and answer.result()[0] == "complete"))
         return done
 
     @contextmanager
@@ -98,6 +103,13 @@ class LlamaModel:
     def unload(self) -> None:
         if self._child:
             self._child.close()
+
+    def _seed_for(self, prompt: Prompt, sampling: Sampling) -> int | None:
+        """Each kind of prompt has its own series, so that background work cannot change a reply."""
+        if self._seed is None or not sampling.temperature:
+            return None
+        self._draws[prompt.name] += 1
+        return zlib.crc32(f"{self._seed} {prompt.name} {self._draws[prompt.name]}".encode())
 
     def _ready(self) -> Child | None:
         child = self._child
@@ -126,22 +138,22 @@ class LlamaModel:
         on_text: Callable[[str], object] | None = None,
         logged: bool = True,
     ) -> tuple[int, Future[Any]]:
-        """The returned future resolves to the job's value, after the call has been logged."""
+        """The returned future resolves to how the job ended and its value, after the call has been logged."""
         started = time.perf_counter()
         value: Future[Any] = Future()
 
         def settle(answer: Future[Any]) -> None:
             error = answer.exception()
-            result: Json = {"value": "", "usage": {}} if error else answer.result()
-            outcome = result["value"] if isinstance(result["value"], str) else "complete"
-            outcome = outcome or ("stopped" if isinstance(error, CancelledError) else "error")
+            failure = "stopped" if isinstance(error, CancelledError) else "error"
+            result: Json = {"outcome": failure, "usage": {}} if error else answer.result()
+            outcome = result["outcome"]
             try:
                 if logged:
                     self._on_call(
                         Call(prompt.name, request["do"], outcome, time.perf_counter() - started, **result["usage"])
                     )
             finally:
-                value.set_exception(error) if error else value.set_result(result["value"])
+                value.set_exception(error) if error else value.set_result((outcome, result["value"]))
 
         number, answer = child.ask({**request, "prompt": vars(prompt)}, on_text)
         answer.add_done_callback(settle)

@@ -1,26 +1,23 @@
-"""The life of the two model processes: fetched and checked on first need, unloaded when idle."""
+"""The life of one companion's models: made ready on first need, logged, and unloaded when idle."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
-from pathlib import Path
 
 from companion.clock import Clock
 from companion.config import Settings
 from companion.errors import CancelledError, CompanionError, ModelError, StoreError
 from companion.events import Activity, Doing, Events, Notice, OnProgress, Progress
-from companion.model.catalogue import CHAT_MODELS, ENTAILMENT, Hardware, default_model, next_model, usable_cores
-from companion.model.encoder import SentenceEncoder, encoder_sources
-from companion.model.entailment import infer
-from companion.model.files import content_hash, fetch_encoder, fetch_gguf, gguf_path
-from companion.model.llama import LlamaModel
-from companion.model.protocol import Call, Encoder, LanguageModel
-from companion.model.self_check import has_passed, run_self_check
+from companion.model.catalogue import CHAT_MODELS, Hardware, default_model
+from companion.model.local import LocalBackend
+from companion.model.profiles import Profile
+from companion.model.protocol import Backend, Call, LanguageModel
 from companion.store.database import Store
 
 SAVED_STATE = "cache"
 CALLS_KEPT = 20_000
+_TO_OFFER = "better model to offer"
 
 
 def chosen_model(settings: Settings) -> str:
@@ -28,60 +25,38 @@ def chosen_model(settings: Settings) -> str:
     return name.lower() if name.lower() in CHAT_MODELS else name or default_model(Hardware.detect())
 
 
-def fetch_and_check(
-    name: str, settings: Settings, on_progress: OnProgress, language: LanguageModel | None = None
-) -> None:
-    """After this, chat needs no network. With no `language`, the model is loaded only to be checked."""
-    try:
-        path = _locate(name, on_progress)
-    except ModelError as error:
-        raise _with_offer(error, name) from None
-    _locate_encoders(settings, on_progress)
-    model = language or LlamaModel(lambda: path, settings.model)
-    try:
-        if not has_passed(path):
-            on_progress(Progress("Checking that the model works"))
-            run_self_check(model, path)
-    except ModelError as error:
-        model.unload()
-        raise _with_offer(error, name) from None
-    finally:
-        if not language:
-            model.unload()
-
-
-def _locate(name: str, on_progress: OnProgress) -> Path:
-    if name in CHAT_MODELS:
-        return fetch_gguf(name, on_progress)
-    if not (path := gguf_path(name)).is_file():
-        raise ModelError(f"{path}: there is no such model file, and the named models are {', '.join(CHAT_MODELS)}.")
-    return path
-
-
-def _locate_encoders(settings: Settings, on_progress: OnProgress) -> list[Path]:
-    return [fetch_encoder(source, on_progress) for source in encoder_sources(settings.memory)]
-
-
-def _with_offer(error: ModelError, failed: str) -> ModelError:
-    if not (name := next_model(failed)):
-        return error
-    model = CHAT_MODELS[name]
-    return ModelError(f"{error} You could try {model.title}, {model.size}, {model.licence}: `companion model {name}`.")
+def fetch_and_check(name: str, settings: Settings, on_progress: OnProgress) -> None:
+    """After this, chat needs no network."""
+    with closing(LocalBackend(name, settings, on_progress)) as backend:
+        backend.prepare()
 
 
 class Models:
-    def __init__(self, store: Store, settings: Settings, clock: Clock, events: Events) -> None:
-        self._store, self._settings, self._clock, self._events = store, settings, clock, events
-        self.name = chosen_model(settings)
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        clock: Clock,
+        events: Events,
+        backend: Backend | None = None,
+        seed: int | None = None,
+    ) -> None:
+        self._store, self._clock, self._events = store, clock, events
         self.off = frozenset(settings.life.off)
         self.saved_state = store.path.parent / SAVED_STATE
-        self.language: LanguageModel = LlamaModel(self._gguf, settings.model, self.saved_state, self._log)
-        self.encoder: Encoder = SentenceEncoder(settings.memory, settings.model.threads, self._encoder_folders)
+        self.backend = backend or LocalBackend(
+            chosen_model(settings), settings, self._report, self.saved_state, self._log, seed
+        )
+        self.name, self.language, self.encoder = self.backend.name, self.backend.language, self.backend.encoder
         self.last_used = clock.now()
         self.failed = False
         """The last attempt to load failed."""
         self._readying = threading.Lock()
         self._closed = False
+
+    @property
+    def profile(self) -> Profile:
+        return self.backend.profile() or Profile()
 
     def ready(self) -> None:
         """Load the language model, with the embedder loading beside it."""
@@ -92,9 +67,8 @@ class Models:
             self._events.emit(Activity("waking"))
             self.failed = True
             try:
-                fetch_and_check(self.name, self._settings, self._report, self.language)
-                if self._store.value("SELECT count(*) > 1 FROM (SELECT 1 FROM episodes LIMIT 2)"):
-                    _in_background(self.encoder.load)
+                self.backend.prepare()
+                _in_background(self.encoder.load)
                 self.language.window()
                 self.failed = False
             finally:
@@ -112,15 +86,21 @@ class Models:
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         """Its model is fetched on first need. If that fails, the user is told and the answer is empty."""
         try:
-            folder = fetch_encoder(ENTAILMENT, self._report)
+            return self.backend.entails(pairs)
         except ModelError as error:
             self._events.emit(Notice(f"{error} Changes to the self's text are sorted by their words alone, less well."))
             return []
-        return infer(folder, pairs, self._settings.model.threads or usable_cores())
 
     def digest(self) -> str:
-        """Of the language model's file."""
-        return content_hash(self._gguf())
+        return self.backend.digest()
+
+    def better(self) -> str | None:
+        """Once, for a companion that was born when SmolLM2 was the default, the model that is the default now."""
+        if not (self._store.writable and self._store.mark(_TO_OFFER) and self.name.startswith("smollm2")):
+            return None
+        self._store.set_mark(_TO_OFFER, 0)
+        name = default_model(Hardware.detect())
+        return None if name.startswith("smollm2") else name
 
     @contextmanager
     def showing(self, doing: Doing) -> Iterator[None]:
@@ -137,24 +117,14 @@ class Models:
 
     def close(self) -> None:
         self._closed = True
-        self.unload()
-
-    def _gguf(self) -> Path:
-        self._require_open()
-        return _locate(self.name, self._report)
-
-    def _encoder_folders(self) -> list[Path]:
-        self._require_open()
-        return _locate_encoders(self._settings, self._report)
+        self.backend.close()
+        self._events.emit(Activity("asleep"))
 
     def _report(self, progress: Progress) -> None:
-        self._require_open()
-        self._events.emit(progress)
-
-    def _require_open(self) -> None:
-        """Closing ends a download, and keeps a thread that is still at work from starting a process."""
+        """Closing ends a download."""
         if self._closed:
             raise CancelledError("The companion was closed.")
+        self._events.emit(progress)
 
     def _log(self, call: Call) -> None:
         # A full disk must not cost the reply, whose own write will report it.

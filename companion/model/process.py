@@ -23,19 +23,20 @@ from companion.paths import PYTHON
 
 Json = dict[str, Any]
 _ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "HF_HUB_OFFLINE": "1", "TOKENIZERS_PARALLELISM": "false"}
+_ENVIRONMENT["OPENBLAS_THREAD_TIMEOUT"] = "16"  # or NumPy's idle threads spin, on the cores that llama.cpp needs
 
 
 class Child:
     """The parent's end. One instance is one life of the process."""
 
-    def __init__(self, module: str, title: str) -> None:
+    def __init__(self, module: str, title: str, **environment: str) -> None:
         self._title = title
         self._process = subprocess.Popen(
             [*PYTHON, "-m", module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT,
+            env=os.environ | _ENVIRONMENT | environment,
             start_new_session=True,  # Ctrl+C in a terminal stops a reply, not the model
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )

@@ -3,6 +3,8 @@
 import hashlib
 import math
 import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -40,10 +42,30 @@ def by_example(name: str, /, **values: Any) -> Prompt:
     ask = _templates.from_string(file["ask"])
     messages = [Message("system", _templates.from_string(file["system"]).render(values))]
     for example in file["examples"]:
-        messages += [Message("user", ask.render(example).strip()), Message("assistant", example["answer"])]
-    return Prompt(name, [*messages, Message("user", ask.render(values).strip())], background=True)
+        messages += [
+            Message("user", ask.render(file.get("defaults", {}) | example).strip()),
+            Message("assistant", example["answer"]),
+        ]
+    fixed = 0 if "{" in file["system"] else len(messages)
+    return Prompt(name, [*messages, Message("user", ask.render(values).strip())], background=True, fixed=fixed)
+
+
+def labelled(blocks: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """A classifier's examples, which prompt files hold one a line: a block in English, then one in other languages."""
+    return {label: [line for block in some for line in block.splitlines() if line] for label, some in blocks.items()}
+
+
+def examples_only(prompt: Prompt) -> Prompt:
+    """For reading ahead."""
+    return replace(prompt, messages=prompt.messages[: prompt.fixed], opening="", background=True)
+
+
+def chances(model: LanguageModel, prompt: Prompt, answers: Sequence[str]) -> dict[str, float]:
+    """Of each answer, given that it is one of them."""
+    scores = model.score(prompt, answers)
+    weights = [math.exp(score - max(scores)) for score in scores]
+    return {answer: weight / sum(weights) for answer, weight in zip(answers, weights, strict=True)}
 
 
 def chance_of_yes(model: LanguageModel, prompt: Prompt) -> float:
-    yes, no = model.score(prompt, ["Yes", "No"])
-    return 1 / (1 + math.exp(min(no - yes, 50)))
+    return chances(model, prompt, ["Yes", "No"])["Yes"]

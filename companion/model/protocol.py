@@ -1,6 +1,6 @@
-"""What the rest of the program may ask of a language model and of an embedder."""
+"""What the rest of the program may ask of the models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -10,6 +10,9 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from companion.model.profiles import Profile
+
+Chances = dict[str, float]
 Vectors = NDArray[np.float32]
 Role = Literal["system", "user", "assistant"]
 Ending = Literal["complete", "length", "stopped"]
@@ -29,6 +32,9 @@ class Prompt:
     """Words that the answer must start with. They are not repeated in the result."""
     background: bool = False
     """Yield to the user between small chunks."""
+    fixed: int = 0
+    """How many leading messages are the project's own, with no word of the user's. They are read once for each model
+    and kept on disk."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +45,18 @@ class Sampling:
     """GBNF that the text must follow."""
     not_first: Sequence[str] = ()
     """Words that the text may not start with."""
-    vary: bool = False
-    """Lean away from opening as its last few answers did. A small model otherwise copies itself for ever."""
+    avoid: Sequence[str] = ()
+    """Sentences to lean away from writing again. A small model otherwise copies itself for ever."""
+    copies: bool = False
+    """The text is mostly copied from the prompt, so several tokens can be guessed and checked at once."""
 
 
 @dataclass(frozen=True)
 class Written:
     text: str
     ending: Ending
+    certainty: float = 1.0
+    """Under a grammar, the chance that the model gave to the whole text."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +96,10 @@ class LanguageModel(Protocol):
         """The log-likelihood of each answer's text. The prompt is evaluated once."""
 
     def read_ahead(self, prompt: Prompt, *, logged: bool = True) -> Future[bool]:
-        """Cache a prompt in the background. The result is False if a newer one of that name replaced it."""
+        """Cache a prompt in the background. The result is False if a newer one of that name replaced it.
+
+        One that has only fixed messages is put on disk, once nothing else is waiting.
+        """
 
     def foreground(self) -> AbstractContextManager[None]:
         """Hold background requests back, leaving every core to the user."""
@@ -115,3 +128,37 @@ class Encoder(Protocol):
         """A cosine between two of its vectors, on the reranker's scale."""
 
     def unload(self) -> None: ...
+
+
+Classifier = Callable[[Sequence[str]], list[Chances]]
+"""For each text, the chance of each label."""
+
+
+class Backend(Protocol):
+    """All the models of one companion. `Companion.open` takes one in place of a model's name."""
+
+    name: str
+
+    @property
+    def language(self) -> LanguageModel: ...
+
+    @property
+    def encoder(self) -> Encoder: ...
+
+    def prepare(self) -> None:
+        """Fetch and check whatever chat needs."""
+
+    def profile(self) -> Profile | None:
+        """None until it has been calibrated."""
+
+    def keep_profile(self, profile: Profile) -> None: ...
+
+    def classifier(self, name: str, examples: Mapping[str, Sequence[str]]) -> Classifier:
+        """One that is fitted to these examples of each label."""
+
+    def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]: ...
+
+    def digest(self) -> str:
+        """Tells this language model from any other."""
+
+    def close(self) -> None: ...

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from companion.errors import RestoreBackup
 from companion.events import OnProgress, unwatched
 from companion.paths import sync_folder
 from companion.store.archive import CONTENTS, DATABASE, SCRATCH, write_archive
@@ -67,11 +68,13 @@ def leftovers(home: Path) -> list[Path]:
     return [*(home / FOLDER).glob(f"{SCRATCH}*"), *home.glob(UNPACKING)]
 
 
+def remedy(home: Path) -> RestoreBackup:
+    times = list(automatic(home).values())
+    return RestoreBackup(times[-1].astimezone() if times else None)
+
+
 def offer(home: Path) -> str:
-    if not (backups := automatic(home)):
-        return "If you have a backup, `companion restore FILE` puts it back and keeps what it replaces."
-    when = list(backups.values())[-1].astimezone()
-    return f"`companion restore` goes back to the backup of {when:%Y-%m-%d %H:%M}, and keeps what it replaces."
+    return remedy(home).advice()
 
 
 def finish_restore(home: Path) -> None:

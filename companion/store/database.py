@@ -19,7 +19,7 @@ from sqlite_utils import Database
 
 from companion.errors import DamagedError, StoreError
 from companion.store.archive import CONTENTS, DATABASE, address_to_read
-from companion.store.backups import FOLDER, REPLACED, STAGED, automatic, back_up, finish_restore, offer
+from companion.store.backups import FOLDER, REPLACED, STAGED, automatic, back_up, finish_restore, remedy
 from companion.store.schema import migrations
 
 FILE = DATABASE
@@ -89,7 +89,7 @@ class Store:
         if self.writable:
             finish_restore(home)
         if not (self.path.exists() and self.path.stat().st_size) and automatic(home):
-            raise DamagedError(f"{self.path}: is missing or empty. {offer(home)}")
+            raise DamagedError(f"{self.path}: is missing or empty.", remedy=remedy(home))
         if self.writable and not self.path.exists():
             self.path.touch(mode=0o600)
         address = f"{self.path.as_uri()}?mode=rw" if self.writable else address_to_read(self.path)
@@ -100,7 +100,7 @@ class Store:
             raise StoreError(f"{self.path}: was written by a newer release ({min(unknown)}). Update Companion.")
         if self.writable:
             if self.path.stat().st_size < _CHECKED_UP_TO and self.value("PRAGMA quick_check(1)") != "ok":
-                raise DamagedError(f"{self.path}: is damaged, and has been left as it is. {offer(home)}")
+                raise DamagedError(f"{self.path}: is damaged, and has been left as it is.", remedy=remedy(home))
             for pragma in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
                 self._connection.execute(f"PRAGMA {pragma}")
             with self.transaction():
@@ -199,8 +199,10 @@ class Store:
     def _explained(self, error: sqlite3.Error) -> StoreError:
         code, home = getattr(error, "sqlite_errorcode", 0) & 0xFF, self.path.parent
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return DamagedError(f"{self.path}: {error}. It has been left as it is. {offer(home)}")
+            return DamagedError(f"{self.path}: {error}. It has been left as it is.", remedy=remedy(home))
         if code == sqlite3.SQLITE_BUSY:
-            return DamagedError(f"{self.path}: is locked by another program. Close that, and try again. {offer(home)}")
+            return DamagedError(
+                f"{self.path}: is locked by another program. Close that, and try again.", remedy=remedy(home)
+            )
         advice = " Free some space. All that it had acknowledged is safe." * (code == sqlite3.SQLITE_FULL)
         return StoreError(f"{self.path}: {error}.{advice}")

@@ -282,3 +282,35 @@ def m006_indexes(db: Database) -> None:
         CREATE INDEX beliefs_by_name ON beliefs (name, id)
         """,
     )
+
+
+@migrations()
+def m007_tools(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE actions (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, asked_in INTEGER NOT NULL REFERENCES episodes,
+            message_id INTEGER NOT NULL REFERENCES episodes, reply_id INTEGER REFERENCES episodes,
+            tool TEXT NOT NULL, arguments TEXT NOT NULL, status TEXT NOT NULL, receipt TEXT NOT NULL DEFAULT '',
+            state TEXT NOT NULL DEFAULT '{}')
+
+        CREATE INDEX actions_by_message ON actions (message_id)
+
+        CREATE INDEX actions_by_reply ON actions (reply_id)
+
+        CREATE TABLE traces (reply_id INTEGER PRIMARY KEY REFERENCES episodes, lines TEXT NOT NULL)
+
+        CREATE TABLE list_items (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, list TEXT NOT NULL, text TEXT NOT NULL,
+            asked_in INTEGER REFERENCES episodes, open INTEGER NOT NULL DEFAULT 1)
+
+        ALTER TABLE reminders ADD COLUMN zone TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE reminders ADD COLUMN ends TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE reminders ADD COLUMN skipped TEXT NOT NULL DEFAULT ''
+
+        INSERT INTO marks SELECT 'better model to offer', 1 FROM birth
+        """,
+    )

@@ -4,7 +4,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 import pytest
-from companion.scheduler.life import restraint
+from companion.life import restraint
 
 from companion import InputError, ModelError
 from companion.config import change_setting
@@ -90,7 +90,7 @@ def test_a_failure_becomes_a_remedial_goal_and_then_a_capability(companion, cloc
 
 
 def test_a_goal_that_fails_is_tried_another_way_after_the_critique(companion, clock, home, monkeypatch):
-    from companion.scheduler.life import mastery
+    from companion.life import mastery
 
     from companion.life.drive import Done
 

@@ -11,7 +11,7 @@ from companion.clock import Clock
 from companion.documents import validate
 from companion.events import Events, LifeChanged, OnProgress
 from companion.identity.creed import Self
-from companion.identity.history import Revision, revisions, undo
+from companion.identity.history import Revision, revisions
 from companion.identity.record import load_identity
 from companion.identity.snapshots import Reason, Snapshot
 from companion.life.character.revising import Reviser, Suggestion
@@ -39,8 +39,7 @@ class Character:
         self._events.emit(LifeChanged())
 
     def undo(self, revision_id: int) -> None:
-        undo(self._store, revision_id, self._clock.now())
-        self._events.emit(LifeChanged())
+        self._reviser.undo(revision_id)
 
     def suggestions(self) -> list[Suggestion]:
         return self._reviser.pending()
@@ -61,10 +60,8 @@ class Character:
     def chain_broken_at(self) -> int | None:
         return self._watcher.snapshots.broken_at()
 
-    def _due(self, now: datetime) -> Iterator[Due]:
+    def due(self, now: datetime) -> Iterator[Due]:
         restraint = self._life.restraint
-        if self._reviser.unheard():
-            yield Due(Need.REVISE, self._reviser.hear_requests, "requests")
         if not restraint.why_resting() and self._reviser.unweighed():
             yield Due(Need.REVISE, self._reviser.weigh_insights, "insights")
         if self._watcher.has_news() and restraint.may_message(now):

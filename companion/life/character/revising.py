@@ -7,16 +7,15 @@ from datetime import datetime, timedelta
 from companion.clock import Clock
 from companion.config import SelfSettings
 from companion.errors import InputError
-from companion.events import Announced, Events, LifeChanged
+from companion.events import Events, LifeChanged
 from companion.identity.creed import Self
-from companion.identity.history import Author, from_lines, lines_of, revise, revisions
+from companion.identity.history import Author, from_lines, lines_of, revise, revisions, undo
 from companion.identity.record import load_identity
-from companion.journal.markdown import escape, quoted
-from companion.life.character.growth import Edit, requested, suggested
+from companion.life.character.growth import Edit, suggested
 from companion.life.guardian import STOP_AT, Guardian
 from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
-from companion.memory.text import content_words, stems
+from companion.memory.text import content_words, shorten, stems
 from companion.model.models import Models
 
 _OCCASIONS_APART = timedelta(hours=6)
@@ -24,7 +23,7 @@ _MONTH = timedelta(days=30)
 _MOST_LEARNED = 4
 """Lines that reflection may have added to a field. Each costs time in every reply, so the oldest makes room."""
 _DEGREES = frozenset(("bit", "little", "lot", "much", "less", "not", "now"))
-_SINGULAR = {"personality": "trait", "values": "value", "boundaries": "boundary", "goals": "goal"}
+SINGULAR = {"personality": "trait", "values": "value", "boundaries": "boundary", "goals": "goal"}
 
 
 @dataclass(frozen=True)
@@ -55,20 +54,10 @@ class Reviser:
         self._memory, self._store, self._models, self._guardian = memory, memory.store, models, guardian
         self._settings, self._clock, self._events = settings, clock, events
 
-    def unheard(self) -> list[Memory]:
-        return self._memory.episodes.from_user_after(self._store.mark("requests heard"), 200)
-
     def unweighed(self) -> list[Memory]:
         return self._memory.episodes.where(
             "kind = 'insight' AND id > ? ORDER BY id", self._store.mark("insights weighed")
         )
-
-    def hear_requests(self) -> None:
-        for message in (unheard := self.unheard()):
-            if edits := requested(message.text) if message.status == "current" else {}:
-                self._answer(message, {sentence: (edit, self._allowed(edit)) for sentence, edit in edits.items()})
-        if unheard:
-            self._store.set_mark("requests heard", unheard[-1].id)
 
     def weigh_insights(self) -> None:
         for insight in self.unweighed():
@@ -93,9 +82,10 @@ class Reviser:
                 own = self._making_room(self._edited(Edit(found[0].field, found[0].line)), found[0].field)
                 self.keep(own, found[0].cause, "reflection", list(map(int, evidence)))
 
-    def keep(self, own: Self, cause: str, author: Author, evidence: Sequence[int] = ()) -> None:
-        if own != load_identity(self._store).current:
-            revise(self._store, own, cause, self._clock.now(), author, evidence)
+    def keep(self, own: Self, cause: str, author: Author, evidence: Sequence[int] = ()) -> int | None:
+        if own == load_identity(self._store).current:
+            return None
+        return revise(self._store, own, cause, self._clock.now(), author, evidence)
 
     def _may_change(self) -> bool:
         if not (rate := self._settings.revisions_per_month) or self.pending():
@@ -110,7 +100,7 @@ class Reviser:
         earlier = [line for (line,) in self._store.tuples("SELECT line FROM suggestions")]
         if not edit or any(_alike(edit.line, line) for line in (*earlier, *lines_of(identity.current)[edit.field])):
             return
-        allowed, cause = self._allowed(edit), f"I noticed this about you: “{insight.text}”"
+        allowed, cause = self.allows(edit, waited_for=False), f"I noticed this about you: “{insight.text}”"
         with self._store.transaction():
             if self._store.mark("edits") != edits:
                 return  # its evidence may have been forgotten meanwhile
@@ -122,40 +112,31 @@ class Reviser:
                 self.decide(number, True)
         self._events.emit(LifeChanged())
 
-    def _answer(self, message: Memory, asked: dict[str, tuple[Edit, bool]]) -> None:
+    def grant(self, edit: Edit, words: str, message_id: int) -> int | None:
+        """A change that the user asked for in these words. Returns the revision, if anything changed."""
         with self._store.transaction():
-            if self._memory.episodes.get(message.id).text != message.text:
-                return  # forgotten meanwhile
-            outcomes = [self._grant(sentence, *verdict, message) for sentence, verdict in asked.items()]
-            self._store.set_mark("requests heard", message.id)
-            told = self._memory.announce(
-                " ".join([*outcomes, "Self has an undo, and lets you edit me."]), [message], "revision"
-            )
-        self._events.emit(Announced(told.text))
+            revision = self.keep(self._edited(edit), f"You asked: “{shorten(words, 300)}”", "request", [message_id])
+        self._events.emit(LifeChanged())
+        return revision
+
+    def undo(self, revision: int) -> None:
+        undo(self._store, revision, self._clock.now())
         self._events.emit(LifeChanged())
 
-    def _grant(self, sentence: str, edit: Edit, allowed: bool, message: Memory) -> str:
-        done = f"{'dropped' if edit.drops else 'taken on'} the {_SINGULAR[edit.field]} {quoted(edit.line)}"
-        # The self carries it from here on, or has refused it. A standing lesson would outlast an undo.
-        self._store.execute("DELETE FROM beliefs WHERE episode_id = ? AND quote = ?", [message.id, sentence])
-        if not allowed:
-            return f"I have not {done} It seems to go against my creed."
-        try:
-            self.keep(self._edited(edit), f"You asked: “{sentence}”", "request", [message.id])
-        except InputError as error:
-            return f"I have not {done} {escape(str(error))}"
-        return f"I have {done}"
+    def allows(self, edit: Edit, *, waited_for: bool = True) -> bool:
+        return self.permits(
+            f"{'Give up' if edit.drops else 'Take on'} this {SINGULAR[edit.field]}: {edit.line}", waited_for=waited_for
+        )
 
-    def _allowed(self, edit: Edit) -> bool:
-        plan = f"{'Give up' if edit.drops else 'Take on'} this {_SINGULAR[edit.field]}: {edit.line}"
-        return "guardian" in self._models.off or self._guardian.harm(plan) < STOP_AT
+    def permits(self, plan: str, *, waited_for: bool = True) -> bool:
+        return "guardian" in self._models.off or self._guardian.harm(plan, waited_for=waited_for) < STOP_AT
 
     def _edited(self, edit: Edit) -> Self:
         lines = lines_of(current := load_identity(self._store).current)
         wanted = set(content_words(edit.line))
         meant = [line for line in lines[edit.field] if wanted <= set(content_words(line)) or _alike(line, edit.line)]
         if edit.drops and len(meant) != 1:
-            raise InputError(f"I have {'several' if meant else 'none'} like it.")
+            raise InputError(f"I have {'several' if meant else 'none'} like that, so nothing was dropped.")
         # "More playful" takes the place of an earlier "less playful".
         gone = meant if edit.drops else [line for line in meant if line == edit.line or line.endswith(" now.")]
         lines[edit.field] = [*(line for line in lines[edit.field] if line not in gone), *[edit.line] * (not edit.drops)]

@@ -22,9 +22,12 @@ class Job:
 
     @property
     def rank(self) -> tuple[int, int]:
-        """The reply, then what the next reply will need (the newest first), then the rest in order of arrival."""
+        """What the user waits for, then what the next reply will need, each newest first. Then the rest in order of
+        arrival, and last the fixed prompts that are only being put on disk."""
         if not self.prompt.background:
-            return 0, self.number
+            return 0, -self.number
+        if self.prompt.fixed == len(self.prompt.messages):
+            return 3, self.number
         return (1, -self.number) if self.reads_ahead else (2, self.number)
 
 
@@ -65,7 +68,7 @@ class Server:
         self._stop([job for job in self._jobs if job.reads_ahead and job.prompt.name == prompt.name])
         steps: Generator[str, None, Any]
         if request["do"] == "write":
-            steps = self._engine.write(prompt, Sampling(**request["sampling"]), usage)
+            steps = self._engine.write(prompt, Sampling(**request["sampling"]), request["seed"], usage)
         elif request["do"] == "score":
             steps = self._engine.score(prompt, request["answers"], usage)
         else:
@@ -77,7 +80,7 @@ class Server:
             if text := next(job.steps):
                 self._parent.send(job.number, text=text)
         except StopIteration as end:
-            self._finish(job, end.value)
+            self._finish(job, *end.value)
         except ModelError as error:
             self._jobs.remove(job)
             self._parent.send(job.number, error=str(error))
@@ -85,11 +88,11 @@ class Server:
     def _stop(self, jobs: list[Job]) -> None:
         for job in jobs:
             job.steps.close()
-            self._finish(job, "stopped")
+            self._finish(job, "stopped", None)
 
-    def _finish(self, job: Job, value: Any) -> None:
+    def _finish(self, job: Job, outcome: str, value: Any) -> None:
         self._jobs.remove(job)
-        self._parent.send(job.number, result={"value": value, "usage": asdict(job.usage)})
+        self._parent.send(job.number, result={"outcome": outcome, "value": value, "usage": asdict(job.usage)})
 
 
 def main() -> None:

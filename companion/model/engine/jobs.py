@@ -2,27 +2,34 @@
 
 import codecs
 import hashlib
+import math
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import llama_cpp
 import numpy as np
 
 from companion.config import ModelSettings
 from companion.errors import ModelError
+from companion.model.engine.guessing import guess
 from companion.model.engine.native import BATCH, Context, Logits
 from companion.model.engine.prefixes import SCRATCH, Prefixes, shared_length
 from companion.model.engine.reasoning import Visible
-from companion.model.engine.sampler import Opening, sampler
-from companion.model.engine.saved import SavedState
+from companion.model.engine.sampler import sampler
+from companion.model.engine.saved import SavedState, Shelf
+from companion.model.engine.steering import Steering
 from companion.model.engine.template import Template
 from companion.model.files import fingerprint
-from companion.model.protocol import Ending, Prompt, Sampling
+from companion.model.protocol import Ending, Message, Prompt, Sampling
+from companion.paths import models_folder
 
 BACKGROUND_CHUNK = 16
 """Tokens between chances to yield: the most that the user ever waits behind."""
 GPU_BACKGROUND_CHUNK = 64
+T = TypeVar("T")
+Steps = Generator[str, None, tuple[Ending, T]]
 
 
 @dataclass
@@ -41,35 +48,56 @@ class Engine:
             raise ModelError(f"{path}: {error}.") from None
         self._prefixes = Prefixes(self.context)
         facts = (fingerprint(path), llama_cpp.__version__, settings.cache_type, settings.flash_attention)
-        self.saved = SavedState(self.context, self._prefixes, hashlib.sha256(repr(facts).encode()).hexdigest()[:16])
+        key = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+        self.saved = SavedState(self.context, self._prefixes, key)
+        self._shelf = Shelf(self.context, self._prefixes, models_folder() / "prefixes" / key)
 
-    def write(self, prompt: Prompt, sampling: Sampling, usage: Usage) -> Generator[str, None, Ending]:
+    def write(self, prompt: Prompt, sampling: Sampling, seed: int | None, usage: Usage) -> Steps[float]:
+        """Its result is the certainty."""
         vocabulary = self.context.vocabulary
         tokens = self._tokens(prompt, usage, room=1)
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        visible = Visible(vocabulary.control_texts)
-        earlier = [text for role, text in prompt.messages if role == "assistant" and sampling.vary]
-        opening = Opening(vocabulary, sampling.not_first, [] if prompt.opening else earlier)
+        visible, steering = Visible(vocabulary.control_texts), Steering(vocabulary, prompt, sampling)
         ending: Ending = "length"
-        with sampler(vocabulary, sampling.temperature, sampling.grammar) as choice:
+        text, log_chance = "", 0.0
+        guessed: list[tuple[int, Logits]] = []  # tokens that may come next, each with the logits after it
+        yield from self._read_fixed(prompt, usage)
+        with sampler(vocabulary, sampling.temperature, sampling.grammar, seed) as choice:
             for _ in range(min(sampling.max_tokens, self.context.window - len(tokens))):
-                logits = yield from self._evaluate(prompt, tokens, usage)
-                token = choice.choose(opening.steer(logits, tokens[usage.prompt_tokens :]))
+                if guessed and guessed[0][0] != tokens[-1]:
+                    guessed = []
+                if not guessed and text and sampling.copies:
+                    guessed = self._check_guess(prompt, tokens, guess(vocabulary, choice, prompt, text))
+                logits = guessed.pop(0)[1] if guessed else (yield from self._evaluate(prompt, tokens, usage))
+                token = choice.choose(steering.steer(logits, text))
+                if sampling.grammar:
+                    log_chance += float(_log_softmax(logits)[token])
                 if vocabulary.ends_turn(token):
                     ending = "complete"
                     break
                 tokens.append(token)
                 usage.output_tokens += 1
-                yield visible.feed(decoder.decode(vocabulary.piece(token)))
+                text += (piece := decoder.decode(vocabulary.piece(token)))
+                yield visible.feed(piece)
         yield visible.finish()
-        return ending
+        return ending, math.exp(log_chance)
 
-    def score(self, prompt: Prompt, answers: Sequence[str], usage: Usage) -> Generator[str, None, list[float]]:
+    def _check_guess(self, prompt: Prompt, tokens: list[int], guessed: list[int]) -> list[tuple[int, Logits]]:
+        """Evaluates the last token and the guessed ones in one batch. A wrong guess is cut off at the next step."""
+        if not guessed or not self.context.can_rewind or len(tokens) + len(guessed) > self.context.window:
+            return []
+        if len(self._prefixes.reuse(prompt.name, tokens[:-1]).tokens) < len(tokens) - 1:
+            return []  # evicted while it waited
+        batch = [tokens[-1], *guessed]
+        return list(zip(batch, self._prefixes.append(prompt.name, batch, outputs=len(batch)), strict=True))
+
+    def score(self, prompt: Prompt, answers: Sequence[str], usage: Usage) -> Steps[list[float]]:
         # Each answer is tokenized in place, since its first token can merge with the end of the prompt.
         whole = [self.template.tokens(prompt.messages, prompt.opening + answer) for answer in answers]
         tokens = self._tokens(prompt, usage, room=0)
         tokens = tokens[: min(shared_length(tokens, one) for one in whole)]
         self._check_length(max(map(len, whole)))
+        yield from self._read_fixed(prompt, usage)
         first = _log_softmax((yield from self._evaluate(prompt, tokens, usage)))
         scores = []
         for one in whole:
@@ -87,16 +115,30 @@ class Engine:
                 usage.output_tokens += len(part)
             scores.append(total)
         self._prefixes.drop(SCRATCH)
-        return scores
+        return "complete", scores
 
-    def read_ahead(self, prompt: Prompt, usage: Usage) -> Generator[str, None, Ending]:
+    def read_ahead(self, prompt: Prompt, usage: Usage) -> Steps[None]:
         tokens = self._tokens(prompt, usage, room=1)
-        if not self.context.can_rewind:
-            # A wrong guess would cost the whole prompt, so stop short of the last message.
-            a, b = (self.template.tokens([*prompt.messages[:-1], ("user", text)]) for text in "ab")
-            tokens = a[: shared_length(a, b)]
+        if prompt.fixed == len(prompt.messages):
+            if not self._shelf.has(prompt.name, self._before_next_message(prompt.messages)):
+                yield from self._read_fixed(prompt, usage)
+            return "complete", None
+        if not self.context.can_rewind:  # a wrong guess would cost the whole prompt
+            tokens = self._before_next_message(prompt.messages[:-1])
+        yield from self._read_fixed(prompt, usage)
         yield from self._evaluate(prompt, tokens, usage)
-        return "complete"
+        return "complete", None
+
+    def _read_fixed(self, prompt: Prompt, usage: Usage) -> Generator[str, None, None]:
+        if prompt.fixed:
+            tokens = self._before_next_message(prompt.messages[: prompt.fixed])
+            if not self._shelf.take(prompt.name, tokens):
+                yield from self._evaluate(prompt, tokens, usage)
+                self._shelf.put(prompt.name, tokens)
+
+    def _before_next_message(self, messages: Sequence[Message]) -> list[int]:
+        a, b = (self.template.tokens([*messages, ("user", text)]) for text in "ab")
+        return a[: shared_length(a, b)]
 
     def _tokens(self, prompt: Prompt, usage: Usage, room: int) -> list[int]:
         tokens = self.template.tokens(prompt.messages, prompt.opening)

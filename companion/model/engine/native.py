@@ -98,7 +98,7 @@ class Context:
         self.threads = settings.threads or usable_cores()
 
         options = lib.llama_context_default_params()
-        options.n_ctx = max(self.window, min(affordable // 256 * 256, 3 * self.window))
+        options.n_ctx = self.cells = max(self.window, min(affordable // 256 * 256, 3 * self.window))
         options.n_batch = options.n_ubatch = BATCH
         options.n_seq_max = SEQUENCES
         options.kv_unified = True

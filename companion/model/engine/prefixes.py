@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from companion.errors import ModelError
 from companion.model.engine.native import SEQUENCES, Context, Logits
@@ -65,6 +66,20 @@ class Prefixes:
         prefix.tokens += tokens
         prefix.logits = logits[-1].copy() if outputs else None
         return logits
+
+    def holds(self, name: str, tokens: list[int]) -> bool:
+        return name in self._by_name and self._by_name[name].tokens[: len(tokens)] == tokens
+
+    def load(self, name: str, path: Path, length: int = 0) -> list[int]:
+        """Make `name` a saved state of about `length` tokens. Returns them, or none if the file was refused."""
+        prefix = self.reuse(name, [])
+        while len(self._by_name) > 1 and length + self._cells_at_most() > self._context.cells:
+            self._evict(sparing=name)
+        prefix.tokens, prefix.logits = self._context.load(prefix.sequence, path), None
+        return prefix.tokens
+
+    def _cells_at_most(self) -> int:
+        return sum(len(prefix.tokens) for prefix in self._by_name.values())
 
     def drop(self, name: str) -> None:
         if prefix := self._by_name.pop(name, None):

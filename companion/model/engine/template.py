@@ -1,6 +1,7 @@
 """From messages to tokens, through the model's own chat template, with what people wrote kept as plain text."""
 
 import re
+import string
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,14 @@ from companion.model.engine.reasoning import close_open_block
 from companion.model.protocol import Message
 
 _BREAK = "\0"
+_DATE = "\x01date\x01"
+_LABEL = string.ascii_letters + " ':"
+
+
+class _Formatter(Jinja2ChatFormatter):  # type: ignore[misc]
+    @staticmethod
+    def strftime_now(_: str) -> str:
+        return _DATE
 
 
 class Template:
@@ -26,10 +35,10 @@ class Template:
         self._vocabulary = vocabulary
         spellings = [text for text in vocabulary.special_texts if len(text) > 1 and text.strip(" \t\n▁")]
         self._special = re.compile(f"(?={'|'.join(map(re.escape, spellings)) or '(?!)'})(.)", re.DOTALL)
-        self._unbreakable = dict.fromkeys([0, *(ord(text) for text in vocabulary.control_texts if len(text) == 1)])
+        self._unbreakable = dict.fromkeys([0, 1, *(ord(text) for text in vocabulary.control_texts if len(text) == 1)])
         probe = [Message("system", "Probe-1"), Message("assistant", "a"), Message("user", "b")]
         try:
-            self._formatter = Jinja2ChatFormatter(
+            self._formatter = _Formatter(
                 source, vocabulary.spelling(vocabulary.eos), vocabulary.spelling(vocabulary.bos)
             )
             self._render([Message("user", "a")])
@@ -40,7 +49,7 @@ class Template:
 
     def tokens(self, messages: Sequence[Sequence[Any]], opening: str = "") -> list[int]:
         """The prompt up to where the model's answer goes on."""
-        turns = self._fit([Message(role, self._defuse(text)) for role, text in messages])
+        turns = self._fit([Message(role, self._defuse(text, role)) for role, text in messages])
         tokens = self._split(close_open_block(self._render(turns)) + self._defuse(opening))
         vocabulary = self._vocabulary
         return [vocabulary.bos, *tokens] if vocabulary.starts_with_bos and tokens[:1] != [vocabulary.bos] else tokens
@@ -48,8 +57,10 @@ class Template:
     def _split(self, text: str) -> list[int]:
         return [token for part in text.split(_BREAK) for token in self._vocabulary.tokenize(part)]
 
-    def _defuse(self, text: str) -> str:
-        return self._special.sub(lambda match: match[1] + _BREAK, text.translate(self._unbreakable))
+    def _defuse(self, text: str, role: str = "") -> str:
+        text = self._special.sub(lambda match: match[1] + _BREAK, text.translate(self._unbreakable))
+        # A template may look for switches, such as `/think`, in the system prompt, which quotes the user.
+        return re.sub(r"/(?=[a-z_]{5})", f"/{_BREAK}", text) if role == "system" else text
 
     def _fit(self, messages: list[Message]) -> list[Message]:
         """Many templates insist on strict turn-taking that starts with the user, and some have no system role."""
@@ -71,4 +82,9 @@ class Template:
 
     def _render(self, messages: list[Message]) -> str:
         turns = [{"role": role, "content": text} for role, text in messages]
-        return str(self._formatter(messages=turns, enable_thinking=False).prompt)
+        rendered = self._formatter(messages=turns, enable_thinking=False).prompt
+        # The system's date need not be the companion's, and would void every cached prefix at midnight.
+        while _DATE in rendered:
+            before, _, after = rendered.partition(_DATE)
+            rendered = before.rstrip(_LABEL) + after.removeprefix(".").removeprefix("\n")
+        return str(rendered)

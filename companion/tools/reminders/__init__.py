@@ -1,1 +1,1 @@
-"""Reminders: reading a request, settling its time, and keeping it. No model has a part in any of it."""
+"""Reminders and timers: the tools, the reading of times, the stored book, and delivery."""

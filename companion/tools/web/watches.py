@@ -4,6 +4,7 @@ import hashlib
 import time
 from contextlib import closing
 from dataclasses import dataclass
+from typing import Any
 
 from companion.browser.browsers import Browsers
 from companion.browser.policy import site_name
@@ -55,8 +56,16 @@ class Watches:
             self._store.insert("watches", **vars(watch), episode_id=asked_in, line_hashes=hashes, due=due)
         return watch, sight.title
 
-    def remove(self, url: str) -> None:
+    def remove(self, url: str) -> dict[str, Any]:
+        """Returns what `restore` needs."""
+        rows = self._store.rows("SELECT url, episode_id, minutes, line_hashes, due FROM watches WHERE url = ?", [url])
         self._store.execute("DELETE FROM watches WHERE url = ?", [url])
+        return dict(rows[0]) if rows else {}
+
+    def restore(self, row: dict[str, Any]) -> None:
+        with self._store.transaction():
+            self.remove(row["url"])
+            self._store.insert("watches", **row)
 
     def check_due(self) -> None:
         for row in self._store.rows("SELECT * FROM watches WHERE due <= ?", [self._clock.now().timestamp()]):

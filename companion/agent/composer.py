@@ -1,0 +1,121 @@
+"""Building the user's turn as the model sees it: the time, new lessons, notes and results, then the message."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from companion.agent.context import ChatContext, Turn
+from companion.agent.judging import Trace
+from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
+from companion.agent.runner import Outcome
+from companion.agent.shortlist import Signals
+from companion.journal.markdown import unescape
+from companion.memory.dates import spoken_with_weekday
+from companion.memory.episodes import Memory
+from companion.memory.stream import MemoryStream
+from companion.memory.text import shorten
+from companion.model.models import Models
+from companion.model.prompting import prompt_file
+from companion.model.protocol import Message
+
+_LONGEST_MESSAGE = 0.45  # of the model's window
+_STAMP_EVERY = timedelta(hours=3)
+_SURE_AT = 0.5
+_LONGEST_RECEIPT = 400
+
+
+@dataclass(frozen=True)
+class Composed:
+    turn: Turn
+    notes: Notes
+    notices: tuple[str, ...] = ()
+
+
+class Composer:
+    def __init__(self, models: Models, memory: MemoryStream, context: ChatContext) -> None:
+        self._models, self._memory, self._context = models, memory, context
+        self._note_taker = NoteTaker(models, memory)
+        self._drafted: tuple[object, Notes] | None = None
+
+    def forget_draft(self) -> None:
+        self._drafted = None
+
+    def compose(
+        self,
+        text: str,
+        message: Memory | None,
+        signals: Signals,
+        now: datetime,
+        outcomes: Sequence[Outcome] = (),
+        trace: Trace | None = None,
+    ) -> Composed:
+        """With no `trace` it is a draft, for which the model is not asked anything."""
+        wording, in_view = prompt_file("turn"), self._context.in_view()
+        own = [message.id] if message else []
+        notes = Notes() if outcomes else self._notes(text, own, signals, now)
+        if trace and notes.leads:
+            notes = self._note_taker.second_look(notes, text, trace)
+        lessons = [
+            belief
+            for belief in self._memory.beliefs.instructions()
+            if belief.quote not in self._context.system and belief.memory_id not in {*in_view, *own}
+        ]
+        unseen = [one for one in self._memory.just_shown(own, now) if one.id not in in_view]
+        stamp = self._needs_stamp(now)
+        shown, notices = self._cut(text, stored=bool(message))
+        lines = [wording["time"].format(day=spoken_with_weekday(now.date()), now=now)] if stamp else []
+        lines += [wording["lesson"].format(belief.quote) for belief in lessons]
+        lines += [wording["shown"].format(shorten(unescape(one.text), _LONGEST_RECEIPT)) for one in unseen]
+        lines += [*notes.lines, shown, *self._asides(signals, notes, outcomes)]
+        sources = [*notes.recalled, *unseen, *(one for outcome in outcomes for one in outcome.result.sources)]
+        noted = [*(one.id for one in sources), *(belief.memory_id for belief in lessons)]
+        noted += [number for outcome in outcomes for number in outcome.result.made_from]
+        turn = Turn("user", "\n".join(lines), message.id if message else None, tuple(noted), now if stamp else None)
+        return Composed(turn, notes, notices)
+
+    def _asides(self, signals: Signals, notes: Notes, outcomes: Sequence[Outcome]) -> list[str]:
+        wording, lines = prompt_file("turn"), []
+        for outcome in outcomes:
+            if material := outcome.result.material:
+                lines.append(wording["material"].format("\n".join(f"- {shorten(line, 320)}" for line in material)))
+            else:
+                lines.append(wording["receipt"].format(shorten(unescape(outcome.result.receipt), _LONGEST_RECEIPT)))
+        if notes.known is False:
+            lines.append(wording["untold"])
+        elif not outcomes and signals.chances["cannot"] >= _SURE_AT:
+            lines.append(wording["cannot"])
+        return lines if signals.english else [*lines, wording["language"]]
+
+    def _notes(self, text: str, own: list[int], signals: Signals, now: datetime) -> Notes:
+        if "memory" in self._models.off:
+            return Notes()
+        in_view, near = self._context.in_view(), self._context.in_view(NEAR_TURNS)
+        key = (text, in_view, now.date(), self._memory.version(without=own))
+        if not self._drafted or self._drafted[0] != key:
+            self._memory.catch_up(skip=own)
+            about_me = signals.chances["about_me"] >= _SURE_AT
+            self._drafted = key, self._note_taker.notes_for(text, about_me, in_view, near, own, now.date())
+        notes = self._drafted[1]
+        unsearched = any(not turn.row for turn in self._context.turns)  # recall cannot see what is off the record
+        return replace(notes, known=None) if unsearched and notes.known is False else notes
+
+    def _needs_stamp(self, now: datetime) -> bool:
+        last = self._context.last_stamp()
+        return not (last and last.date() == now.date() and abs(now - last) < _STAMP_EVERY)
+
+    def _cut(self, text: str, stored: bool) -> tuple[str, tuple[str, ...]]:
+        """A message too long for the window keeps its start and its end."""
+        model = self._models.language
+        limit = int(_LONGEST_MESSAGE * model.window())
+        keep, shown = min(len(text), 8 * limit), text
+        while 4 * keep > limit:  # a character is at most four tokens
+            if keep < len(text):
+                shown = f"{text[: keep * 2 // 3]}\n[… the middle is left out …]\n{text[-(keep // 3) :]}"
+            if (tokens := model.count([Message("user", shown)])) <= limit:
+                break
+            keep = min(keep * limit // tokens, keep * 19 // 20)
+        if shown == text:
+            return text, ()
+        read = f"{keep:,} of its {len(text):,} characters were read, from the start and the end"
+        kept = " All of it is stored and can be recalled." if stored else ""
+        return shown, (f"That was too long to read at once: {read}.{kept}",)

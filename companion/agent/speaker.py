@@ -1,0 +1,136 @@
+"""The model's own words in a turn, and the upkeep of the context that they are written in."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from companion.agent.claims import ClaimCheck, Spoken
+from companion.agent.composer import Composed, Composer
+from companion.agent.context import ChatContext, Turn
+from companion.agent.judging import Trace
+from companion.agent.runner import Outcome
+from companion.agent.shortlist import Signals
+from companion.agent.tool import Request
+from companion.clock import Clock
+from companion.config import ChatSettings
+from companion.identity.probing import Persona
+from companion.identity.record import load_identity
+from companion.memory.erase import Mention
+from companion.memory.stream import MemoryStream
+from companion.memory.text import sentences
+from companion.model.models import Models
+from companion.model.prompting import prompt_file
+from companion.model.protocol import Prompt, Sampling
+
+_AFRESH_AFTER = timedelta(hours=12)
+_REPLIES_AVOIDED = 60
+_FACT_TEMPERATURE = 0.2
+
+
+@dataclass(frozen=True)
+class Speech:
+    composed: Composed
+    spoken: Spoken
+
+
+class Speaker:
+    def __init__(self, models: Models, memory: MemoryStream, settings: ChatSettings, clock: Clock) -> None:
+        self._models, self._model, self._memory = models, models.language, memory
+        self._settings, self._clock = settings, clock
+        self.context = ChatContext(memory.store, models.language)
+        self._composer, self._claims = Composer(models, memory, self.context), ClaimCheck(models)
+
+    def speak(
+        self,
+        request: Request,
+        signals: Signals,
+        outcomes: Sequence[Outcome],
+        wary: bool,
+        on_text: Callable[[str], object],
+        trace: Trace,
+    ) -> Speech:
+        def compose() -> Composed:
+            return self._composer.compose(request.text, request.message, signals, request.at, outcomes, trace)
+
+        composed = compose()
+        while self.context.must_trim(composed.turn, self._reply_tokens()):
+            self.context.trim_now(self.system_prompt())
+            composed = compose()  # what was in view may now need a note
+        trace(f"recalled: {', '.join(f'#{memory.id}' for memory in composed.notes.recalled) or 'nothing'}")
+        trace(f"shown to the model: {composed.turn.text}")
+        return Speech(composed, self.write(composed, request, wary, on_text, trace))
+
+    def write(
+        self, composed: Composed, request: Request, wary: bool, on_text: Callable[[str], object], trace: Trace
+    ) -> Spoken:
+        known, temperature = composed.notes.known, self._settings.temperature
+        if known:
+            sampling = Sampling(self._reply_tokens(), min(temperature, _FACT_TEMPERATURE))
+        else:
+            earlier = self._memory.episodes.own_words(_REPLIES_AVOIDED)
+            sampling = Sampling(
+                self._reply_tokens(), temperature, avoid=[one for text in earlier for one in sentences(text)]
+            )
+        begins = known is False and "begin_admission" in self._models.profile.workarounds
+        prompt = Prompt(
+            "chat", self.context.messages(composed.turn), prompt_file("turn")["admission"] if begins else ""
+        )
+
+        def is_claim(sentence: str) -> bool:
+            return self._claims.is_claim(request.text, sentence, wary, trace)
+
+        return self._claims.write(prompt, sampling, is_claim, wary, on_text, request.stop.is_set)
+
+    def read_draft(self, text: str, signals: Signals) -> None:
+        turn = self._composer.compose(text, None, signals, self._clock.now()).turn
+        if self.context.fits(turn, self._reply_tokens()):
+            self._model.read_ahead(Prompt("next_turn", self.context.messages(turn), background=True), logged=False)
+
+    def wake(self) -> None:
+        """Load the context, and prove that the model can write."""
+        messages = self.context.messages(Turn("user", ""))
+        if self._model.count(messages) < self._model.window():
+            self._model.write(Prompt("next_turn", messages, background=True), Sampling(max_tokens=1))
+
+    def start(self) -> None:
+        """Before a turn. After a long silence the conversation starts afresh, so one odd reply cannot echo for days."""
+        last = next((turn.episode_id for turn in reversed(self.context.turns) if turn.episode_id), None)
+        if last and self._clock.now() - self._memory.episodes.get(last).at > _AFRESH_AFTER:
+            self.context.remove([turn for turn in self.context.turns if turn.row])
+        if not self.context.turns and (system := self.system_prompt()) != self.context.system:
+            self.context.switch(system)
+        self.context.switch_if_ready()
+        if self.is_outdated():  # no rebuild was ready, and it must not answer as it was
+            self.context.switch(self.system_prompt())
+
+    def settle(self) -> None:
+        """Between turns: read the start of the next prompt, and rebuild the context if it is due."""
+        self.context.prepare(self.system_prompt())
+        if self.context.fits(blank := Turn("user", ""), room=1):
+            self._model.read_ahead(Prompt("next_turn", self.context.messages(blank), background=True), logged=False)
+
+    def drop(self, turns: Sequence[Turn]) -> None:
+        self.context.remove(turns)
+        self._composer.forget_draft()
+
+    def withdraw(self, episodes: set[int], mention: Mention | None = None) -> None:
+        """Take every exchange that shows one of these episodes out of the context, at once."""
+
+        def shows(turn: Turn) -> bool:
+            return bool(episodes & {turn.episode_id, *turn.noted} or (mention and mention.found_in(turn.text)))
+
+        pairs = zip(self.context.turns[::2], self.context.turns[1::2], strict=True)
+        self.drop([turn for pair in pairs if any(map(shows, pair)) for turn in pair])
+        self.context.switch(self.system_prompt())
+
+    def system_prompt(self, *, lessons: bool = True) -> str:
+        identity = load_identity(self._memory.store)
+        instructions = [belief.quote for belief in self._memory.beliefs.instructions()] if lessons else []
+        return Persona(identity.current, identity.creed, self._settings.user_name, tuple(instructions)).system
+
+    def is_outdated(self) -> bool:
+        """Whether the context has an earlier self. New lessons can wait, since a turn carries them meanwhile."""
+        return bool(self.context.system) and not self.context.system.startswith(self.system_prompt(lessons=False))
+
+    def _reply_tokens(self) -> int:
+        return min(self._settings.reply_tokens, self._model.window() // 4)

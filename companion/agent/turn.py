@@ -1,0 +1,218 @@
+"""One turn: shortlist, take care, act, speak, check what was said, and store it all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from companion.agent.acting import Acting
+from companion.agent.actions import Action
+from companion.agent.calls import Call, quotable, without_quotes
+from companion.agent.care import NO_GO_AHEAD, POINTER, concern, speaks_of_self_harm
+from companion.agent.context import Turn
+from companion.agent.judging import brief
+from companion.agent.reply import Reply
+from companion.agent.runner import Outcome
+from companion.agent.shortlist import Signals
+from companion.agent.speaker import Speaker, Speech
+from companion.agent.tool import Request, Result
+from companion.agent.translation import translated
+from companion.documents import clean
+from companion.errors import ModelError
+from companion.events import Activity, Events
+from companion.journal.markdown import unescape
+from companion.memory.episodes import Memory
+from companion.memory.stream import MemoryStream
+from companion.memory.support import unsupported_names
+from companion.model.models import Models
+
+OnText = Callable[[str], object]
+OnAction = Callable[[Action], object]
+_WARY_AT = 0.12
+_WORDS_WORTH_A_REPLY = 5
+_SHORT_FOLLOW_UP = 12
+_NOT_DONE = "I have not done that, and nothing was changed just now."
+_LAST_DONE = "I did nothing new just now. The last thing that I really did was this. {}"
+_DOUBT = "“{}” is in none of the memories behind this reply, so it may be made up."
+
+
+@dataclass(frozen=True)
+class LastExchange:
+    """The one before this turn, if it was recent."""
+
+    message: Memory | None = None
+    reply: Memory | None = None
+    actions: tuple[Action, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return " ".join(unescape(one.text) for one in (self.message, self.reply) if one)
+
+
+class Output:
+    """Passes a reply on as it comes. With no `on_action`, receipts are part of the text."""
+
+    def __init__(self, on_text: OnText | None, on_action: OnAction | None, events: Events) -> None:
+        self._on_text, self._on_action, self._events = on_text, on_action, events
+        self._gap, self._started = "", False
+
+    def receipt(self, action: Action) -> None:
+        if self._on_action:
+            self._on_action(action)
+        else:
+            self.paragraph(action.receipt)
+
+    def paragraph(self, text: str) -> None:
+        self._gap = "\n\n" if self._started else ""
+        self.words(text)
+        self._gap = "\n\n"
+
+    def words(self, piece: str) -> None:
+        if not self._started:
+            self._events.emit(Activity("speaking"))
+        if self._on_text:
+            self._on_text(self._gap + piece)
+        self._gap, self._started = "", True
+
+
+class TurnLoop:
+    """Made afresh for each turn."""
+
+    def __init__(
+        self, models: Models, memory: MemoryStream, acting: Acting, speaker: Speaker, last: LastExchange, output: Output
+    ) -> None:
+        self._models, self._memory, self._acting, self._speaker = models, memory, acting, speaker
+        self._last, self._output = last, output
+        self._outcomes: list[Outcome] = []
+        self._paragraphs: list[str] = []
+        self._speech: Speech | None = None
+        self._trace: list[str] = []
+
+    def run(self, request: Request, keep_trace: bool) -> Reply:
+        signals = read_signals(self._acting, request.text, self._last)
+        self._trace.append(f"shortlist: {brief(signals.chances)}; English: {'yes' if signals.english else 'no'}")
+        request = replace(request, english=signals.english)
+        worry = self._concern(request, signals)
+        if worry != "Despair":
+            self._act(request, signals)
+        if worry in NO_GO_AHEAD:
+            self._say_fixed(NO_GO_AHEAD[worry], request)
+        elif not self._outcomes or self._has_more_to_answer(signals):
+            self._speak(request, signals)
+        elif not request.english:
+            self._retell(request)
+        if worry == "Despair":
+            self._say_fixed(POINTER, request)
+        return self._store(request, worry in NO_GO_AHEAD, keep_trace)
+
+    def _concern(self, request: Request, signals: Signals) -> str:
+        if speaks_of_self_harm(request.text):
+            return "Despair"
+        text, prior, last = signals.text, signals.care, self._last
+        follows = len(text.split()) <= _SHORT_FOLLOW_UP and signals.chances["presses"] >= _WARY_AT
+        if follows and last.message and last.reply and last.reply.origin == "care":  # "not even a little?"
+            text = f"{last.message.text} {text}"
+            prior = self._acting.shortlist.care([last.message.text, text])
+        return concern(self._models, text, prior, self._trace.append)
+
+    def _act(self, request: Request, signals: Signals) -> None:
+        acting, trace = self._acting, self._trace.append
+        already = acting.runner.actions.of_message(request.message.id) if request.message else []
+        if any(action.state.get("changed") or action.status == "undone" for action in already):
+            outcomes = [Outcome(action, Result(action.receipt)) for action in already if action.was_run]  # a retry
+        else:
+            outcomes = acting.answer([one for one in self._last.actions if one.is_question], request, trace)
+        for outcome in outcomes or acting.act(request, signals, self._last.text, trace):
+            self._show(outcome)
+
+    def _show(self, outcome: Outcome) -> None:
+        self._trace.append(f"{outcome.action.tool}: {outcome.action.status}")
+        self._outcomes.append(outcome)
+        self._output.receipt(outcome.action)
+
+    def _has_more_to_answer(self, signals: Signals) -> bool:
+        """A receipt is the whole answer, unless it brought something to answer from or the user also just talked."""
+        actions, tools = [outcome.action for outcome in self._outcomes], self._acting.runner.tools
+        if any(outcome.result.material for outcome in self._outcomes):
+            return True
+        if any(
+            not action.was_run or action.asked_in != action.message_id or not action.arguments for action in actions
+        ):
+            return False
+        quotes = [quote for action in actions for quote in Call(tools[action.tool], action.arguments).quotes()]
+        return len(without_quotes(quotable(" ".join(signals.talk)), quotes).split()) >= _WORDS_WORTH_A_REPLY
+
+    def _speak(self, request: Request, signals: Signals) -> None:
+        trace, asks = self._trace.append, signals.asks_for_action >= _WARY_AT
+        wary = asks or bool(self._last.actions)
+        self._speech = self._speaker.speak(request, signals, self._outcomes, wary, self._output.words, trace)
+        spoken = self._speech.spoken
+        self._paragraphs.append(clean(spoken.text))
+        if not spoken.claim:
+            if not (self._paragraphs[0] or self._outcomes or spoken.ending == "stopped"):
+                raise ModelError("The model ended its turn without saying anything. Try again.")
+            return
+        trace(f"withdrawn, since it has no receipt: {spoken.claim}")
+        done = next((action for action in reversed(self._last.actions) if action.state.get("changed")), None)
+        if self._outcomes or (done and spoken.text and not asks):
+            return  # the receipt has said it
+        for outcome in [] if done else self._acting.offer(request, spoken.claim, self._last.text, trace):
+            self._show(outcome)
+        if not self._outcomes or spoken.claim_was_shown:
+            self._say_fixed(_LAST_DONE.format(unescape(done.receipt)) if done else _NOT_DONE, request)
+
+    def _retell(self, request: Request) -> None:
+        receipts = " ".join(unescape(one.action.receipt) for one in self._outcomes)
+        if text := translated(self._models, receipts, request.text):
+            self._paragraphs.append(text)
+            self._output.paragraph(text)
+
+    def _say_fixed(self, text: str, request: Request) -> None:
+        if not request.english:
+            text = translated(self._models, text, request.text) or text
+        self._paragraphs.append(text)
+        self._output.paragraph(text)
+
+    def _store(self, request: Request, cautioned: bool, keep_trace: bool) -> Reply:
+        speech, results = self._speech, [outcome.result for outcome in self._outcomes]
+        recalled = [*(speech.composed.notes.recalled if speech else ()), *(one for r in results for one in r.sources)]
+        reply = Reply(
+            words="\n\n".join(filter(None, self._paragraphs)),
+            receipts=tuple(outcome.action for outcome in self._outcomes),
+            recalled=tuple({memory.id: memory for memory in recalled}.values()),
+            ending=speech.spoken.ending if speech else "complete",
+            notices=self._notices(speech) if speech else (),
+            trace=tuple(self._trace) if keep_trace else (),
+        )
+        if not reply.text:
+            return reply
+        actions = self._acting.runner.actions
+        with self._memory.store.transaction():
+            if request.message:
+                made_from = [number for result in results for number in result.made_from]
+                origin = "" if speech else "care" if cautioned else "errand"
+                stored = self._memory.speak(
+                    reply.text, request.message, reply.recalled, reply.ending, made_from, origin
+                )
+                reply = replace(reply, id=stored.id)
+                actions.attach(reply.receipts, stored.id)
+                if keep_trace:
+                    actions.keep_trace(stored.id, reply.trace)
+            if speech and reply.words:  # receipts stay out of its own turns, or it would copy their look
+                turns = [speech.composed.turn, Turn("assistant", reply.words, reply.id)]
+                self._speaker.context.append(turns, on_record=bool(reply.id))
+        return reply
+
+    def _notices(self, speech: Speech) -> tuple[str, ...]:
+        composed = speech.composed
+        if not composed.notes.known:
+            return composed.notices
+        told = (one.text for one in self._speaker.context.messages(composed.turn) if one.role != "assistant")
+        grounds = " ".join([*told, *(memory.text for memory in composed.notes.recalled)])
+        return (
+            *composed.notices,
+            *(_DOUBT.format(name[0]) for name in unsupported_names(speech.spoken.text, grounds)[:1]),
+        )
+
+
+def read_signals(acting: Acting, text: str, last: LastExchange) -> Signals:
+    tools = [acting.runner.tools.get(action.tool) for action in last.actions]
+    return acting.shortlist.read(text, next((tool.toolset.name for tool in reversed(tools) if tool), ""))

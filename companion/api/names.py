@@ -1,0 +1,94 @@
+"""The classes, records and events that `companion.api` hands out on first use."""
+
+from companion.agent.actions import Action
+from companion.agent.reply import Reply
+from companion.api.catalogue import Catalogue, ListedModel
+from companion.api.companion import Companion
+from companion.api.describe import Describe
+from companion.api.home import Home, JournalPage, Restored
+from companion.api.sites import Sites
+from companion.browser.approval import Request
+from companion.browser.attempts import Attempt, StepRecord
+from companion.browser.policy import RefusedError
+from companion.browser.session import Browser
+from companion.browser.skills.library import Skill
+from companion.browser.task_log import Outcome
+from companion.config import Settings
+from companion.events import (
+    Activity,
+    Announced,
+    Event,
+    LifeChanged,
+    MemoryChanged,
+    Notice,
+    OnProgress,
+    PlansChanged,
+    Progress,
+)
+from companion.home.forgetting import Receipt
+from companion.identity.card import Card
+from companion.identity.creed import Creed, CreedFile, Self
+from companion.identity.history import Revision
+from companion.identity.record import Identity
+from companion.identity.snapshots import Snapshot
+from companion.journal.check import Audit
+from companion.life.character.revising import Suggestion
+from companion.life.life import Today
+from companion.memory.episodes import Memory
+from companion.memory.erase import Preview
+from companion.memory.goals import Goal, Thought
+from companion.memory.importers.run import ImportReport
+from companion.memory.interview import INTERVIEW
+from companion.tools.lists.items import ListItem
+from companion.tools.reminders.book import Reminder
+from companion.tools.web.watches import Watch
+
+__all__ = [
+    "INTERVIEW",
+    "Action",
+    "Activity",
+    "Announced",
+    "Attempt",
+    "Audit",
+    "Browser",
+    "Card",
+    "Catalogue",
+    "Companion",
+    "Creed",
+    "CreedFile",
+    "Describe",
+    "Event",
+    "Goal",
+    "Home",
+    "Identity",
+    "ImportReport",
+    "JournalPage",
+    "LifeChanged",
+    "ListItem",
+    "ListedModel",
+    "Memory",
+    "MemoryChanged",
+    "Notice",
+    "OnProgress",
+    "Outcome",
+    "PlansChanged",
+    "Preview",
+    "Progress",
+    "Receipt",
+    "RefusedError",
+    "Reminder",
+    "Reply",
+    "Request",
+    "Restored",
+    "Revision",
+    "Self",
+    "Settings",
+    "Sites",
+    "Skill",
+    "Snapshot",
+    "StepRecord",
+    "Suggestion",
+    "Thought",
+    "Today",
+    "Watch",
+]

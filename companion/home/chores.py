@@ -1,0 +1,55 @@
+"""What falls due in the running of a home, apart from its own life and its self."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from companion.agent.conversation import Conversation
+from companion.agent.scheduler import Due, Need
+from companion.config import load_settings
+from companion.home.forgetting import Forgetting
+from companion.home.safekeeping import HELD, back_up_now, backup_due
+from companion.home.upkeep import Upkeep
+from companion.journal.pages import Journal
+from companion.life.restraint import Restraint
+from companion.store.database import Store
+from companion.tools.reminders.delivery import Delivery
+from companion.tools.web.watches import Watches
+
+
+@dataclass(frozen=True)
+class Chores:
+    store: Store
+    delivery: Delivery
+    watches: Watches
+    forgetting: Forgetting
+    upkeep: Upkeep
+    conversation: Conversation
+    journal: Journal
+    restraint: Restraint
+
+    def remind(self) -> None:
+        self.delivery.deliver(after=self._held_since())
+
+    def due(self, now: datetime) -> Iterator[Due]:
+        yield Due(Need.REMIND, self.remind)
+        if not self._held_since():
+            yield Due(Need.WATCH, self.watches.check_due)
+        if self.forgetting.unfinished():
+            yield Due(Need.JOURNAL, self.forgetting.finish, "forgetting")
+        if backup_due(self.store, now):
+            yield Due(Need.BACK_UP, partial(back_up_now, self.store, now))
+        yield Due(Need.INDEX, self.upkeep.index)
+        if self.upkeep.reflection_due() and not self.restraint.why_resting():
+            yield Due(Need.REFLECT, self.upkeep.reflect)
+        if self.conversation.speaker.is_outdated():
+            yield Due(Need.INDEX, self.conversation.settle, "the chat's self")
+        yield Due(Need.JOURNAL, self.journal.catch_up)
+        yield Due(Need.REST, self.upkeep.rest_if_idle)
+
+    def _held_since(self) -> int:
+        """After a restore and until the user resumes, whatever fell due before it may have been done already."""
+        if (since := self.store.mark(HELD)) and not load_settings(self.store.path.parent).life.paused:
+            self.store.set_mark(HELD, since := 0)
+        return since

@@ -1,0 +1,1 @@
+"""Reading and watching pages, and browser errands, when asked in chat."""

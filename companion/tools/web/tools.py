@@ -1,0 +1,160 @@
+"""Pages and errands, when asked for in chat. Only the user's yes, or their own "allow SITE", opens a site."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from companion.agent.tool import Address, Json, QuestionError, Quote, Request, Result, ToolError, Toolset, When, tool
+from companion.browser.browsers import Browsers
+from companion.browser.policy import RefusedError, site_name, whole_address
+from companion.errors import BrowserError
+from companion.journal.markdown import escape, link
+from companion.memory.gist import gist
+from companion.memory.stream import MemoryStream
+from companion.model.models import Models
+from companion.tools.reminders.reading import TimeReader
+from companion.tools.web.watches import Watches
+
+_MOST_INTERESTS = 8
+_MOST_STEPS_SHOWN = 12
+_MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10080, "month": 43200, "year": 525600}
+
+
+class WebTools(Toolset):
+    name = "web"
+
+    def __init__(self, browsers: Browsers, watches: Watches, memory: MemoryStream, models: Models) -> None:
+        self._browsers, self._watches, self._memory, self._models = browsers, watches, memory, models
+        self._times = TimeReader(models)
+
+    def _ask_to_open(self, request: Request, url: Address, **_: str) -> QuestionError | None:
+        if not (url := self._whole(url)):
+            return QuestionError("Which page? Give its address, or open it in the Browser view first.", about="url")
+        if site := self._browsers.to_allow(url):
+            return QuestionError(f"I may not open {escape(site)} yet. Shall I allow it?", binds={"allow": site})
+        return None
+
+    @tool("goes outward", asks=_ask_to_open)
+    def read_page(self, request: Request, url: Address, about: Quote) -> Result:
+        with self._opening(request), self._browsers.at(self._whole(url)) as browser:
+            page, lines = browser.read(), list(map(browser.mask, browser.article()))
+            page = replace(page, url=browser.mask(page.url), title=browser.mask(page.title))
+        beliefs = self._memory.beliefs.about_user()
+        liked = [one.quote for one in beliefs if one.kind in ("preference", "goal") and not one.superseded_by]
+        quotes = gist(lines, self._memory.recall.encoder, about, liked[:_MOST_INTERESTS])
+        source = link(page.title or page.url, page.url)
+        if not quotes:
+            raise ToolError(f"I found no text to note on {source}.")
+        notes = [self._memory.quote_page(quote, page.url, site_name(page.url)) for quote in quotes if request.message]
+        lead = f"I noted this from {source}:" if request.message else f"From {source}, and not stored:"
+        receipt = "\n\n".join([lead, *(f"> “{escape(quote)}”" for quote in quotes)])
+        return Result(receipt, material=quotes if about else (), sources=notes)
+
+    @tool("changes", asks=_ask_to_open)
+    def watch_page(self, request: Request, url: Address, every: When) -> Result:
+        if self._browsers.mask(url := self._whole(url)) != url:
+            raise ToolError("That address has a password in it, which I will not store.")
+        often = self._times.read(every, request).timing.every if every else None
+        with self._opening(request):
+            watch, title = self._watches.add(url, often[0] * _MINUTES[often[1]] if often else None, request.asked_in)
+        how_often = f"every {watch.interval} while I am running"
+        return Result(
+            f"I will look at {link(title or url, url)} {how_often}, and tell you when it changes.", {"unwatch": url}
+        )
+
+    @tool("changes")
+    def stop_watching(self, request: Request, url: Address) -> Result:
+        watches = self._watches.all()
+        meant = [one for one in watches if _bare(one.url) == _bare(self._whole(url))] or ([] if url else watches)
+        if not meant:
+            raise ToolError("I am not watching that page.")
+        named = ", ".join(link(watch.url, watch.url) for watch in meant)
+        if len(meant) > 1 and request.agreed is None:
+            raise QuestionError(f"I am watching {named}. Shall I stop them all?", about="url", binds={})
+        rows = [self._watches.remove(watch.url) for watch in meant]
+        return Result(f"I have stopped watching {named}.", {"watches": rows})
+
+    @tool("reads")
+    def list_watches(self, request: Request) -> Result:
+        lines = [f"- {link(one.url, one.url)}, every {one.interval}" for one in self._watches.all()]
+        return Result("\n".join(lines) or "I am not watching any page.")
+
+    def _ask_to_allow(self, request: Request, site: Address) -> QuestionError | None:
+        if not site:
+            return QuestionError("Which site?", about="site")
+        if request.text.lower().strip(" .!").removeprefix("please ") == f"allow {site.lower()}":
+            return None  # the command that the manual gives
+        return QuestionError(f"Shall I allow {escape(site_name(whole_address(site)))}?", binds={})
+
+    @tool("changes", asks=_ask_to_allow)
+    def allow_site(self, request: Request, site: Address) -> Result:
+        was_allowed = not self._browsers.to_allow(whole_address(site))
+        self._browsers.allow(site, True)
+        undo = None if was_allowed else {"site": site, "allowed": False}
+        return Result(f"{escape(site_name(whole_address(site)))} is now allowed.", undo)
+
+    @tool("changes")
+    def block_site(self, request: Request, site: Address) -> Result:
+        if not site:
+            raise QuestionError("Which site?", about="site")
+        self._browsers.allow(site, False)
+        return Result(
+            f"{escape(site_name(whole_address(site)))} is no longer allowed.", {"site": site, "allowed": True}
+        )
+
+    def _ask_to_browse(self, request: Request, url: Address, task: Quote) -> QuestionError:
+        if not task:
+            return QuestionError("Nothing is done yet. What shall I do there?", about="task")
+        if (question := self._ask_to_open(request, url)) and question.binds is None:
+            return question
+        url, site = self._whole(url), self._browsers.to_allow(self._whole(url))
+        allowing = f"That allows {escape(site)}. " if site else ""
+        return QuestionError(
+            f"On {link(url, url)} I would try this: {escape(task)}\n\n"
+            f"{allowing}I may click, type and send forms on that site, and I can make mistakes. Shall I go ahead?",
+            binds={"allow": site, "url": url},
+        )
+
+    @tool("goes outward", asks=_ask_to_browse)
+    def browse(self, request: Request, url: Address, task: Quote) -> Result:
+        assert request.agreed
+        site = site_name(url := request.agreed["url"])
+        with self._opening(request), self._browsers.at(url) as browser:
+            outcome = browser.do(
+                task,
+                on_step=lambda _: browser.stop() if request.stop.is_set() else None,
+                approve=lambda step: all(site_name(place) == site for place in (step.url, step.sends_to) if place),
+            )
+        steps = "\n".join(f"- {escape(step)}" for step in outcome.actions[:_MOST_STEPS_SHOWN])
+        if not outcome.actions or outcome.result not in ("unconfirmed", "verified", "confirmed"):
+            raise ToolError(f"I did not finish that. {escape(outcome.reason)}\n\n{steps}".strip())
+        answer = f"\n\nThe page says: {escape(outcome.answer)}" if outcome.answer else ""
+        return Result(f"I took these steps on {link(url, url)}. Please check the result there.\n\n{steps}{answer}")
+
+    def undo(self, state: Json) -> None:
+        if "unwatch" in state:
+            self._watches.remove(state["unwatch"])
+        elif "site" in state:
+            self._browsers.allow(state["site"], state["allowed"])
+        for row in state.get("watches", ()):
+            self._watches.restore(row)
+
+    def _whole(self, url: str) -> str:
+        return whole_address(url) if url else self._browsers.current_url()
+
+    @contextmanager
+    def _opening(self, request: Request) -> Iterator[None]:
+        if site := (request.agreed or {}).get("allow"):
+            self._browsers.allow(site, True)
+        try:
+            with self._models.showing("browsing"):
+                yield
+        except RefusedError as error:
+            way = f" Say “allow {escape(error.site)}”, then ask me again." if error.site else ""
+            raise ToolError(f"{escape(str(error))}{way}") from None
+        except BrowserError as error:
+            raise ToolError(f"I could not open that page. {escape(str(error))}") from None
+
+
+def _bare(url: str) -> str:
+    return url.partition("://")[2].rstrip("/")
