@@ -1,7 +1,7 @@
 """Uses the window as a person does: by keys, clicks and what can be read."""
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QLabel, QPlainTextEdit, QPushButton, QTextBrowser
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QPlainTextEdit, QTextBrowser
 
 
 class Driver:
@@ -22,11 +22,27 @@ class Driver:
 
     def click(self, title):
         def found():
-            buttons = (QApplication.activeModalWidget() or self.window).findChildren(QPushButton)
+            buttons = (QApplication.activeModalWidget() or self.window).findChildren(QAbstractButton)
             return [b for b in buttons if title in (b.text(), b.accessibleName()) and b.isVisible() and b.isEnabled()]
 
         self.until(found)
         self.qtbot.mouseClick(found()[-1], Qt.MouseButton.LeftButton)
+
+    def can_click(self, title):
+        buttons = self.window.findChildren(QAbstractButton)
+        return any(title in (b.text(), b.accessibleName()) and b.isVisible() and b.isEnabled() for b in buttons)
+
+    def enter(self, name, text):
+        """Type over what is in the field of that name, and press Enter."""
+
+        def found():
+            entries = (QApplication.activeModalWidget() or self.window).findChildren(QLineEdit)
+            return [entry for entry in entries if entry.accessibleName() == name and entry.isVisible()]
+
+        self.until(found)
+        (entry := found()[-1]).selectAll()
+        self.qtbot.keyClicks(entry, text)
+        self.qtbot.keyClick(entry, Qt.Key.Key_Return)
 
     def send(self, text):
         self.qtbot.keyClicks(self.window.chat.composer.entry, text)

@@ -5,8 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from companion.errors import CompanionError, in_words
-from companion.paths import APP, home_folder
+from companion.api import APP, CompanionError, home_folder, in_words
 from companion_ui import desktop
 
 

@@ -4,17 +4,56 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
-from companion import Companion, CompanionError
-from companion.errors import CancelledError, in_words
-from companion.events import Activity, Announced, Event, LifeChanged, MemoryChanged, Notice, OnProgress, Progress
+from companion.api import (
+    Activity,
+    Announced,
+    CancelledError,
+    Companion,
+    CompanionError,
+    Event,
+    Home,
+    LifeChanged,
+    MemoryChanged,
+    ModelError,
+    Notice,
+    OnProgress,
+    PlansChanged,
+    Progress,
+    RestoreBackup,
+    StoreError,
+    in_words,
+)
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Failure:
+    text: str
+    """For the user. Empty if the work was cancelled."""
+    model_to_try: str | None = None
+    restore: RestoreBackup | None = None
+
+
+def _failure(error: Exception) -> Failure:
+    match error:
+        case CancelledError():
+            return Failure("")
+        case ModelError():
+            return Failure(str(error), model_to_try=error.offer)
+        case StoreError(remedy=RestoreBackup() as remedy):
+            return Failure(f"{error.problem} {remedy.advice('Restoring', 'restoring')}", restore=remedy)
+        case CompanionError() | OSError():
+            return Failure(in_words(error))
+    traceback.print_exception(error)
+    return Failure(f"Something unexpected went wrong: {error!r}")
 
 
 class Bridge(QObject):
@@ -24,11 +63,12 @@ class Bridge(QObject):
     memory_changed = Signal()
     announced = Signal(str)
     life_changed = Signal()
+    plans_changed = Signal()
     _call = Signal(object)
 
     def __init__(self, home: Path) -> None:
         super().__init__()
-        self.home = home
+        self.home = Home(home)
         self._companion: Companion | None = None
         self._closing: threading.Thread | None = None
         self._opening = threading.RLock()
@@ -46,7 +86,7 @@ class Bridge(QObject):
             self.let_go()
             if self._closing:
                 raise CancelledError("The window was closed.")
-            self._companion = Companion.open(self.home, **birth)
+            self._companion = Companion.open(self.home.path, **birth)
             self._companion.subscribe(self._relay)
             return self._companion
 
@@ -75,20 +115,15 @@ class Bridge(QObject):
     ) -> None:
         """Do `work` on another thread, then call `done` or `failed` on Qt's. A cancelled one fails with ""."""
 
-        def attempt() -> None:
-            try:
-                result = work()
-            except CancelledError:
-                self.later(failed or (lambda _: None), "")
-            except (CompanionError, OSError) as error:
-                self.later(failed or self.notice.emit, in_words(error))
-            except Exception as error:
-                traceback.print_exc()
-                self.later(failed or self.notice.emit, f"Something unexpected went wrong: {error!r}")
-            else:
-                self.later(done, result)
+        def report(failure: Failure) -> None:
+            if failed or failure.text:
+                self.later(failed or self.notice.emit, failure.text)
 
-        threading.Thread(target=attempt, daemon=True).start()
+        self._start(work, done, report)
+
+    def attempt(self, work: Callable[[], T], done: Callable[[T], object], failed: Callable[[Failure], object]) -> None:
+        """Like `run`, for a caller that offers the failure's remedy."""
+        self._start(work, done, lambda failure: self.later(failed, failure))
 
     def reporter(self, show: Callable[[Progress], object], stop: threading.Event) -> OnProgress:
         """For long work: shows its progress on Qt's thread, and cancels it once `stop` is set."""
@@ -104,6 +139,17 @@ class Bridge(QObject):
         """Call on Qt's thread, from any."""
         with suppress(RuntimeError):  # the window has gone
             self._call.emit((function, argument))
+
+    def _start(self, work: Callable[[], T], done: Callable[[T], object], report: Callable[[Failure], None]) -> None:
+        def on_thread() -> None:
+            try:
+                result = work()
+            except Exception as error:
+                report(_failure(error))
+            else:
+                self.later(done, result)
+
+        threading.Thread(target=on_thread, daemon=True).start()
 
     def _invoke(self, call: tuple[Callable[[Any], object], Any]) -> None:
         """A result for a dialog that has been closed meanwhile is dropped."""
@@ -128,3 +174,5 @@ class Bridge(QObject):
                 self.announced.emit(text)
             case LifeChanged():
                 self.life_changed.emit()
+            case PlansChanged():
+                self.plans_changed.emit()

@@ -5,10 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidget, QWidget
 
-from companion import Companion
-from companion.browser.attempts import Attempt, StepRecord
-from companion.browser.skills.library import Skill
-from companion.tools.watches import Watch
+from companion.api import Attempt, Companion, Skill, StepRecord, Watch
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
 from companion_ui.dialogs import Dialog, tell

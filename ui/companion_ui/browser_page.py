@@ -11,13 +11,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QMenu, QPlainTextEdit, QWidget
 
-from companion.browser.approval import Request
-from companion.browser.attempts import StepRecord
-from companion.browser.policy import HOME, RefusedError, whole_address
-from companion.browser.session import Browser
-from companion.browser.site.tasks import TIERS
-from companion.browser.task_log import Outcome
-from companion.errors import CancelledError, CompanionError
+from companion.api import Browser, CancelledError, CompanionError, Outcome, RefusedError, Request, Sites, StepRecord
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import Dialog
 from companion_ui.picture import Picture
@@ -44,9 +38,8 @@ class PagePane(QWidget):
         self.steps.setAccessibleName("Steps")
         self.steps.setFixedHeight(92)
         practise, menu = button("Practise", lambda: None), QMenu(self)
-        for tier, tasks in TIERS.items():
-            for name in tasks:
-                menu.addAction(f"{name} ({tier})", partial(self.practise, name))
+        for name, tier in Sites.practice_tasks().items():
+            menu.addAction(f"{name} ({tier})", partial(self.practise, name))
         practise.setMenu(menu)
         practise.setToolTip("Practise one of the offline site's tasks")
         show = button("Show it", self.demonstrate)
@@ -74,7 +67,7 @@ class PagePane(QWidget):
     def showEvent(self, _: QShowEvent) -> None:
         self._frames.start()
         if not self.busy and (not self._browser or self._browser.closed):
-            self.open(HOME)
+            self.open(Sites.OFFLINE)
 
     def open(self, url: str) -> None:
         def work(browser: Browser) -> str:
@@ -117,7 +110,7 @@ class PagePane(QWidget):
 
         def work(browser: Browser) -> str:
             with self._bridge.companion.browser(headed=True) as visible:
-                visible.open(browser.url if browser.url.startswith("http") else HOME)
+                visible.open(browser.url if browser.url.startswith("http") else Sites.OFFLINE)
                 with visible.demonstration(task):
                     if not self._ask("Do the task in the browser window that has opened.", "I have done it", "Cancel"):
                         raise CancelledError
@@ -134,8 +127,7 @@ class PagePane(QWidget):
             self._browser.stop()
 
     def _open_typed(self) -> None:
-        typed = self.address.text().strip()
-        self.open(whole_address(typed) if typed else HOME)
+        self.open(Sites.address(self.address.text().strip()))
 
     def _allow(self, site: str, url: str) -> None:
         self._bridge.run(lambda: self._bridge.companion.allow_site(site), lambda _: self.open(url), self._fail)

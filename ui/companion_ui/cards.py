@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
-from companion import Companion
+from companion.api import Companion
 from companion_ui.bridge import Bridge
 from companion_ui.widgets import Banner, centred, clear, column, frame, label, row, scrolling
 
@@ -32,9 +32,11 @@ class Cards(QWidget, Generic[Item]):
         self._filling = QTimer(self)
         self._filling.timeout.connect(self._show_one)
 
-    def lay_out(self, *top: QWidget | QLayout, margin: int = 4) -> None:
+    def lay_out(self, *top: QWidget | QLayout, margin: int = 4, lasting: Sequence[QWidget] = ()) -> None:
+        """`lasting` parts scroll with the cards, above them, and are not rebuilt by a reload."""
         above = centred(column(*top, self.banner, spacing=12), (24, margin, 24, 4))
-        self.setLayout(column(above, scrolling(centred(column(self.cards, None), (24, 6, 24, 16))), spacing=0))
+        body = centred(column(*lasting, self.cards, None, spacing=18), (24, 6, 24, 16))
+        self.setLayout(column(above, scrolling(body), spacing=0))
 
     def reader(self) -> Callable[[Companion], Sequence[Item]]:
         """Called on Qt's thread. What it returns is called on another."""

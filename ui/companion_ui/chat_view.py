@@ -9,15 +9,14 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
-from companion import Companion
-from companion.agent.conversation import Reply
-from companion.errors import CancelledError
-from companion.memory.episodes import Memory
+from companion.api import Action, CancelledError, Companion, Memory, Reply
 from companion_ui.bridge import Bridge
 from companion_ui.composer import Composer
 from companion_ui.dialogs import ask_text
-from companion_ui.messages import ReplyMessage, UserMessage
+from companion_ui.messages import ReplyHandlers, ReplyMessage, UserMessage
+from companion_ui.receipts import ReceiptCard
 from companion_ui.transcript import Transcript
 from companion_ui.widgets import Banner, button, centred, column, frame, label, row
 
@@ -28,12 +27,15 @@ class ChatView(QWidget):
         self._bridge = bridge
         self._stop, self._switching, self._private = threading.Event(), threading.Lock(), False
         self.last_reply: ReplyMessage | None = None
+        self._handlers = ReplyHandlers(self.retry, self._rate, self._undo, self._answer_question)
         remark = label("Your last message has no reply yet.", "faint", wrap=False)
         self._unanswered = frame("", row(remark, button("Answer it", self.retry, "quiet"), None))
         self.transcript = Transcript(bridge, self._widget, self._unanswered)
         self._latest = button("Back to the latest ↓", partial(self._at_latest, self.transcript.follow), "quiet")
         self.banner, self.composer = Banner(), Composer()
-        foot = centred(column(self._latest, self.banner, self.composer, spacing=4), (24, 4, 24, 18))
+        self.offer = Banner()
+        """For what is offered only once, and so must outlast the news in `banner`."""
+        foot = centred(column(self._latest, self.offer, self.banner, self.composer, spacing=4), (24, 4, 24, 18))
         self.setLayout(column(self.transcript, foot, spacing=0))
         self._latest.hide()
         self._unanswered.hide()
@@ -43,6 +45,7 @@ class ChatView(QWidget):
         self.transcript.strayed.connect(self._latest.setVisible)
         self.composer.sent.connect(self.send)
         self.composer.stopped.connect(self.stop)
+        self.composer.new_conversation_wanted.connect(self.new_conversation)
         self.composer.privacy_changed.connect(self._set_privacy)
         self.composer.entry.textChanged.connect(self._read_ahead)
         QShortcut(QKeySequence("Escape"), self, self.stop)
@@ -57,8 +60,8 @@ class ChatView(QWidget):
     def show_announcement(self, text: str) -> None:
         """Added as it is, since reloading would drop a reply under way, and whatever is off the record."""
         if self.transcript.at_end:
-            message = ReplyMessage(self.retry, self._rate)
-            message.prose.show_text(text)
+            message = ReplyMessage(self._handlers)
+            message.show_words(text)
             self.transcript.append(message)
         self._retire_last_reply()
 
@@ -102,6 +105,29 @@ class ChatView(QWidget):
         if not self.composer.busy:
             self._at_latest(now)
 
+    def new_conversation(self) -> None:
+        def work() -> int | None:
+            companion = self._companion()
+            companion.new_conversation()
+            return next((message.id for message in companion.history(1)), None)
+
+        def divide(after: int | None) -> None:
+            self._retire_last_reply()
+            self.last_reply = None
+            self._unanswered.hide()
+            self.transcript.divide(after)
+            self.transcript.follow()
+            self._show_busy(False)
+
+        def fail(cause: str) -> None:
+            self._show_busy(False)
+            self.banner.tell(cause)
+
+        if not self.composer.busy:
+            self._show_busy(True)  # or a message could overtake it
+            self.setFocus()
+            self._bridge.run(work, lambda after: self._at_latest(partial(divide, after)), fail)
+
     def stop(self) -> None:
         self._stop.set()
 
@@ -113,8 +139,8 @@ class ChatView(QWidget):
 
     def _answer(self, speak: Callable[..., Reply], take_back: Callable[[], bool] = lambda: False) -> None:
         self._retire_last_reply()
-        message = self.last_reply = ReplyMessage(self.retry, self._rate)
-        message.prose.show_text("…")
+        message = self.last_reply = ReplyMessage(self._handlers)
+        message.show_words("…")
         self._stop, row = threading.Event(), self.transcript.append(message)
         self.transcript.follow()
         self.banner.hide()
@@ -124,18 +150,28 @@ class ChatView(QWidget):
 
         def grow(piece: str) -> None:
             pieces.append(piece)
-            message.prose.show_text("".join(pieces))
+            message.show_words("".join(pieces))
+
+        def act(action: Action) -> None:
+            message.add_receipt(action).undo.setEnabled(False)  # until the reply is stored
+            message.show_words("".join(pieces))
 
         def finish(reply: Reply) -> None:
-            message.prose.show_text(reply.text)
-            message.finish(reply.id, reply.recalled, reply.ending, reply.notices)
-            message.retry.setVisible(not greeting and self.last_reply is message and self.transcript.rows[-1] is row)
+            message.finish(reply)
+            latest = self.last_reply is message and self.transcript.rows[-1] is row
+            message.retry.setVisible(latest and not greeting)
+            message.set_answerable(latest)
             row.memory_id = reply.id
             self._show_busy(False)
             self._read_ahead()
+            self._show_effects(reply)
 
         def fail(cause: str) -> None:
-            self._drop_last_reply()
+            if message.cards:  # what was done stays done, though the words failed
+                message.show_receipts([card.action for card in message.cards])
+                message.show_words("")
+            else:
+                self._drop_last_reply()
             self._show_busy(False)
             if take_back():
                 self.banner.tell(f"That was not sent. {cause}")
@@ -143,8 +179,49 @@ class ChatView(QWidget):
                 again = self.greet if greeting else self.retry
                 self.banner.show_message(cause or "The reply was interrupted.", {"Try again": again})
 
-        on_text = partial(self._bridge.later, grow)
-        self._bridge.run(lambda: speak(self._companion(), on_text=on_text, stop=stop), finish, fail)
+        how: dict[str, Any] = {"on_text": partial(self._bridge.later, grow), "stop": stop}
+        if not greeting:
+            how["on_action"] = partial(self._bridge.later, act)
+        self._bridge.run(lambda: speak(self._companion(), **how), finish, fail)
+
+    def _show_effects(self, reply: Reply) -> None:
+        """A turn can erase earlier messages, and answer or undo their cards."""
+        erased = any((action.tool, action.status) == ("forget", "done") for action in reply.actions)
+        if erased and not self._private:
+            self.reload()
+            return
+        unsettled = {
+            row.memory_id: row.widget
+            for row in self.transcript.rows
+            if isinstance(row.widget, ReplyMessage)
+            and row.memory_id
+            and row.memory_id != reply.id
+            and any(card.may_change for card in row.widget.cards)
+        }
+
+        def show(replies: dict[int, Reply]) -> None:
+            for number, message in unsettled.items():
+                if isValid(message):
+                    message.show_receipts(replies[number].receipts)
+
+        if unsettled:
+            self._bridge.run(lambda: {n: self._bridge.companion.reply(n) for n in unsettled}, show, lambda _: None)
+
+    def _undo(self, card: ReceiptCard) -> None:
+        def fail(cause: str) -> None:
+            if isValid(card):
+                card.undo.setEnabled(True)
+            self.banner.tell(cause)
+
+        if (number := card.action.id) is not None:
+            self.setFocus()
+            card.undo.setEnabled(False)
+            self._bridge.run(lambda: self._bridge.companion.undo(number), card.show_action, fail)
+
+    def _answer_question(self, word: str) -> None:
+        if not self.composer.busy:
+            self.setFocus()
+            self.send(word)
 
     def _drop_last_reply(self) -> None:
         if self.last_reply:
@@ -154,6 +231,7 @@ class ChatView(QWidget):
     def _retire_last_reply(self) -> None:
         if any(row.widget is self.last_reply for row in self.transcript.rows) and self.last_reply:
             self.last_reply.retry.hide()
+            self.last_reply.set_answerable(False)
 
     def _show_busy(self, busy: bool) -> None:
         self.composer.show_busy(busy)
@@ -188,16 +266,19 @@ class ChatView(QWidget):
         if latest and isinstance(last, ReplyMessage):
             self.last_reply = last
             last.retry.setVisible(not latest.origin and latest.id > 1)
+            last.set_answerable(True)
 
-    def _widget(self, memory: Memory, recalled: list[Memory]) -> QWidget:
+    def _widget(self, memory: Memory, reply: Reply | None) -> QWidget:
         if memory.status == "forgotten":
             gap = label("Forgotten", "faint")
             gap.setAlignment(Qt.AlignmentFlag.AlignRight if memory.voice == "user" else Qt.AlignmentFlag.AlignLeft)
             return gap
         if memory.voice == "user":
             return UserMessage(memory.text)
-        message = ReplyMessage(self.retry, self._rate)
-        message.prose.show_text(memory.text)
-        message.finish(memory.id, recalled, memory.ending)
+        message = ReplyMessage(self._handlers)
+        if reply:
+            message.finish(reply)
+        else:
+            message.show_words(memory.text)
         message.show_rating(memory.rating)
         return message

@@ -44,6 +44,7 @@ class Entry(QPlainTextEdit):
 class Composer(QFrame):
     sent = Signal(str)
     stopped = Signal()
+    new_conversation_wanted = Signal()
     privacy_changed = Signal(bool)
 
     def __init__(self) -> None:
@@ -53,11 +54,15 @@ class Composer(QFrame):
         self.entry.entered.connect(self._send)
         self.private = button("Off the record", self._toggle_privacy, "quiet", checkable=True)
         self.private.setToolTip("Nothing said while this is on is stored.")
+        self.new = button("New conversation", self.new_conversation_wanted.emit, "quiet")
+        self.new.setToolTip("Start afresh (Ctrl+N). The history and its memories stay.")
         self.send = button("Send", self._send, "primary")
         self.send.setEnabled(False)
         self.entry.textChanged.connect(lambda: self.send.setEnabled(bool(self.entry.toPlainText().strip())))
         self.stop = button("Stop", self.stopped.emit)
-        self.setLayout(column(self.entry, row(self.private, None, self.stop, self.send), spacing=0, margin=10))
+        self.setLayout(
+            column(self.entry, row(self.private, self.new, None, self.stop, self.send, spacing=4), spacing=0, margin=10)
+        )
         self.show_busy(False)
         self.show_privacy(False)
 
@@ -66,6 +71,7 @@ class Composer(QFrame):
         self.stop.setVisible(busy)
         self.send.setVisible(not busy)
         self.private.setEnabled(not busy)
+        self.new.setEnabled(not busy)
 
     def show_privacy(self, private: bool) -> None:
         self.private.setChecked(private)

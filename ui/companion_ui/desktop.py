@@ -11,8 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from companion.errors import InputError
-from companion.paths import APP, PYTHON, is_usual_home, shipped, write_atomically
+from companion.api import APP, PYTHON, InputError, is_usual_home, shipped, write_atomically
 
 ICON = shipped("packaging") / "desktop" / f"{APP}.svg"
 _MARK = "# Written by Companion, and removed by `companion-app --uninstall`."

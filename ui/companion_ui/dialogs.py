@@ -4,9 +4,9 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QLayout, QPlainTextEdit, QPushButton, QWidget
 
-from companion.events import OnProgress, Progress
+from companion.api import Companion, OnProgress, Progress
 from companion_ui.bridge import Bridge
 from companion_ui.widgets import Banner, Part, button, column, label, row
 
@@ -46,6 +46,37 @@ def ask_text(parent: QWidget, question: str, hint: str, text: str = "", action: 
     dialog = Dialog(parent, question, [label(hint, "faint"), entry], action)
     entry.setFocus()
     return entry.toPlainText().strip() if dialog.ask() else None
+
+
+def field(title: str, entry: QWidget) -> QLayout:
+    entry.setAccessibleName(title)
+    return column(label(title, "faint"), entry, spacing=3)
+
+
+class FormDialog(Dialog):
+    """It stays open, with the reason, until the core accepts what was typed."""
+
+    def __init__(self, parent: QWidget, bridge: Bridge, title: str, parts: Sequence[Part]) -> None:
+        self._bridge, self._problem = bridge, label("", "warning")
+        super().__init__(parent, title, [*parts, self._problem], "Save")
+        self._problem.hide()
+
+    def saver(self) -> Callable[[Companion], object]:
+        """Called on Qt's thread. What it returns is called on another."""
+        raise NotImplementedError
+
+    def act(self) -> None:
+        save = self.saver()
+        self.go.setEnabled(False)
+        self._bridge.run(lambda: save(self._bridge.companion), self._saved, self._refused)
+
+    def _saved(self, _: object) -> None:
+        self.accept()
+
+    def _refused(self, cause: str) -> None:
+        self._problem.setText(cause)
+        self._problem.show()
+        self.go.setEnabled(True)
 
 
 class WorkDialog(Dialog):

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QFileDialog, QLineEdit, QPushButton, QWidget
 
-from companion.identity.card import Card, read_card
-from companion.identity.creed import DEFAULT_CREED, CreedFile, load_creed, shipped_creeds
+from companion.api import Card, Catalogue, CreedFile
 from companion_ui.avatar import Avatar
 from companion_ui.bridge import Bridge
 from companion_ui.model_picker import ModelPicker
@@ -22,7 +20,9 @@ class FirstRun(QWidget):
     def __init__(self, bridge: Bridge, model: str, restore: Callable[[], object]) -> None:
         super().__init__()
         self._bridge = bridge
-        self._creed, self._card = DEFAULT_CREED, ""
+        creeds = Catalogue.creeds()
+        default = next(iter(creeds))
+        self._creed, self._card = default, ""
         self.user = QLineEdit(placeholderText="Optional", maxLength=60)
         self.name = QLineEdit(maxLength=60)
         self.user.setAccessibleName("Your name")
@@ -32,7 +32,6 @@ class FirstRun(QWidget):
         self.problem = label("", "warning")
         self._sentences, self._card_note = label("", "faint"), label("", "faint")
         self._group = QButtonGroup(self)
-        creeds = shipped_creeds()
         self.choices = {name: self._choice(name, file) for name, file in creeds.items()}
 
         welcome = label("It lives on this computer and remembers what you tell it. Nothing you say leaves it.", "faint")
@@ -60,18 +59,18 @@ class FirstRun(QWidget):
             column(scrolling(centred(column(None, form, None))), centred(footer, (24, 4, 24, 18)), spacing=0)
         )
         self._card_note.hide()
-        self.choices[DEFAULT_CREED].setChecked(True)
-        self._take_creed(DEFAULT_CREED, creeds[DEFAULT_CREED])
+        self.choices[default].setChecked(True)
+        self._take_creed(default, creeds[default])
 
     def fail(self, cause: str) -> None:
         self.problem.setText(cause)
         self.begin.setEnabled(True)
 
     def use_creed(self, path: str) -> None:
-        self._bridge.run(partial(load_creed, path), partial(self._take_creed, path), self.fail)
+        self._bridge.run(partial(Catalogue.read_creed, path), partial(self._take_creed, path), self.fail)
 
     def use_card(self, path: str) -> None:
-        self._bridge.run(partial(read_card, Path(path)), partial(self._take_card, path), self.fail)
+        self._bridge.run(partial(Catalogue.read_card, path), partial(self._take_card, path), self.fail)
 
     def _choice(self, name: str, file: CreedFile) -> QPushButton:
         choice = button("", partial(self._take_creed, name, file), "choice", checkable=True)

@@ -5,9 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from companion.home.forgetting import Receipt
-from companion.memory.erase import Preview
-from companion.memory.text import shorten
+from companion.api import Describe, Preview, Receipt
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import Dialog
 from companion_ui.messages import speaker
@@ -79,7 +77,7 @@ class ForgetDialog(Dialog):
         self.list.clear()
         for erasure in preview.erasures[:_MOST_LISTED]:
             item = QListWidgetItem(
-                f"{_EXTENTS[erasure.extent]}{speaker(erasure.memory)}: {shorten(erasure.memory.text, 160)}"
+                f"{_EXTENTS[erasure.extent]}{speaker(erasure.memory)}: {Describe.briefly(erasure.memory.text, 160)}"
             )
             item.setData(Qt.ItemDataRole.UserRole, erasure.memory.id)
             if erasure.memory.id != self._memory_id:

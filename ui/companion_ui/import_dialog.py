@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from companion.memory.importers.run import ImportReport
+from companion.api import ImportReport
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import Dialog
 from companion_ui.widgets import Banner, label

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from PySide6.QtCore import QFileSystemWatcher, QObject, Signal
 
-from companion.paths import state_folder
+from companion.api import state_folder
 
 
 class Instance(QObject):

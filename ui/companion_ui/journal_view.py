@@ -1,6 +1,6 @@
 """The journal's pages as they are on disk, with the user's own lines."""
 
-import re
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -8,10 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from companion.documents import read_text
-from companion.journal.check import Audit
-from companion.journal.markdown import CITATION, unescape
-from companion.journal.pages import LARGEST_PAGE
+from companion.api import Audit, JournalPage
 from companion_ui.bridge import Bridge
 from companion_ui.prose import Prose
 from companion_ui.widgets import Banner, button, centred, column, label, row, scrolling
@@ -22,9 +19,9 @@ _LONGEST_SHOWN = 60_000
 class JournalView(QWidget):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
-        self._bridge, self._folder = bridge, bridge.home / "journal"
+        self._bridge, self._folder = bridge, bridge.home.journal_folder
         self._path: Path | None = None
-        self._evidence: dict[str, str] = {}
+        self._evidence: Mapping[str, str] = {}
         self.page, self.banner = Prose(markdown=True), Banner()
         self.page.anchorClicked.connect(self._follow)
         actions = (
@@ -43,22 +40,16 @@ class JournalView(QWidget):
 
     def open(self, path: Path | None) -> None:
         """With no path, the latest day."""
-
-        def read() -> str:
-            page = path if path and path.exists() else max(self._folder.glob("????-??-??.md"), default=None)
-            return read_text(page, LARGEST_PAGE) if page else "Nothing has been written yet."
-
         self._path = path
         self.banner.hide()
-        self._bridge.run(read, self._show, self.banner.tell)
+        self._bridge.run(partial(self._bridge.home.journal_page, path), self._show, self.banner.tell)
 
-    def _show(self, text: str) -> None:
-        footnote = rf"(?m)^{CITATION.pattern}: (.*)\n?"
-        self._evidence = {reference: unescape(words) for reference, words in re.findall(footnote, text)}
-        text = re.sub(footnote, "", re.sub(r"(?s)\A---\n.*?\n---\n", "", text))
+    def _show(self, page: JournalPage | None) -> None:
+        self._evidence = page.evidence if page else {}
+        text = page.markdown if page else "Nothing has been written yet."
         if len(text) > _LONGEST_SHOWN:
             text = f"{text[:_LONGEST_SHOWN]}\n\n*The rest is in the file.*"
-        self.page.show_text(CITATION.sub(r"[°](evidence:\1)", text))
+        self.page.show_text(text)
         self._scroll.verticalScrollBar().setValue(0)
 
     def _follow(self, address: QUrl) -> None:

@@ -1,17 +1,13 @@
 """Backing up, exporting, restoring, moving and checking the companion, each behind a dialog that reports on it."""
 
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from companion.clock import SystemClock
-from companion.events import OnProgress
-from companion.home.doctor import examine, report_lines
-from companion.home.safekeeping import move_home, restore
-from companion.paths import usual_home
-from companion.store.backups import FOLDER
+from companion.api import OnProgress
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import Dialog, WorkDialog
 from companion_ui.widgets import label
@@ -49,10 +45,10 @@ class Keeping(QObject):
             self._work("Exporting", work)
 
     def check_up(self) -> None:
-        self._work("Check-up", lambda tell: "\n".join(report_lines(examine(self._bridge.home, tell))))
+        self._work("Check-up", lambda tell: "\n".join(self._bridge.home.check_up(tell)))
 
     def restore_from_file(self) -> None:
-        start = str(folder) if (folder := self._bridge.home / FOLDER).is_dir() else ""
+        start = str(folder) if (folder := self._bridge.home.backups_folder).is_dir() else ""
         if path := QFileDialog.getOpenFileName(self._window, "Restore a backup", start, _BACKUPS)[0]:
             about = label(f"{path}\n\nWhatever it replaces is kept, in the data folder under “replaced”.")
             if Dialog(self._window, "Restore this backup?", [about], "Restore").ask():
@@ -61,9 +57,9 @@ class Keeping(QObject):
     def restore(self, source: Path | None) -> None:
         def work(tell: OnProgress) -> str:
             self._bridge.let_go()
-            used, kept = restore(self._bridge.home, source, SystemClock().now(), tell)
-            replaced = f" What it replaced is in {kept}." * bool(kept)
-            return f"Restored {used}.{replaced}\n\n{_HELD}"
+            restored = self._bridge.home.restore(source, tell)
+            replaced = f" What it replaced is in {restored.replaced}." if restored.replaced else ""
+            return f"Restored {restored.source}.{replaced}\n\n{_HELD}"
 
         self.leaving.emit()
         self._work("Restoring", work)
@@ -72,13 +68,16 @@ class Keeping(QObject):
     def move(self) -> None:
         def work(tell: OnProgress) -> str:
             self._bridge.let_go()
-            move_home(self._bridge.home, Path(folder), tell)
+            self._bridge.home.move(Path(folder), tell)
             return f"The data folder is now {folder}."
 
         title = "Choose an empty folder to move to, or one that has a companion"
         if folder := QFileDialog.getExistingDirectory(self._window, title):
             self.leaving.emit()
-            self.moved.emit(usual_home()) if self._work("Changing the data folder", work) else self.returned.emit()
+            if self._work("Changing the data folder", work):
+                self.moved.emit(Path(folder).absolute())
+            else:
+                self.returned.emit()
 
     def _work(self, title: str, work: Callable[[OnProgress], str]) -> bool:
         (dialog := WorkDialog(self._window, self._bridge, title, work)).ask()
@@ -86,4 +85,4 @@ class Keeping(QObject):
 
 
 def _dated_name() -> str:
-    return f"companion-{SystemClock().now():%Y-%m-%d-%H%M}"
+    return f"companion-{datetime.now().astimezone():%Y-%m-%d-%H%M}"

@@ -8,10 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFrame, QLineEdit, QMenu
 
-from companion import Companion
-from companion.memory.episodes import Memory
-from companion.memory.interview import INTERVIEW
-from companion.memory.text import shorten
+from companion.api import INTERVIEW, Companion, Describe, Memory
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards
 from companion_ui.dialogs import ask_text
@@ -137,7 +134,7 @@ class MemoryView(Cards[Item]):
         pin.setChecked(memory.pinned)
         correct = button("Correct", partial(self._correct, memory.id), "quiet")
         forget = button("Forget", partial(self.forget, memory.id), "quiet")
-        text = Prose(item.text if len(item.text) < 700 else shorten(item.text, 700))
+        text = Prose(item.text if len(item.text) < 700 else Describe.briefly(item.text, 700))
         if item.outdated:
             text.setObjectName("faint")
         heading = row(label(" · ".join(filter(None, facts)), "faint"), follow, pin, correct, forget, spacing=2)

@@ -4,9 +4,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
-from companion.model.catalogue import CHAT_MODELS
-from companion.model.files import gguf_path
+from companion.api import Catalogue, ListedModel
 from companion_ui.widgets import button, column, label, row
+
+
+def terms(model: ListedModel) -> str:
+    download = "Already on this computer" if model.fetched else f"One download of {model.size}"
+    return f"{download}. Licence: {model.licence}."
 
 
 class ModelPicker(QWidget):
@@ -14,7 +18,8 @@ class ModelPicker(QWidget):
         super().__init__()
         self._list, self._about = QComboBox(), label("", "faint")
         self._list.setAccessibleName("Language model")
-        for model in CHAT_MODELS.values():
+        self._models = Catalogue.models()
+        for model in self._models.values():
             self._list.addItem(model.title, model.name)
         self._list.currentIndexChanged.connect(self._describe)
         top = row(self._list, button("My own GGUF…", self._choose_file))
@@ -33,9 +38,8 @@ class ModelPicker(QWidget):
         self._describe()
 
     def _describe(self) -> None:
-        if model := CHAT_MODELS.get(self.chosen):
-            download = "Already on this computer" if gguf_path(model.name).exists() else f"One download of {model.size}"
-            self._about.setText(f"{model.about} {download}. Licence: {model.licence}.")
+        if model := self._models.get(self.chosen):
+            self._about.setText(f"{model.about} {terms(model)}")
         else:
             self._about.setText(self.chosen)
 

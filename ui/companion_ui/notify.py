@@ -8,13 +8,12 @@ from markdown_it import MarkdownIt
 from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
-from companion.memory.text import shorten
-from companion.paths import APP
+from companion.api import APP, Describe
 
 
 def notify(window: QWidget, tray: QSystemTrayIcon, markdown: str) -> None:
     pieces = [piece for block in MarkdownIt("js-default").parse(markdown) for piece in block.children or ()]
-    text, title = shorten(" ".join(piece.content for piece in pieces), 200), window.windowTitle()
+    text, title = Describe.briefly(" ".join(piece.content for piece in pieces), 200), window.windowTitle()
     if sys.platform == "linux":  # its notifications take markup, with images and links
         text = html.escape(text, quote=False)
     QApplication.alert(window)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QWidget
 
-from companion.paths import state_folder
+from companion.api import state_folder
 
 _TEXT_PERCENTS = (90, 100, 115, 130, 150)
 

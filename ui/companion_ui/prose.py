@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QResizeEvent, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QMessageBox, QSizePolicy, QTextBrowser
 
-from companion.browser.policy import HOME
+from companion.api import Sites
 
 _markdown = MarkdownIt("js-default", {"html": False, "breaks": True}).disable("image")
 _STYLE = (
@@ -62,7 +62,7 @@ class Prose(QTextBrowser):
         self.setFixedHeight(math.ceil(self.document().size().height()))
 
     def _offer_link(self, address: QUrl) -> None:
-        if address.toString().startswith(HOME):  # only its own browser knows that site
+        if address.toString().startswith(Sites.OFFLINE):  # only its own browser knows that site
             QDesktopServices.openUrl(QUrl(f"{OFFLINE_SCHEME}:{address.path()}"))
         elif address.scheme() in ("http", "https"):
             buttons = QMessageBox.StandardButton.Open | QMessageBox.StandardButton.Cancel

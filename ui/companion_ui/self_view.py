@@ -7,14 +7,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from companion import Companion
-from companion.events import Progress
-from companion.identity.creed import Creed, Self
-from companion.identity.history import FIELDS, Revision, lines_of
-from companion.identity.record import Identity
-from companion.identity.snapshots import Snapshot
-from companion.journal.drift import in_words, moved_most
-from companion.life.character.revising import Suggestion
+from companion.api import Companion, Creed, Describe, Identity, Progress, Revision, Self, Snapshot, Suggestion
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
 from companion_ui.dialogs import Dialog
@@ -31,7 +24,7 @@ def _entries(companion: Companion) -> Sequence[Entry]:
     identity, character = companion.identity, companion.character
     snapshots, revisions = character.snapshots(), character.revisions()[::-1][:100]
     latest = [one for one in snapshots if one.behaviour][-1:]
-    answers = [one for one in latest if one.body and moved_most(one.body)]
+    answers = [one for one in latest if Describe.changed_answers(one, 1)]
     return [
         *character.suggestions(),
         snapshots,
@@ -64,8 +57,8 @@ class SelfView(Cards[Entry]):
             case list():
                 return self._drift(item)
             case Snapshot():
-                answers = moved_most(item.body or {}, 3)
-                lines = (f"{one['ask']}\n    Was: {one['original']}\n    Now: {one['current']}" for one in answers)
+                answers = Describe.changed_answers(item, 3)
+                lines = (f"{question}\n    Was: {was}\n    Now: {now}" for question, was, now in answers)
                 hint = label("A figure near 0 is a toss-up, which any change of wording can tip.", "faint")
                 return card("The answers that changed most, and how firmly it gives them", [], *map(Prose, lines), hint)
             case Creed():
@@ -90,19 +83,19 @@ class SelfView(Cards[Entry]):
         if not (last := next((one for one in reversed(snapshots) if one.behaviour), None)):
             about = "Each week it answers the same questions as its original self. Measuring takes a few minutes."
             return card("Is it still itself?", [], label(f"No snapshot has been taken yet. {about}"))
-        verdict = label(" ".join(in_words(last.facts)), "warning" if last.facts["behaviour"]["drifted"] else "")
+        verdict = label(Describe.drift(last), "warning" if last.facts["behaviour"]["drifted"] else "")
         key = label(
             "How far its choices have moved. Grey is what rewording alone can do, and × a missed snapshot.", "faint"
         )
         return card(f"Is it still itself? · {when(last.at)}", [], verdict, DriftChart(snapshots), key)
 
     def _selves(self, identity: Identity) -> QWidget:
-        grid, selves = QGridLayout(), (lines_of(identity.original), lines_of(identity.current))
+        grid, selves = QGridLayout(), (Describe.fields(identity.original), Describe.fields(identity.current))
         grid.setHorizontalSpacing(16)
         for side, title in enumerate(("At birth", "Now"), 1):
             grid.addWidget(label(title, "heading"), 0, side)
             grid.setColumnStretch(side, 1)
-        for number, field in enumerate(FIELDS, 1):
+        for number, field in enumerate(selves[0], 1):
             grid.addWidget(label(field.capitalize(), "faint", wrap=False), number, 0, alignment=_TOP)
             for side, (own, other) in enumerate((selves, selves[::-1]), 1):
                 marked = (line if line in other[field] else f"{'−+'[side - 1]} {line}" for line in own[field])
@@ -119,11 +112,12 @@ class SelfView(Cards[Entry]):
     def _edit(self, own: Self, typed: dict[str, str] | None = None, fault: str = "") -> None:
         shown = typed or {field: "\n".join(v) if isinstance(v, tuple) else v for field, v in own.model_dump().items()}
         name, parts = QLineEdit(shown["name"]), list[QWidget]()
-        boxes = {field: QPlainTextEdit(shown[field], tabChangesFocus=True) for field in FIELDS[1:]}
+        _, *longer = Describe.fields(own)
+        boxes = {field: QPlainTextEdit(shown[field], tabChangesFocus=True) for field in longer}
         for field, box in ({"name": name} | boxes).items():
             box.setAccessibleName(field.capitalize())
             box.setMaximumHeight(62)
-            parts += [label(field.capitalize() + ", one a line" * (field in FIELDS[2:]), "faint"), box]
+            parts += [label(field.capitalize() + ", one a line" * (field in longer[1:]), "faint"), box]
         if Dialog(self, "Its current self", [*[label(fault, "warning")] * bool(fault), *parts], "Save").ask():
             fields = {"name": name.text()} | {field: box.toPlainText() for field, box in boxes.items()}
             self.bridge.run(

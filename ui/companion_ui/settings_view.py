@@ -2,18 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from companion import Companion
-from companion.browser.policy import Policy
-from companion.config import Settings, change_setting, holds_at_once, load_settings
-from companion.paths import is_usual_home
-from companion.store.backups import automatic
+from companion.api import Companion, Home, Settings, Sites
 from companion_ui import desktop
 from companion_ui.bridge import Bridge
 from companion_ui.keeping import Keeping
@@ -23,6 +18,7 @@ from companion_ui.widgets import Banner, Part, button, centred, column, frame, l
 
 _TITLES = {
     "chat.user_name": "Your name",
+    "chat.trace": "Show why it replied",
     "life.quiet_from": "Quiet hours from",
     "life.quiet_until": "Quiet hours until",
     "life.messages_per_day": "Messages a day",
@@ -39,6 +35,7 @@ _TITLES = {
 }
 _KEYS = """Ctrl+1 to Ctrl+7 go to the views, Ctrl+F searches memory, and Ctrl+comma comes here.
 Enter sends, Shift+Enter starts a line, Esc stops a reply, and Page Up scrolls back.
+Ctrl+N starts a new conversation.
 Ctrl+plus and Ctrl+minus size the text, Ctrl+W closes the window, and Ctrl+Q quits."""
 
 
@@ -54,12 +51,12 @@ class SettingsView(QWidget):
         self.fields: dict[str, QCheckBox | QLineEdit] = {}
         self.at_login, self.in_tray = QCheckBox("Start at login"), QCheckBox("Stay in the tray when closed")
         self.at_login.clicked.connect(
-            lambda on: self._run(partial(desktop.set_start_at_login, bridge.home if on else None))
+            lambda on: self._run(partial(desktop.set_start_at_login, bridge.home.path if on else None))
         )
         self.in_tray.setChecked(preferences.stays_in_tray())
         self.in_tray.clicked.connect(preferences.set_stays_in_tray)
         self._about_data, self._move = label("", "faint"), button("Move…", keeping.move)
-        show_folder = button("Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(bridge.home)))
+        show_folder = button("Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(bridge.home.path)))
         safety = {"Back up…": keeping.back_up, "Restore…": keeping.restore_from_file, "Export…": keeping.export}
         running = label("Reminders arrive only while it is running.", "faint")
         steps = {"Smaller text": -1, "Larger text": 1}
@@ -99,7 +96,7 @@ class SettingsView(QWidget):
             self.fields[key] = entry = QCheckBox() if field.annotation is bool else QLineEdit()
             entry.setAccessibleName(_TITLES[key])
             if isinstance(entry, QCheckBox):
-                entry.clicked.connect(partial(self._save, key))
+                entry.clicked.connect(partial(self._save_tick, key, entry))
             else:
                 entry.editingFinished.connect(partial(self._save_text, key, entry))
                 entry.setFixedWidth(200 if field.default in ("", []) else 76)
@@ -122,20 +119,23 @@ class SettingsView(QWidget):
         self.at_login.setChecked(at_login)
         self.in_tray.setVisible(has_tray())
 
+    def _save_tick(self, key: str, entry: QCheckBox) -> None:
+        self._save(key, entry.isChecked())
+
     def _save_text(self, key: str, entry: QLineEdit) -> None:
         if entry.isModified():
             entry.setModified(False)
             self._save(key, entry.text().strip())
 
     def _save(self, key: str, value: Any) -> None:
-        def work() -> None:
-            if key == "browser.allowed_sites":
-                _allow_only(self._bridge.companion, value.replace(",", " ").split())
-            else:
-                change_setting(self._bridge.home, key, value)
+        def work() -> bool:
+            if key != "browser.allowed_sites":
+                return self._bridge.home.change_setting(key, value)
+            _allow_only(self._bridge.companion, value.replace(",", " ").split())
+            return True
 
-        def saved(_: object) -> None:
-            if not holds_at_once(key):
+        def saved(holds_at_once: bool) -> None:
+            if not holds_at_once:
                 self.banner.show_message(
                     "Saved. It holds from the next start.", {"Restart now": self._restart}, failed=False
                 )
@@ -157,7 +157,7 @@ class SettingsView(QWidget):
 
 
 def _allow_only(companion: Companion, sites: list[str]) -> None:
-    Policy(sites)  # a bad one changes nothing
+    Sites.check(sites)  # a bad one changes nothing
     for site in companion.allowed_sites():
         if site not in sites and site in companion.allowed_sites():  # one can take another spelling of it along
             companion.allow_site(site, False)
@@ -165,9 +165,9 @@ def _allow_only(companion: Companion, sites: list[str]) -> None:
         companion.allow_site(site)
 
 
-def _read(home: Path) -> tuple[Settings, str, bool, bool]:
-    backups, movable = list(automatic(home).values()), is_usual_home(home)
-    latest = f"The latest is from {when(backups[-1].astimezone())}." if backups else "There is none yet."
-    about = f"{home}\nIt backs itself up there. {latest} Keep a backup on another disk too."
+def _read(home: Home) -> tuple[Settings, str, bool, bool]:
+    backups, movable = home.backups(), home.can_move()
+    latest = f"The latest is from {when(backups[-1])}." if backups else "There is none yet."
+    about = f"{home.path}\nIt backs itself up there. {latest} Keep a backup on another disk too."
     about += " It was chosen with --home or COMPANION_HOME, so it cannot be moved from here." * (not movable)
-    return load_settings(home), about, movable, desktop.starts_at_login()
+    return home.settings(), about, movable, desktop.starts_at_login()

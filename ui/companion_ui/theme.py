@@ -25,6 +25,8 @@ class Colours:
     tint: str
     warning: str
     warning_tint: str
+    asking: str
+    asking_tint: str
 
 
 LIGHT = Colours(
@@ -39,6 +41,8 @@ LIGHT = Colours(
     tint="#deeee5",
     warning="#a8402b",
     warning_tint="#faeae3",
+    asking="#8a5d0b",
+    asking_tint="#fbf2dc",
 )
 DARK = Colours(
     page="#1c1f1e",
@@ -52,6 +56,8 @@ DARK = Colours(
     tint="#26403a",
     warning="#f2a08c",
     warning_tint="#3d2925",
+    asking="#e5c078",
+    asking_tint="#332e21",
 )
 
 

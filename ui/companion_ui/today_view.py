@@ -1,23 +1,20 @@
-"""Today: reminders, its plan with the reasons for it, and the messages that it has begun."""
+"""Today: reminders, lists, its plan with the reasons for it, and the messages that it has begun."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import partial
+from itertools import pairwise
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
-from companion import Companion
-from companion.life.life import Today
-from companion.life.reward import WORTH_DOING
-from companion.memory.episodes import Memory
-from companion.memory.goals import Goal, Thought, numbers_in
-from companion.tools.reminders.book import Reminder
+from companion.api import Companion, Describe, Goal, ListItem, Memory, Reminder, Thought, Today
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
 from companion_ui.dialogs import tell
+from companion_ui.lists import ListsPane
 from companion_ui.messages import quoted, thumbs
 from companion_ui.prose import Prose
+from companion_ui.reminders import RemindersPane
 from companion_ui.widgets import button, column, frame, label, row, when
 
 _MOST_MESSAGES = 30
@@ -44,22 +41,22 @@ class _Goal:
     notes: list[Memory]
 
 
-Entry = str | _Plan | _Goal | Reminder | Memory
+Entry = str | _Plan | _Goal | Memory
 
 
 def _entries(companion: Companion) -> Sequence[Entry]:
-    reminders, inbox = companion.reminders(), companion.inbox()[::-1][:_MOST_MESSAGES]
+    inbox = companion.inbox()[::-1][:_MOST_MESSAGES]
     today, creed = companion.today(), companion.identity.creed
     goals = [
         _Goal(
             goal,
             creed.sentences[goal.creed_line - 1],
-            [companion.memory(number) for number in numbers_in(goal.made, "m") if goal.kind == "read"],
+            [companion.memory(number) for number in Describe.notes_taken(goal)],
         )
         for goal in today.goals
     ]
     plan = _Plan(today, creed.lifelong_goal)
-    return [*["Reminders"] * bool(reminders), *reminders, plan, *goals, *["Inbox"] * bool(inbox), *inbox]
+    return [plan, *goals, *["Inbox"] * bool(inbox), *inbox]
 
 
 class TodayView(Cards[Entry]):
@@ -70,11 +67,17 @@ class TodayView(Cards[Entry]):
             for mood in ("calm", "stressed", "low")
         }
         asking = label("I feel", "faint", wrap=False)
-        self.lay_out(
-            row(label("Today", "title", wrap=False), None, asking, *self._moods.values(), spacing=4), margin=20
-        )
+        self.reminders, self.lists = RemindersPane(bridge, self.change), ListsPane(bridge, self._change_list)
+        self._plans_request = 0
+        heading = row(label("Today", "title", wrap=False), None, asking, *self._moods.values(), spacing=4)
+        self.lay_out(heading, margin=20, lasting=[self.reminders, self.lists])
         bridge.announced.connect(self.reload)
         bridge.life_changed.connect(self.reload)
+        bridge.plans_changed.connect(self._reload_plans)
+
+    def reload(self) -> None:
+        super().reload()
+        self._reload_plans()
 
     def reader(self) -> Callable[[Companion], Sequence[Entry]]:
         return _entries
@@ -86,11 +89,28 @@ class TodayView(Cards[Entry]):
             return self._plan(item)
         if isinstance(item, _Goal):
             return self._goal(item)
-        if isinstance(item, Memory):
-            return card(when(item.at), [], Prose(item.text, markdown=True))
-        later = button("An hour later", partial(self.change, lambda c: c.snooze(item.id, timedelta(hours=1))), "quiet")
-        cancel = button("Cancel", partial(self.change, lambda c: c.cancel_reminder(item.id)), "quiet")
-        return card(item.when, [cancel] if item.repeats else [later, cancel], Prose(item.text or "Timer"))
+        return card(when(item.at), [], Prose(item.text, markdown=True))
+
+    def _reload_plans(self) -> None:
+        def show(plans: tuple[list[Reminder], list[ListItem]]) -> None:
+            if request == self._plans_request:
+                self.reminders.show_reminders(plans[0])
+                self.lists.show_items(plans[1])
+                # Tab would otherwise go by age, and reach a new item last.
+                for first, second in pairwise([*self.reminders.findChildren(QPushButton), *self.lists.stops()]):
+                    self.setTabOrder(first, second)
+
+        if self.isVisible():
+            request = self._plans_request = self._plans_request + 1
+            self.run(lambda companion: (companion.reminders(), companion.list_items()), show)
+
+    def _change_list(self, work: Callable[[Companion], object], revert: Callable[[], object]) -> None:
+        def fail(cause: str) -> None:
+            revert()
+            self.banner.tell(cause)
+
+        self.banner.hide()
+        self.bridge.run(lambda: work(self.bridge.companion), failed=fail)
 
     def _feel(self, mood: str) -> None:
         self.change(lambda companion: companion.observe(emotion=mood))
@@ -112,7 +132,7 @@ class TodayView(Cards[Entry]):
         goal, ended = item.goal, item.goal.ended
         state = f"{_STATUS[goal.status]} at {goal.at:%H:%M}"
         if goal.status == "planned":
-            state = "Planned" if goal.predicted >= WORTH_DOING else "Not worth doing for now"
+            state = "Planned" if Describe.worth_doing(goal) else "Not worth doing for now"
         details = button(
             "Details", lambda: self.run(lambda c: c.thoughts(goal.id), partial(self._explain, item)), "quiet"
         )

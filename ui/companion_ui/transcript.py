@@ -8,15 +8,16 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from companion.memory.dates import spoken_with_weekday
-from companion.memory.episodes import Memory
+from companion.api import Companion, Describe, Memory, Reply
 from companion_ui.bridge import Bridge
+from companion_ui.messages import Divider
 from companion_ui.widgets import centred, column, label
 
 PAGE = 30
 MOST_WIDGETS = 90
 _SCREENS_AHEAD = 1.5
-Page = list[tuple[Memory, list[Memory]]]
+Page = list[tuple[Memory, Reply | None]]
+"""Each message, with its cards and sources if it is the companion's."""
 
 
 @dataclass
@@ -33,7 +34,7 @@ class Transcript(QScrollArea):
     strayed = Signal(bool)
     """Whether the view is far from the latest message."""
 
-    def __init__(self, bridge: Bridge, make: Callable[[Memory, list[Memory]], QWidget], footer: QWidget) -> None:
+    def __init__(self, bridge: Bridge, make: Callable[[Memory, Reply | None], QWidget], footer: QWidget) -> None:
         super().__init__(widgetResizable=True)
         self._bridge, self._make = bridge, make
         self.rows: list[Row] = []
@@ -41,6 +42,8 @@ class Transcript(QScrollArea):
         """Set while the last rows are not to be had from the database: a reply under way, or off the record."""
         self.at_end, self._at_start = True, True
         self._unshown: Page = []
+        self._breaks: set[int] = set()
+        """The ids of the messages that a new conversation has followed since the window opened."""
         self._waiting: list[Callable[[], object]] = []
         self._upwards, self._reading, self._epoch = True, False, 0
         self._anchor: tuple[QWidget, int] | None = None
@@ -78,6 +81,13 @@ class Transcript(QScrollArea):
         self._filling.start()
         return row
 
+    def divide(self, after: int | None) -> None:
+        """Mark the start of a new conversation. Call it only `at_end`."""
+        if after:
+            self._breaks.add(after)
+        if self.rows and not isinstance(self.rows[-1].widget, Divider):
+            self._insert(len(self.rows), Row(Divider(), self.rows[-1].day))
+
     def remove_last(self, widget: QWidget) -> None:
         if self.rows and self.rows[-1].widget is widget:
             self._drop(-1)
@@ -91,7 +101,7 @@ class Transcript(QScrollArea):
         def work() -> Page:
             companion = self._bridge.companion
             messages = companion.history(PAGE, before, after=after)
-            return [(message, companion.sources(message.id, "recalled")) for message in messages]
+            return [(message, _reply(companion, message)) for message in messages]
 
         def arrive(page: Page) -> None:
             if epoch == self._epoch:
@@ -116,19 +126,27 @@ class Transcript(QScrollArea):
     def _step(self) -> None:
         """One message in or out for each pass of the event loop, so that the window never stalls."""
         if self._unshown:
-            memory, recalled = self._unshown.pop()
-            row = Row(self._make(memory, recalled), memory.at.date(), memory.id)
-            self._insert(0 if self._upwards else len(self.rows), row)
+            self._show(*self._unshown.pop())
         elif self._reading:
             self._filling.stop()
         elif self._last_page:
             self._last_page = False
             self._at_start, self.at_end = self._at_start or self._upwards, self.at_end or not self._upwards
+            if not self._upwards and self.rows and self.rows[-1].memory_id in self._breaks:
+                self.divide(None)
             if self._upwards and self.rows:
                 self._insert(0, _heading(self.rows[0].day))
         elif not self._trim():
             self._filling.stop()
             self._read_on()
+
+    def _show(self, memory: Memory, reply: Reply | None) -> None:
+        day = memory.at.date()
+        if self._upwards and memory.id in self._breaks:
+            self._insert(0, Row(Divider(), day))
+        elif not self._upwards and self.rows and self.rows[-1].memory_id in self._breaks:
+            self.divide(None)
+        self._insert(0 if self._upwards else len(self.rows), Row(self._make(memory, reply), day, memory.id))
 
     def _room(self) -> tuple[float, float]:
         """In screens, above the view and below it."""
@@ -191,7 +209,11 @@ class Transcript(QScrollArea):
         return widget.mapTo(self._content, widget.rect().topLeft()).y()
 
 
+def _reply(companion: Companion, message: Memory) -> Reply | None:
+    return companion.reply(message.id) if message.voice == "self" and message.status != "forgotten" else None
+
+
 def _heading(day: date) -> Row:
-    heading = label(spoken_with_weekday(day), "faint")
+    heading = label(Describe.day(day), "faint")
     heading.setAlignment(Qt.AlignmentFlag.AlignCenter)
     return Row(heading, day)

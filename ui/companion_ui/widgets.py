@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from companion.events import Progress
+from companion.api import Progress
 
 READING_WIDTH = 760
 Part = QWidget | QLayout | None
@@ -97,7 +97,7 @@ def clear(layout: QLayout) -> None:
             widget.deleteLater()
 
 
-def restyle(widget: QWidget, name: str, value: bool) -> None:
+def restyle(widget: QWidget, name: str, value: bool | str) -> None:
     widget.setProperty(name, value)
     widget.style().unpolish(widget)
     widget.style().polish(widget)

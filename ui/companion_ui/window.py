@@ -1,6 +1,5 @@
 """The main window: first run or trouble, then a side bar beside the views."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,15 +9,9 @@ from PySide6.QtCore import Qt, QTimer, QUrl, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from companion.browser.policy import HOME
-from companion.config import change_setting, load_settings
-from companion.events import Progress
-from companion.home.birth import has_companion
-from companion.model.catalogue import CHAT_MODELS, next_model
-from companion.model.files import resolve
-from companion.model.models import chosen_model
+from companion.api import Catalogue, Progress, Sites
 from companion_ui import theme
-from companion_ui.bridge import Bridge
+from companion_ui.bridge import Bridge, Failure
 from companion_ui.browser_view import BrowserView
 from companion_ui.chat_view import ChatView
 from companion_ui.dialogs import Dialog
@@ -27,7 +20,7 @@ from companion_ui.idle import idle_minutes
 from companion_ui.journal_view import JournalView
 from companion_ui.keeping import Keeping
 from companion_ui.memory_view import MemoryView
-from companion_ui.model_picker import ModelPicker
+from companion_ui.model_picker import ModelPicker, terms
 from companion_ui.notify import notify
 from companion_ui.preferences import Preferences
 from companion_ui.prose import OFFLINE_SCHEME
@@ -94,7 +87,11 @@ class Window(QMainWindow):
         self.tray.opened.connect(self.come_forward)
         self.tray.quit.connect(self.quit)
         QDesktopServices.setUrlHandler(OFFLINE_SCHEME, self, "open_offline")  # type: ignore[arg-type]
-        shortcuts = {"Ctrl+F": partial(self.show_view, "Memory"), "Ctrl+,": partial(self.show_view, "Settings")}
+        shortcuts: dict[str, Callable[[], object]] = {
+            "Ctrl+F": partial(self.show_view, "Memory"),
+            "Ctrl+,": partial(self.show_view, "Settings"),
+        }
+        shortcuts["Ctrl+N"] = self._new_conversation
         steps = {"Ctrl++": 1, "Ctrl+=": 1, "Ctrl+-": -1, "Ctrl+0": 0}
         shortcuts |= {keys: partial(self._step_text_size, by) for keys, by in steps.items()}
         for keys, action in (shortcuts | {"Ctrl+W": self.close, "Ctrl+Q": self.quit}).items():
@@ -135,13 +132,17 @@ class Window(QMainWindow):
 
     @Slot(QUrl)
     def open_offline(self, address: QUrl) -> None:
-        self.browser.page.open(HOME + address.path().lstrip("/"))
+        self.browser.page.open(Sites.OFFLINE + address.path().lstrip("/"))
         self.show_view("Browser")
 
     def use_model(self, model: str) -> None:
-        self.bridge.run(
-            lambda: change_setting(self.bridge.home, "model.name", resolve(model)), lambda _: self._restart()
-        )
+        self.chat.offer.hide()
+        self.bridge.run(partial(self.bridge.home.use_model, model), lambda _: self._restart())
+
+    def _new_conversation(self) -> None:
+        if self._main.isVisible() and self._main.isEnabled():
+            self.show_view("Chat")
+            self.chat.new_conversation()
 
     def _choose_model(self) -> None:
         picker = ModelPicker(self._model)
@@ -181,9 +182,7 @@ class Window(QMainWindow):
     def _start(self) -> None:
         home = self.bridge.home
         self.trouble.hide()
-        self.bridge.run(
-            lambda: (has_companion(home), chosen_model(load_settings(home))), self._route, self._cannot_open
-        )
+        self.bridge.attempt(lambda: (home.has_companion(), home.model()), self._route, self._cannot_open)
 
     def _route(self, found: tuple[bool, str]) -> None:
         if found[0]:
@@ -206,16 +205,22 @@ class Window(QMainWindow):
             companion = self.bridge.open(**birth)
             if companion.writable:
                 companion.start(with_model=False)  # reminders must not wait for a download
-            return companion.identity.current.name, chosen_model(load_settings(companion.home))
+            return companion.identity.current.name, self.bridge.home.model()
+
+        def failed(failure: Failure) -> None:
+            if birth and self.first_run:
+                self.first_run.fail(failure.text)
+            else:
+                self._cannot_open(failure)
 
         self._main.setEnabled(False)
-        failed = self.first_run.fail if birth and self.first_run else self._cannot_open
-        self.bridge.run(work, lambda names: self._opened(*names, wake), failed)
+        self.bridge.attempt(work, lambda names: self._opened(*names, wake), failed)
 
     def _opened(self, name: str, model: str, wake: bool) -> None:
         self._model = model
         self._show_name(name)
-        self.side.model.setText(CHAT_MODELS[model].title if model in CHAT_MODELS else "My own model")
+        listed = Catalogue.models().get(model)
+        self.side.model.setText(listed.title if listed else "My own model")
         self._main.setEnabled(True)
         self._screens.setCurrentWidget(self._main)
         if self.first_run:
@@ -224,7 +229,7 @@ class Window(QMainWindow):
         self.chat.reload()
         self.settings.reload()
         (self._stack.currentWidget() or self).setFocus()
-        self._wake() if wake else self._cannot_wake("Stopped. A download carries on from where it got to.")
+        self._wake() if wake else self._cannot_wake(Failure("Stopped. A download carries on from where it got to."))
 
     def _wake(self) -> None:
         def work() -> bool:
@@ -236,28 +241,40 @@ class Window(QMainWindow):
         self._show_activity("waking")
         waking = Progress(f"Waking {self.side.name.text()}. You can start typing")
         self.chat.banner.show_progress(waking, self._stop_waking)
-        self.bridge.run(work, lambda new: self.chat.greet() if new else None, self._cannot_wake)
+        self.bridge.attempt(work, self._woken, self._cannot_wake)
+
+    def _woken(self, new: bool) -> None:
+        if new:
+            self.chat.greet()
+        self.bridge.run(lambda: self.bridge.companion.better_model(), self._offer_model)
+
+    def _offer_model(self, name: str | None) -> None:
+        if model := Catalogue.models().get(name or ""):
+            text = f"{model.title} is a better model for this computer. {terms(model)}"
+            actions: dict[str, Callable[[], object]] = {
+                "Use it": partial(self.use_model, model.name),
+                "Not now": self.chat.offer.hide,
+            }
+            self.chat.offer.show_message(text, actions, failed=False)
 
     def _stop_waking(self) -> None:
         """Closing the companion ends whatever it is fetching or loading."""
         self._restart(wake=False)
 
-    def _cannot_wake(self, cause: str) -> None:
-        if not cause:
+    def _cannot_wake(self, failure: Failure) -> None:
+        if not failure.text:
             return
         actions: dict[str, Callable[[], object]] = {"Try again": self._restart}
-        # The core ends its offer with a command; here it is a button.
-        plain = re.sub(r": `companion model \S+`", "", cause)
-        if plain != cause and (offered := next_model(self._model)):
-            actions[f"Use {CHAT_MODELS[offered].title}"] = partial(self.use_model, offered)
+        if offered := Catalogue.models().get(failure.model_to_try or ""):
+            actions[f"Use {offered.title}"] = partial(self.use_model, offered.name)
         self._show_activity("asleep")
-        self.chat.banner.show_message(plain, actions | {"Choose a model…": self._choose_model})
+        self.chat.banner.show_message(failure.text, actions | {"Choose a model…": self._choose_model})
 
-    def _cannot_open(self, cause: str) -> None:
+    def _cannot_open(self, failure: Failure) -> None:
         actions: dict[str, Callable[[], object]] = {"Try again": self._start}
-        if "`companion restore`" in cause:
-            actions["Restore that backup"] = partial(self.keeping.restore, None)
-        if "`companion restore" in cause:
+        if failure.restore:
+            if failure.restore.latest:
+                actions["Restore that backup"] = partial(self.keeping.restore, None)
             actions["Restore from a file…"] = self.keeping.restore_from_file
         self._screens.setCurrentIndex(0)
-        self.trouble.show_message(re.sub(r"`companion restore[^`]*`", "Restoring", cause), actions)
+        self.trouble.show_message(failure.text, actions)
