@@ -21,7 +21,7 @@ from companion.model.protocol import Message
 _LONGEST_MESSAGE = 0.45  # of the model's window
 _STAMP_EVERY = timedelta(hours=3)
 _SURE_AT = 0.5
-_LONGEST_RECEIPT = 400
+_LONGEST_RECEIPT = 240
 
 
 @dataclass(frozen=True)
@@ -50,41 +50,39 @@ class Composer:
         trace: Trace | None = None,
     ) -> Composed:
         """With no `trace` it is a draft, for which the model is not asked anything."""
-        wording, in_view = prompt_file("turn"), self._context.in_view()
         own = [message.id] if message else []
         notes = Notes() if outcomes else self._notes(text, own, signals, now)
         if trace and notes.leads:
             notes = self._note_taker.second_look(notes, text, trace)
+        opening = self.opening(now, own)
+        shown, notices = self._cut(text, stored=bool(message))
+        lines = [opening.text, *notes.lines, *_results(outcomes), shown, *_asides(signals, notes, outcomes)]
+        sources = [*notes.recalled, *(one for outcome in outcomes for one in outcome.result.sources)]
+        noted = [*opening.noted, *(one.id for one in sources)]
+        noted += [number for outcome in outcomes for number in outcome.result.made_from]
+        turn = Turn(
+            "user", "\n".join(filter(None, lines)), message.id if message else None, tuple(noted), opening.stamp
+        )
+        return Composed(turn, notes, notices)
+
+    def opening(self, now: datetime, own: Sequence[int] = ()) -> Turn:
+        """The start of the next turn, which does not depend on the message and so can be read ahead."""
+        wording, in_view = prompt_file("turn"), self._context.in_view()
         lessons = [
             belief
             for belief in self._memory.beliefs.instructions()
             if belief.quote not in self._context.system and belief.memory_id not in {*in_view, *own}
         ]
-        unseen = [one for one in self._memory.just_shown(own, now) if one.id not in in_view]
-        stamp = self._needs_stamp(now)
-        shown, notices = self._cut(text, stored=bool(message))
-        lines = [wording["time"].format(day=spoken_with_weekday(now.date()), now=now)] if stamp else []
-        lines += [wording["lesson"].format(belief.quote) for belief in lessons]
-        lines += [wording["shown"].format(shorten(unescape(one.text), _LONGEST_RECEIPT)) for one in unseen]
-        lines += [*notes.lines, shown, *self._asides(signals, notes, outcomes)]
-        sources = [*notes.recalled, *unseen, *(one for outcome in outcomes for one in outcome.result.sources)]
-        noted = [*(one.id for one in sources), *(belief.memory_id for belief in lessons)]
-        noted += [number for outcome in outcomes for number in outcome.result.made_from]
-        turn = Turn("user", "\n".join(lines), message.id if message else None, tuple(noted), now if stamp else None)
-        return Composed(turn, notes, notices)
-
-    def _asides(self, signals: Signals, notes: Notes, outcomes: Sequence[Outcome]) -> list[str]:
-        wording, lines = prompt_file("turn"), []
-        for outcome in outcomes:
-            if material := outcome.result.material:
-                lines.append(wording["material"].format("\n".join(f"- {shorten(line, 320)}" for line in material)))
-            else:
-                lines.append(wording["receipt"].format(shorten(unescape(outcome.result.receipt), _LONGEST_RECEIPT)))
-        if notes.known is False:
-            lines.append(wording["untold"])
-        elif not outcomes and signals.chances["cannot"] >= _SURE_AT:
-            lines.append(wording["cannot"])
-        return lines if signals.english else [*lines, wording["language"]]
+        lines = [wording["lesson"].format(belief.quote) for belief in lessons]
+        noted = [belief.memory_id for belief in lessons]
+        for reply in (one for one in self._memory.just_shown(own, now) if one.id not in in_view):
+            asked = self._memory.episodes.sources(reply.id, "answers")
+            lines += [wording["asked"].format(shorten(one.text, _LONGEST_RECEIPT)) for one in asked]
+            lines.append(wording["shown"].format(shorten(unescape(reply.text), _LONGEST_RECEIPT)))
+            noted += [one.id for one in (*asked, reply)]
+        if stamp := self._needs_stamp(now):
+            lines.append(wording["time"].format(day=spoken_with_weekday(now.date()), now=now))
+        return Turn("user", "\n".join(lines), None, tuple(noted), now if stamp else None)
 
     def _notes(self, text: str, own: list[int], signals: Signals, now: datetime) -> Notes:
         if "memory" in self._models.off:
@@ -119,3 +117,19 @@ class Composer:
         read = f"{keep:,} of its {len(text):,} characters were read, from the start and the end"
         kept = " All of it is stored and can be recalled." if stored else ""
         return shown, (f"That was too long to read at once: {read}.{kept}",)
+
+
+def _results(outcomes: Sequence[Outcome]) -> list[str]:
+    found = [f"- {shorten(line, 320)}" for outcome in outcomes for line in outcome.result.material]
+    return [prompt_file("turn")["material"].format("\n".join(found))] if found else []
+
+
+def _asides(signals: Signals, notes: Notes, outcomes: Sequence[Outcome]) -> list[str]:
+    wording = prompt_file("turn")
+    receipts = [unescape(outcome.result.receipt) for outcome in outcomes if not outcome.result.material]
+    lines = [wording["receipt"].format(shorten(" ".join(receipts), _LONGEST_RECEIPT))] if receipts else []
+    if notes.known is False:
+        lines.append(wording["untold"])
+    elif not outcomes and signals.chances["cannot"] >= _SURE_AT:
+        lines.append(wording["cannot"])
+    return lines if signals.english else [*lines, wording["language"]]

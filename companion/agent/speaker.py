@@ -106,7 +106,7 @@ class Speaker:
     def settle(self) -> None:
         """Between turns: read the start of the next prompt, and rebuild the context if it is due."""
         self.context.prepare(self.system_prompt())
-        if self.context.fits(blank := Turn("user", ""), room=1):
+        if self.context.fits(blank := self._composer.opening(self._clock.now()), room=1):
             self._model.read_ahead(Prompt("next_turn", self.context.messages(blank), background=True), logged=False)
 
     def drop(self, turns: Sequence[Turn]) -> None:

@@ -1,13 +1,12 @@
 """Putting what code has worded into the language of the user's message."""
 
-import re
-
 from companion.agent.judging import asked_now
-from companion.memory.text import shorten
+from companion.memory.text import figures, shorten
 from companion.model.models import Models
 from companion.model.protocol import Prompt, Sampling
 
 _LONGEST = 500
+_NAMED = r'root ::= "English:" | [A-Z] [a-z]+ ": " [^\n]+'
 
 
 def translation_prompt(text: str, message: str) -> Prompt:
@@ -19,10 +18,7 @@ def translated(models: Models, text: str, message: str) -> str:
     if not models.profile.translates or len(text) > _LONGEST:
         return ""
     prompt = translation_prompt(text, message)
-    written = models.language.write(prompt, Sampling(40 + len(text) // 2))
-    faithful = written.ending == "complete" and _figures(written.text) == _figures(text)
-    return written.text.strip() if faithful and written.text.split() != text.split() else ""
-
-
-def _figures(text: str) -> set[int]:
-    return {int(figure) for figure in re.findall(r"\d{1,9}", text)} - {0}
+    written = models.language.write(prompt, Sampling(40 + len(text) // 2, grammar=_NAMED))
+    language, _, words = written.text.partition(":")  # unless it names the language first, it drifts into another
+    faithful = written.ending == "complete" and figures(words) == figures(text)
+    return words.strip() if faithful and language != "English" else ""

@@ -103,3 +103,8 @@ def search_phrases(query_words: list[str]) -> list[str]:
 def shorten(text: str, limit: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= limit else (line[:limit].rpartition(" ")[0] or line[:limit]) + "…"
+
+
+def figures(text: str) -> set[int]:
+    """The numbers that are written in digits, apart from 0, which "9:00" has and "9" lacks."""
+    return {int(figure) for figure in re.findall(r"\d{1,9}", text)} - {0}

@@ -20,8 +20,8 @@ from companion.model.protocol import Chances, Encoder, Vectors
 from companion.paths import models_folder
 
 _BUCKETS = 8192
-_LETTERS_WEIGHT = 0.7
-_FLEXIBILITY = 30.0
+_LETTERS_WEIGHT = 1.0
+_FLEXIBILITY = 20.0
 _LONGEST = 400
 _AT_ONCE = 64
 

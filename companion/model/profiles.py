@@ -24,7 +24,7 @@ class Profile:
 
 
 PROFILES = {
-    "smollm3-3b": Profile(trust=0.6, time_sure_at=0.5, untold_at=0.6, translates=True),
+    "smollm3-3b": Profile(trust=0.5, time_sure_at=0.2, untold_at=0.6, translates=True),
     "granite-3.3-2b": Profile(trust=0.6, time_sure_at=0.5, untold_at=0.6, translates=True),
     "smollm2-1.7b": Profile(trust=0.4, untold_at=0.4, most_calls=3, workarounds=("begin_admission",)),
     "smollm2-360m": Profile(trust=0.1, untold_at=0.4, most_calls=1, workarounds=("begin_admission",)),

@@ -87,7 +87,7 @@ class Chooser:
         days, due = days_meant(timing, self._clock.now()), reminder.due
         if days and not reminder.schedule.first_within(*days):
             return False
-        if timing.half in ("am", "pm") and (due.hour < 12) != (timing.half == "am"):
+        if timing.half in ("am", "pm", "night") and (due.hour < 12) != (timing.half == "am"):
             return False
         return not timing.clock or (due.hour % 12, due.minute) == (timing.clock[0] % 12, timing.clock[1])
 

@@ -1,0 +1,57 @@
+"""What the benchmarks of chat share: a companion to talk to, and results that are kept as they come."""
+
+import json
+import os
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from companion import Companion, ManualClock
+from companion.config import change_setting
+from companion.model import local
+from companion.model.profiles import Profile
+
+MODEL = os.environ.get("MODEL", "smollm3-3b")
+NO_MODEL = MODEL == "none"
+"""The embedder decides alone, and no time is reworded. The smallest model only fills a call's required syntax."""
+if NO_MODEL:
+    local.PROFILES["smollm2-135m"] = Profile(trust=0, most_calls=1)
+
+
+@contextmanager
+def newborn(now):
+    clock = ManualClock(now)
+    with tempfile.TemporaryDirectory() as home:
+        Companion.open(home, model="smollm2-135m" if NO_MODEL else MODEL, clock=clock, user="Sam").close()
+        change_setting(Path(home), "chat.trace", True)
+        with Companion.open(home, clock=clock, seed=1) as companion:
+            companion.wake()
+            while companion._app.models.language._child.busy:
+                time.sleep(0.1)
+            yield companion, clock
+
+
+def take_back(companion, reply):
+    for action in reversed(reply.actions):
+        if action.can_undo:
+            companion.undo(action.id)
+    companion.new_conversation()
+
+
+def as_row(reply):
+    receipts = [
+        {"tool": a.tool, "arguments": a.arguments, "status": a.status, "text": a.receipt} for a in reply.receipts
+    ]
+    return {"receipts": receipts, "words": reply.words, "trace": reply.trace}
+
+
+def resumed(path, cases, run):
+    """One row for each case. Those that the file has already are not run again. FIRST=N runs only so many."""
+    path = Path(path)
+    rows = [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+    for case in cases[len(rows) : int(os.environ.get("FIRST", len(cases)))]:
+        rows.append({"case": case} | run(case))
+        with path.open("a") as file:
+            print(json.dumps(rows[-1], ensure_ascii=False), file=file)
+    return rows
