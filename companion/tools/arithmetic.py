@@ -52,7 +52,7 @@ def evaluate(expression: str) -> Decimal:
 def _value(node: ast.expr, source: str) -> Decimal:
     match node:
         case ast.Constant(int() | float()) if not isinstance(node.value, bool):
-            return Decimal(ast.get_source_segment(source, node) or "")
+            return +Decimal(ast.get_source_segment(source, node) or "")  # the plus holds it to the context's limits
         case ast.Name(name):
             return _CONSTANTS[name]
         case ast.UnaryOp(sign, operand):
