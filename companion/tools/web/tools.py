@@ -55,11 +55,13 @@ class WebTools(Toolset):
         if self._browsers.mask(url := self._whole(url)) != url:
             raise ToolError("That address has a password in it, which I will not store.")
         often = self._times.read(every, request).timing.every if every else None
+        replaced = self._watches.state(url)
         with self._opening(request):
             watch, title = self._watches.add(url, often[0] * _MINUTES[often[1]] if often else None, request.asked_in)
         how_often = f"every {watch.interval} while I am running"
         return Result(
-            f"I will look at {link(title or url, url)} {how_often}, and tell you when it changes.", {"unwatch": url}
+            f"I will look at {link(title or url, url)} {how_often}, and tell you when it changes.",
+            {"watches": [replaced]} if replaced else {"unwatch": url},
         )
 
     @tool("changes")
@@ -71,7 +73,9 @@ class WebTools(Toolset):
         named = ", ".join(link(watch.url, watch.url) for watch in meant)
         if len(meant) > 1 and request.agreed is None:
             raise QuestionError(f"I am watching {named}. Shall I stop them all?", about="url", binds={})
-        rows = [self._watches.remove(watch.url) for watch in meant]
+        rows = [self._watches.state(watch.url) for watch in meant]
+        for watch in meant:
+            self._watches.remove(watch.url)
         return Result(f"I have stopped watching {named}.", {"watches": rows})
 
     @tool("reads")

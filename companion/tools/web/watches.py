@@ -56,11 +56,13 @@ class Watches:
             self._store.insert("watches", **vars(watch), episode_id=asked_in, line_hashes=hashes, due=due)
         return watch, sight.title
 
-    def remove(self, url: str) -> dict[str, Any]:
-        """Returns what `restore` needs."""
+    def state(self, url: str) -> dict[str, Any]:
+        """What `restore` needs. Empty if the page is not watched."""
         rows = self._store.rows("SELECT url, episode_id, minutes, line_hashes, due FROM watches WHERE url = ?", [url])
-        self._store.execute("DELETE FROM watches WHERE url = ?", [url])
         return dict(rows[0]) if rows else {}
+
+    def remove(self, url: str) -> None:
+        self._store.execute("DELETE FROM watches WHERE url = ?", [url])
 
     def restore(self, row: dict[str, Any]) -> None:
         with self._store.transaction():
