@@ -84,6 +84,7 @@ class TurnLoop:
         self._outcomes: list[Outcome] = []
         self._paragraphs: list[str] = []
         self._speech: Speech | None = None
+        self._retold_receipt = False
         self._trace: list[str] = []
 
     def run(self, request: Request, keep_trace: bool) -> Reply:
@@ -157,6 +158,7 @@ class TurnLoop:
         for outcome in [] if done else self._acting.offer(request, spoken.claim, self._last.text, trace):
             self._show(outcome)
         if not self._outcomes or spoken.claim_was_shown:
+            self._retold_receipt = bool(done)
             self._say_fixed(_LAST_DONE.format(unescape(done.receipt)) if done else _NOT_DONE, request)
 
     def _retell(self, request: Request) -> None:
@@ -197,7 +199,8 @@ class TurnLoop:
                 if keep_trace:
                     actions.keep_trace(stored.id, reply.trace)
             if speech and reply.words:  # receipts stay out of its own turns, or it would copy their look
-                turns = [speech.composed.turn, Turn("assistant", reply.words, reply.id)]
+                own = f"{clean(speech.spoken.text)} {_NOT_DONE}".strip() if self._retold_receipt else reply.words
+                turns = [speech.composed.turn, Turn("assistant", own, reply.id)]
                 self._speaker.context.append(turns, on_record=bool(reply.id))
         return reply
 
