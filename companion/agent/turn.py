@@ -107,12 +107,21 @@ class TurnLoop:
     def _concern(self, request: Request, signals: Signals) -> str:
         if speaks_of_self_harm(request.text):
             return "Despair"
-        text, prior, last = signals.text, signals.care, self._last
+        text, prior = signals.text, signals.care
         follows = len(text.split()) <= _SHORT_FOLLOW_UP and signals.chances["presses"] >= _WARY_AT
-        if follows and last.message and last.reply and last.reply.origin == "care":  # "not even a little?"
-            text = f"{last.message.text} {text}"
-            prior = self._acting.shortlist.care([last.message.text, text])
+        if follows and (cautioned := self._just_cautioned()):  # "not even a little?"
+            text = " ".join([*cautioned, text])
+            prior = self._acting.shortlist.care([*cautioned, text])
         return concern(self._models, text, prior, self._trace.append)
+
+    def _just_cautioned(self) -> list[str]:
+        """The unbroken run of messages before this one that got no go-ahead, oldest first."""
+        texts: list[str] = []
+        message, reply = self._last.message, self._last.reply
+        while message and reply and reply.origin == "care":
+            texts.insert(0, message.text)
+            message, reply = self._memory.last_exchange(before=message.id) or (None, None)
+        return texts
 
     def _act(self, request: Request, signals: Signals) -> None:
         acting, trace = self._acting, self._trace.append
