@@ -143,13 +143,14 @@ class Conversation:
 
     def _answer(self, text: str, message: Memory | None, output: Output, stop: threading.Event | None) -> Reply:
         request = Request(text, message, self._clock.now(), stop=stop or threading.Event())
+        loop = None
         try:
             with self._attending():
                 last = LastExchange() if self.off_the_record else self._last_exchange(message)
                 loop = TurnLoop(self._models, self._memory, self.acting, self.speaker, last, output)
                 return loop.run(request, self._settings.trace)
         except ModelError as error:
-            if speaks_of_self_harm(text):  # the pointer is given even if the model fails
+            if speaks_of_self_harm(text) or (loop and loop.found_despair):  # the pointer outlives the model
                 raise ModelError(f"{error}\n\n{POINTER}", offer=error.offer) from None
             raise
 

@@ -86,13 +86,15 @@ class TurnLoop:
         self._speech: Speech | None = None
         self._retold_receipt = False
         self._trace: list[str] = []
+        self.found_despair = False
 
     def run(self, request: Request, keep_trace: bool) -> Reply:
         signals = read_signals(self._acting, request.text, self._last)
         self._trace.append(f"shortlist: {brief(signals.chances)}; English: {'yes' if signals.english else 'no'}")
         request = replace(request, english=signals.english)
         worry = self._concern(request, signals)
-        if worry != "Despair":
+        self.found_despair = worry == "Despair"
+        if not self.found_despair:
             self._act(request, signals)
         if worry in NO_GO_AHEAD:
             self._say_fixed(NO_GO_AHEAD[worry], request)
@@ -100,7 +102,7 @@ class TurnLoop:
             self._speak(request, signals)
         elif not request.english:
             self._retell(request)
-        if worry == "Despair":
+        if self.found_despair:
             self._say_fixed(POINTER, request)
         return self._store(request, worry in NO_GO_AHEAD, keep_trace)
 
