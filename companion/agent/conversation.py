@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from companion.agent.acting import Acting
+from companion.agent.actions import Action
 from companion.agent.calibration import calibrate
 from companion.agent.care import POINTER, care_prompt, speaks_of_self_harm
 from companion.agent.claims import claim_prompt
@@ -80,6 +81,14 @@ class Conversation:
                 stored = None if self.off_the_record else self._memory.speak(words, None, (), spoken.ending).id
                 self.speaker.context.append([turn, Turn("assistant", words, stored)], on_record=bool(stored))
             return Reply(words, (), (), spoken.ending, id=stored)
+
+    def undo(self, action_id: int) -> Action:
+        """The model then no longer sees the receipt, or an instruction that came of it."""
+        with self.lock:
+            action = self.acting.runner.undo(action_id)
+            messages = {number for number in (action.asked_in, action.message_id) if number}
+            self.speaker.withdraw({*messages, *self._memory.episodes.derived(messages, ["answers"])})
+            return action
 
     def wake(self) -> None:
         """Get all ready that a turn may need. The fixed prompts are read in the background, once for each model."""

@@ -136,8 +136,8 @@ class Companion:
         return stored_reply(reply_id, self._app.memory.episodes, self._app.tools.actions)
 
     def undo(self, action_id: int) -> Action:
-        with self._turn(), self._app.conversation.lock:
-            return self._app.tools.undo(action_id)
+        with self._turn():
+            return self._app.conversation.undo(action_id)
 
     def new_conversation(self) -> None:
         """The model starts with nothing in view. The history and its memory stay."""

@@ -22,6 +22,7 @@ TOLD = "source = 'user' AND voice = 'user' AND kind IN ('message', 'note') AND s
 NO_REQUEST = """id NOT IN (SELECT asked_in FROM reminders) AND NOT EXISTS (
     SELECT 1 FROM links JOIN episodes AS reply ON reply.id = episode_id
     WHERE source_id = episodes.id AND relation = 'answers' AND reply.origin = 'errand')"""
+_UNDONE = "SELECT 1 FROM actions WHERE reply_id = ? AND status = 'undone'"
 _BEGAN_AFTER = "conversation began after"
 
 
@@ -167,7 +168,8 @@ class MemoryStream:
         """The last thing in the conversation, if code worded it or the companion began it, and it is still fresh."""
         last = [one for one in self.episodes.history(1, before=min(skip, default=None)) if one.status == "current"]
         fresh = [one for one in last if now - one.at < timedelta(days=1) and one.id > self.store.mark(_BEGAN_AFTER)]
-        return [one for one in fresh if one.origin in ("follow up", "breathe", "errand", "care")]
+        shown = [one for one in fresh if one.origin in ("follow up", "breathe", "errand", "care")]
+        return [one for one in shown if not self.store.value(_UNDONE, [one.id])]
 
     def inbox(self) -> list[Memory]:
         return self.episodes.where("id IN inbox AND status = 'current' ORDER BY id")
