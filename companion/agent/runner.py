@@ -36,12 +36,13 @@ class ToolRunner:
             state |= {"undo": result.undo} if result.undo else {}
         except QuestionError as question:
             status = "needs detail" if question.binds is None else "needs consent"
-            result = Result(str(question), sources=question.sources)
+            result = Result(str(question), sources=question.sources, made_from=question.made_from)
             state = {"about": question.about, "binds": question.binds, "english": request.english}
-            state |= {"text": request.text, "quotes": list(request.quotes)}
-        except (ToolError, InputError, BrowserError) as error:
-            status, state = "failed", {}
-            result = Result(str(error) if isinstance(error, ToolError) else escape(str(error)))
+            state |= {"text": request.text, "quotes": list(request.quotes), "made_from": list(question.made_from)}
+        except ToolError as error:
+            status, state, result = "failed", {}, Result(str(error), made_from=error.made_from)
+        except (InputError, BrowserError) as error:
+            status, state, result = "failed", {}, Result(escape(str(error)))
         if action.id and not self.actions.exists(action.id):  # it has just forgotten its own request
             action = replace(action, id=None, arguments={}, asked_in=None)
         action = replace(action, status=status, receipt=result.receipt, state=state)
@@ -54,7 +55,8 @@ class ToolRunner:
 
     def ask_again(self, question: Action, turn: int) -> Outcome:
         self.actions.save(replace(question, status="answered", state={}))
-        return Outcome(self.actions.save(replace(question, id=None), turn), Result(question.receipt))
+        result = Result(question.receipt, made_from=question.state.get("made_from", ()))
+        return Outcome(self.actions.save(replace(question, id=None), turn), result)
 
     def undo(self, number: int) -> Action:
         if not (action := self.actions.get(number)).can_undo:

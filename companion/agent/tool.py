@@ -63,16 +63,26 @@ class Result:
 class ToolError(Exception):
     """Nothing was done. The message says why, in Markdown."""
 
+    def __init__(self, reason: str, *, made_from: Sequence[int] = ()) -> None:
+        super().__init__(reason)
+        self.made_from = made_from
+
 
 class QuestionError(Exception):
     """Nothing was done yet. The message is a question for the user, in Markdown."""
 
     def __init__(
-        self, question: str, *, about: str = "", binds: Json | None = None, sources: Sequence[Memory] = ()
+        self,
+        question: str,
+        *,
+        about: str = "",
+        binds: Json | None = None,
+        sources: Sequence[Memory] = (),
+        made_from: Sequence[int] = (),
     ) -> None:
         """An answer fills the argument `about`. If it `binds` something, yes runs the tool again with that agreed."""
         super().__init__(question)
-        self.about, self.binds, self.sources = about, binds, sources
+        self.about, self.binds, self.sources, self.made_from = about, binds, sources, made_from
 
 
 @dataclass(frozen=True)

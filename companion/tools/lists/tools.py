@@ -34,7 +34,8 @@ class ListTools(Toolset):
         found = {text: _meant(text, self._on(list)) or _meant(text, self._items.open()) for text in items}
         for text, meant in found.items():
             if len(meant) > 1:
-                raise QuestionError(f"“{escape(text)}” could be {_named(meant)}. Which item?", about="items")
+                question = f"“{escape(text)}” could be {_named(meant)}. Which item?"
+                raise QuestionError(question, about="items", made_from=_requests(meant))
         missing = escape(", ".join(text for text, meant in found.items() if not meant))
         if not (gone := [meant[0] for meant in found.values() if meant]):
             raise ToolError(f"Not on any list, so nothing was taken off: {missing}")

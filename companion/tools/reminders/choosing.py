@@ -33,6 +33,11 @@ def listed(reminders: Sequence[Reminder], now: datetime) -> str:
     return "\n".join(lines) or _NONE
 
 
+def requests(reminders: Sequence[Reminder]) -> list[int]:
+    """What a text that shows these is made from."""
+    return [reminder.asked_in for reminder in reminders]
+
+
 class Chooser:
     def __init__(self, book: Reminders, encoder: Encoder, clock: Clock) -> None:
         self._book, self._encoder, self._clock = book, encoder, clock
@@ -56,20 +61,22 @@ class Chooser:
             cosines = self._encoder.embed([_name(one) for one in pending]) @ self._encoder.embed([words], query=True)[0]
             nearest = pending[int(cosines.argmax())]
             question = f"No reminder quite fits that. Shall I {verb} this one? {described(nearest)}"
-            raise QuestionError(question, about="which", binds={"reminder": nearest.id})
+            raise QuestionError(question, about="which", binds={"reminder": nearest.id}, made_from=[nearest.asked_in])
         meant = [one for one in meant if days and one.schedule.first_within(*days)] or meant
         store = self._book.store
         if self._clock.now().timestamp() - store.mark(_LATEST_AT) < _JUST_SPOKEN_OF.total_seconds() and not words:
             meant = [one for one in meant if one.id == store.mark(_LATEST)] or meant
         if len(meant) > 1:
-            raise QuestionError(f"{listed(meant, request.at)}\n\nWhich one shall I {verb}?", about="which")
+            question = f"{listed(meant, request.at)}\n\nWhich one shall I {verb}?"
+            raise QuestionError(question, about="which", made_from=requests(meant))
         return meant[0]
 
     def several(self, words: str, request: Request) -> list[Reminder]:
         if not (pending := self._book.pending()):
             raise ToolError(f"{_NONE} There is nothing to cancel.")
         if not (meant := self._matching(words, pending)):
-            raise ToolError(f"No reminder fits that, so nothing was cancelled.\n\n{listed(pending, request.at)}")
+            reason = f"No reminder fits that, so nothing was cancelled.\n\n{listed(pending, request.at)}"
+            raise ToolError(reason, made_from=requests(pending))
         return meant
 
     def _matching(self, words: str, pending: list[Reminder]) -> list[Reminder]:

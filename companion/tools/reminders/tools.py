@@ -11,7 +11,7 @@ from companion.events import Events, PlansChanged
 from companion.memory.dates import spoken_with_weekday
 from companion.model.models import Models
 from companion.tools.reminders.book import SNOOZE, Reminder, Reminders
-from companion.tools.reminders.choosing import Chooser, described, listed
+from companion.tools.reminders.choosing import Chooser, described, listed, requests
 from companion.tools.reminders.reading import Reading, TimeReader
 from companion.tools.reminders.schedule import UnclearError, days_meant, settle
 from companion.tools.reminders.series import Schedule, spoken_moment
@@ -45,9 +45,9 @@ class ReminderTools(Toolset):
         pending, now = self._book.pending(), self._clock.now()
         if pending and (days := self._days(when, request)):
             if then := [one for one in pending if one.schedule.first_within(*days)]:
-                return Result(listed(then, now), made_from=_requests(then))
-            return Result(f"None is due then. You have:\n\n{listed(pending, now)}", made_from=_requests(pending))
-        return Result(listed(pending, now), made_from=_requests(pending))
+                return Result(listed(then, now), made_from=requests(then))
+            return Result(f"None is due then. You have:\n\n{listed(pending, now)}", made_from=requests(pending))
+        return Result(listed(pending, now), made_from=requests(pending))
 
     @tool("changes")
     def move_reminder(self, request: Request, which: Quote, to: When) -> Result:
@@ -84,13 +84,14 @@ class ReminderTools(Toolset):
             raise QuestionError("Which day shall I skip?", about="when")
         old = self._chooser.one(which, request, "skip", days)
         if not (skipped := old.schedule.first_within(*days) if days else old.due):
-            raise ToolError(f"That one is not due then, so nothing was skipped: {described(old)}")
+            raise ToolError(
+                f"That one is not due then, so nothing was skipped: {described(old)}", made_from=[old.asked_in]
+            )
         span = days or (skipped.date(), skipped.date())
         named = " to ".join(map(spoken_with_weekday, dict.fromkeys(span)))
         result = self._change(f"Skipping {named}. Next is", lambda: self._skip(old, days))
-        return (
-            result if result.receipt else replace(result, receipt=f"Cancelled, as that was its last: {described(old)}")
-        )
+        receipt = result.receipt or f"Cancelled, as that was its last: {described(old)}"
+        return replace(result, receipt=receipt, made_from=[old.asked_in])
 
     @tool("changes")
     def cancel_reminder(self, request: Request, which: Quote) -> Result:
@@ -139,7 +140,7 @@ class ReminderTools(Toolset):
             self._chooser.note(changed)
         self._events.emit(PlansChanged())
         undo = {str(n): before.get(n) for n in before.keys() | after.keys() if before.get(n) != after.get(n)}
-        return Result("\n\n".join(f"{lead} {described(one)}" for one in changed), undo, made_from=_requests(changed))
+        return Result("\n\n".join(f"{lead} {described(one)}" for one in changed), undo, made_from=requests(changed))
 
     def _days(self, when: str, request: Request) -> tuple[date, date] | None:
         return days_meant(self._times.read(when, request).timing, request.at) if when else None
@@ -160,10 +161,6 @@ def _confirm(reading: Reading, request: Request, question: str, about: str, bind
 
 def _when(schedule: Schedule) -> str:
     return ", then ".join(filter(None, (spoken_moment(schedule.due), schedule.repeats)))
-
-
-def _requests(reminders: list[Reminder]) -> list[int]:
-    return [reminder.asked_in for reminder in reminders]
 
 
 def _moved(old: Reminder, change: Timing, now: datetime) -> Schedule:
