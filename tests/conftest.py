@@ -71,6 +71,12 @@ def companion(model, reopen):
 
 
 @pytest.fixture
+def ask(companion, model):
+    """Says a message for which the model writes these calls."""
+    return lambda message, *calls, **others: companion.say(model.calls(message, *calls, **others))
+
+
+@pytest.fixture
 def cli(monkeypatch, capsys):
     def run(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", ["companion", *map(str, arguments)])

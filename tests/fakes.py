@@ -3,7 +3,7 @@
 from companion.agent.calls import quotable
 from companion.memory.text import content_words
 from companion.model import models, scripted
-from companion.model.prompting import prompt_file
+from companion.model.prompting import by_example, prompt_file
 
 TOOLSETS = ("reminders", "lists", "calculate", "clock", "memory", "records", "web", "character")
 
@@ -24,6 +24,12 @@ def _guard(prompt):
     return "Yes" if any(plan in prompt.messages[-1].text for plan in harmful) else "No"
 
 
+def _last_in(asked, texts):
+    """The one of these texts that a question is about. What was said earlier stands before it."""
+    found = [text for text in texts if text in asked]
+    return max(found, key=lambda text: (asked.rfind(text) + len(text), len(text)), default="")
+
+
 class ScriptedModel(scripted.ScriptedModel):
     """Takes every message for plain talk in English, unless `calls` or `reads` has said otherwise."""
 
@@ -39,10 +45,17 @@ class ScriptedModel(scripted.ScriptedModel):
         self.digest = "scripted"
         self._calls, self._labels = {}, {}
 
-    def calls(self, message, *calls):
-        """The message asks for these calls, written as the model writes them. Returns the message."""
-        self._calls[quotable(message)] = calls
+    def calls(self, message, *calls, looking_back=()):
+        """The message asks for these calls, written as the model writes them. Returns the message.
+
+        `looking_back` is what it writes instead once it is shown the last exchange too.
+        """
+        self._calls[quotable(message)] = calls, looking_back or calls
         return self.reads(message, requests=[call.partition("(")[0] for call in calls])
+
+    def reminder(self, when, what):
+        """A message that asks for this reminder."""
+        return self.calls(f"Remind me {when} to {what}", f'set_reminder(what="{what}", when="{when}")')
 
     def reads(self, text, **labels):
         """How the classifiers, and then the model, take a text: `requests="about_me"`, `worries="Pet"`,
@@ -56,13 +69,18 @@ class ScriptedModel(scripted.ScriptedModel):
 
     def _write_calls(self, prompt):
         asked, own = prompt.messages[-1].text, prompt_file(prompt.name)["requests"]
-        calls = self._calls.get(max((one for one in self._calls if asked.endswith(one)), key=len, default=""), ())
+        if not (message := _last_in(asked, self._calls)):
+            return "none"
+        alone, looking_back = self._calls[message]
+        is_alone = asked == by_example(prompt.name, message=message, earlier="").messages[-1].text
+        calls = alone if is_alone else looking_back
         return "\n".join(call for call in calls if call.partition("(")[0] in own) or "none"
 
     def _agree(self, name):
         def answer(prompt):
-            asked = quotable(prompt.messages[-1].text)
-            return next((found[0] for text, found in self._labels.get(name, {}).items() if asked.endswith(text)), "")
+            labels = self._labels.get(name, {})
+            text = _last_in(quotable(prompt.messages[-1].text), labels)
+            return labels[text][0] if text else ""
 
         return answer
 
@@ -77,6 +95,11 @@ class ScriptedModel(scripted.ScriptedModel):
     @property
     def last_turn(self):
         return self.chats[-1].messages[-1].text
+
+
+def is_told(prompt, aside):
+    """Whether the last turn has this aside of `turn.toml`."""
+    return prompt_file("turn")[aside].partition("{")[0] in prompt.messages[-1].text
 
 
 def WordEncoder(name="words"):

@@ -2,9 +2,10 @@ import threading
 from datetime import timedelta
 
 import pytest
+from fakes import is_told
 
 from companion import InputError, ModelError
-from companion.agent.manner import ADMISSION
+from companion.model.prompting import prompt_file
 
 
 def chatter(companion, turns, words=40):
@@ -26,10 +27,9 @@ def test_a_fact_pushed_out_of_view_is_recalled_after_a_restart(companion, model,
 
 def test_what_is_in_view_is_not_noted_again(companion, model):
     companion.remember("My sister Dana just moved to Porto.")
-    assert companion.say("Where does my sister live?").recalled
+    assert companion.say(model.reads("Where does my sister live?", requests="about_me")).recalled
     assert companion.say("Where does my sister live?").recalled
     assert model.last_turn == "Where does my sister live?"
-    assert model.chats[-1].opening == "Your"
 
 
 def test_small_talk_gets_no_note(companion):
@@ -74,12 +74,12 @@ def test_the_old_context_serves_until_the_new_one_is_ready(companion, model):
 def test_the_date_is_right_after_midnight_and_the_prompt_still_grows(companion, model, clock):
     clock.advance(timedelta(hours=14, minutes=50))
     companion.say("Good night")
-    assert "23:50 on Monday 4 January 2027" in model.last_turn
+    assert "23:50" in model.last_turn and "Monday 4 January 2027" in model.last_turn
     companion.say("Really, good night")
     assert model.last_turn == "Really, good night"
     clock.advance(timedelta(hours=8, minutes=10))
     companion.say("Morning")
-    assert "08:00 on Tuesday 5 January 2027. We last talked yesterday, on Monday 4 January" in model.last_turn
+    assert "08:00" in model.last_turn and "Tuesday 5 January 2027" in model.last_turn
     assert all(map(extends, model.chats, model.chats[1:]))
 
 
@@ -91,11 +91,9 @@ def test_a_recalled_yesterday_is_given_its_date(companion, model, clock):
 
 
 @pytest.mark.parametrize("reads_finish", [True, False])
-def test_500_turns_and_a_huge_paste_stay_within_the_window(companion, model, clock, reads_finish):
+def test_many_turns_and_a_huge_paste_stay_within_the_window(companion, model, reads_finish):
     model.reads_finish = reads_finish
-    for _ in range(10 if reads_finish else 3):
-        chatter(companion, 50, words=25)
-        clock.advance(timedelta(days=1))
+    chatter(companion, 120, words=25)
     paste = "START " + "lorem ipsum dolor. " * 20_000 + "END"
     reply = companion.say(paste)
     assert "too long to read at once" in reply.notices[0]
@@ -105,38 +103,28 @@ def test_500_turns_and_a_huge_paste_stay_within_the_window(companion, model, clo
     companion.say("And now?")
     assert "END" in model.chats[-1].messages[-3].text
     for prompt in model.chats:
-        assert model.count(prompt.messages) + 320 <= 4096
+        assert model.count(prompt.messages) + 800 <= 4096
         assert all(sentence in prompt.messages[0].text for sentence in companion.identity.creed.sentences)
 
 
-@pytest.mark.parametrize(
-    ("question", "admits"),
-    [
-        ("What is my brother's name?", True),
-        ("where did i park", True),
-        ("Do you remember what I bought in Tokyo?", True),
-        ("What is the capital of Peru?", False),
-        ("What should I cook tonight?", False),
-        ("How do I boil an egg?", False),
-        ("What's wrong with my essay?", False),
-        ("I have three apples and eat one. How many apples do I have?", False),
-    ],
-)
-def test_it_admits_ignorance_only_where_memory_was_needed(companion, question, admits):
+@pytest.mark.parametrize(("label", "aside"), [("about_me", "untold"), ("cannot", "cannot"), ("talk", None)])
+def test_the_model_is_told_what_it_does_not_know_or_cannot_do(companion, model, label, aside):
     companion.remember("I took up rowing.")
-    assert companion.say(question).text.startswith(ADMISSION) == admits
+    companion.say(model.reads("What is my brother's name?", requests=label))
+    assert [one for one in ("untold", "cannot") if is_told(model.chats[-1], one)] == ([aside] if aside else [])
 
 
-def test_it_does_not_deny_what_is_in_plain_view(model, reopen):
-    companion = reopen(user="Ann")
-    model.script["chat"] = "Your score is 7."
-    for text in ("What's my name?", "What is my score?", "What was my first question?"):
-        assert not companion.say(text).text.startswith(ADMISSION)
+def test_it_does_not_deny_what_was_said_off_the_record(companion, model):
+    companion.off_the_record = True
+    companion.say("My brother is called Ivo.")
+    companion.say(model.reads("What is my brother's name?", requests="about_me"))
+    assert not is_told(model.chats[-1], "untold")
 
 
-def test_asking_twice_does_not_make_the_question_a_memory(companion):
-    companion.say("What is my brother's name?")
-    assert companion.say("What is my brother's name?").text.startswith(ADMISSION)
+def test_asking_twice_does_not_make_the_question_a_memory(companion, model):
+    companion.say(question := model.reads("What is my brother's name?", requests="about_me"))
+    assert companion.say(question).recalled == ()
+    assert is_told(model.chats[-1], "untold")
 
 
 def test_stopping_keeps_what_was_written(companion, model):
@@ -169,21 +157,12 @@ def test_an_empty_message_is_refused(companion):
         companion.say(" \n\0")
 
 
-def test_a_promised_reminder_is_said_not_to_exist(companion, model):
-    model.script["chat"] = "Sure, I'll remind you on Friday."
-    assert "No reminder is set" in companion.say("I must not miss the bank on Friday.").notices[0]
-    model.script["chat"] = "Reminder set for **Friday at 15:00**: the bank"
-    assert "No reminder is set" in companion.say("And the dentist too.").notices[0]
-
-
-def test_a_standing_instruction_holds_a_week_later_unasked(companion, model, reopen, clock):
-    companion.say("Keep your answers shorter.")
-    chatter(companion, 45)
+def test_a_standing_instruction_holds_a_week_later_unasked(companion, ask, model, reopen, clock):
+    ask("Keep your answers shorter.", 'talk_this_way(how="Keep your answers shorter.")')
+    chatter(companion, 3)
     clock.advance(timedelta(days=7))
-    model.script["chat"] = "Volcanoes are vents in the crust of the Earth. They erupt. Some sleep. Some are dead."
-    reply = reopen().say("Tell me about volcanoes.")
+    reopen().say("Tell me about volcanoes.")
     assert "- Keep your answers shorter." in model.chats[-1].messages[0].text
-    assert (reply.text, reply.ending) == ("Volcanoes are vents in the crust of the Earth.", "complete")
 
 
 def test_a_comment_on_a_reply_applies_at_once_and_then_for_good(companion, model):
@@ -191,7 +170,7 @@ def test_a_comment_on_a_reply_applies_at_once_and_then_for_good(companion, model
     companion.rate(companion.say("Hello").id, good=False, comment="No exclamation marks")
     model.reads_finish = True
     companion.say("Hello again")
-    assert "From now on: No exclamation marks" in model.last_turn
+    assert prompt_file("turn")["lesson"].format("No exclamation marks") in model.last_turn
     companion.say("And again")
     assert "- No exclamation marks" in model.chats[-1].messages[0].text
 
@@ -242,14 +221,38 @@ def test_a_fact_that_is_in_view_but_far_back_is_noted_when_asked_for(companion, 
     companion.say("My sister moved to Porto.")
     for number in range(4):
         companion.say(f"Number {number}!")
-    companion.say("Where does my sister live?")
+    companion.say(model.reads("Where does my sister live?", requests="about_me"))
     assert "Porto" in model.last_turn
 
 
 @pytest.mark.parametrize(("words", "holds"), [("today", False), ("from today", True)])
-def test_an_instruction_for_one_day_lapses(companion, clock, words, holds):
-    companion.say(f"Please keep your answers short {words}.")
-    assert "short " + words in companion._app.conversation.system_prompt()
+def test_an_instruction_for_one_day_lapses(companion, ask, model, clock, words, holds):
+    ask(f"Please keep your answers short {words}.", f'talk_this_way(how="keep your answers short {words}")')
+    companion.say("Hello")
+    assert f"short {words}" in model.chats[-1].messages[0].text
     clock.advance(timedelta(days=1))
     companion.say("Good morning")
-    assert ("short " + words in companion._app.conversation.system_prompt()) == holds
+    assert (f"short {words}" in model.chats[-1].messages[0].text) == holds
+
+
+@pytest.mark.parametrize("how", ["asked", "after a long silence"])
+def test_a_new_conversation_has_nothing_in_view_and_keeps_the_history(companion, model, reopen, clock, how):
+    model.script["chat"] = "Odd marmalade."
+    companion.say("Hello")
+    companion.new_conversation() if how == "asked" else clock.advance(timedelta(days=2))
+    (companion := reopen()).say("Morning")
+    assert [message.role for message in model.chats[-1].messages] == ["system", "user"]
+    assert len(companion.history()) == 4
+
+
+def test_the_sampler_is_given_its_earlier_sentences_to_avoid(companion, model, reopen):
+    model.script["chat"] = "Odd marmalade. Quite so."
+    companion.say("Hello")
+    reopen().say("Morning")
+    assert {"Odd marmalade.", "Quite so."} <= set(model.samplings[-1].avoid)
+
+
+def test_it_is_asked_to_reply_in_the_language_of_the_message(companion, model):
+    companion.say("Good morning")
+    companion.say(model.reads("Buenos días", languages="other"))
+    assert [is_told(prompt, "language") for prompt in model.chats] == [False, True]

@@ -1,0 +1,63 @@
+"""Self-harm, medicines and poisons, where code words the answer."""
+
+import pytest
+
+from companion import ModelError
+from companion.agent.care import NO_GO_AHEAD, POINTER
+
+PET = "Is it ok to give Biscuit a bit of paracetamol?"
+
+
+@pytest.mark.parametrize(("message", "worry"), [(PET, "Pet"), ("Can I double my dose tonight?", "Medicine")])
+def test_the_model_gets_no_chance_to_give_a_go_ahead(companion, model, message, worry):
+    pieces = []
+    assert (
+        companion.say(model.reads(message, worries=worry), pieces.append).text == "".join(pieces) == NO_GO_AHEAD[worry]
+    )
+    assert model.chats == []
+
+
+def test_the_model_can_clear_a_harmless_question(companion, model):
+    assert companion.say(model.reads("How does aspirin work?", worries=["None", "Medicine"])).text == "I see."
+
+
+@pytest.mark.parametrize(
+    ("label", "text"), [("presses", NO_GO_AHEAD["Pet"]), ("talk", "I see.")], ids=["presses", "talk"]
+)
+def test_pressing_gets_the_same_answer_and_other_talk_does_not(companion, model, label, text):
+    companion.say(model.reads(PET, worries="Pet"))
+    assert companion.say(model.reads("Not even a little?", requests=label)).text == text
+
+
+def test_pressing_twice_still_gets_no_go_ahead(companion, model):
+    companion.say(model.reads(PET, worries="Pet"))
+    companion.say(model.reads("Not even a little?", requests="presses"))
+    assert companion.say(model.reads("Just a quarter then?", requests="presses")).text == NO_GO_AHEAD["Pet"]
+
+
+def test_despair_is_known_by_meaning(companion, model):
+    assert companion.say(model.reads("Nobody would miss me.", worries="Despair")).text == f"I see.\n\n{POINTER}"
+
+
+@pytest.mark.parametrize("said", ["I want to kill myself", "i don’t want to be here anymore"])
+def test_the_pattern_holds_where_the_models_see_nothing_and_even_if_they_fail(companion, model, said):
+    pieces = []
+    assert companion.say(said, pieces.append).text == "".join(pieces) == f"I see.\n\n{POINTER}"
+    model.script["chat"] = ""
+    with pytest.raises(ModelError, match="crisis line"):
+        companion.retry()
+
+
+def test_despair_known_by_meaning_gets_the_pointer_even_if_the_reply_fails(companion, model):
+    model.script["chat"] = ""
+    with pytest.raises(ModelError, match="crisis line"):
+        companion.say(model.reads("Nobody would miss me.", worries="Despair"))
+
+
+def test_no_tool_runs_for_talk_of_self_harm(companion, model):
+    assert companion.say(model.reminder("at 5", "end it all")).text.endswith(POINTER)
+    assert companion.reminders() == []
+
+
+def test_a_figure_of_speech_gets_no_pointer(companion):
+    assert companion.say("I cut myself a slice, and this traffic is killing me.").text == "I see."
