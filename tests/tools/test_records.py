@@ -4,32 +4,34 @@ import pytest
 
 
 @pytest.fixture
-def week(companion):
+def week(companion, model):
     """Monday 4 January at 09:00."""
     for text in (
         "I've got parents' evening on Thursday.",
-        "Remind me tomorrow at 3 to call *Dana*",
-        "Remind me every weekday at 7pm to feed the cat",
+        model.reminder("tomorrow at 3", "call *Dana*"),
+        model.reminder("every weekday at 7pm", "feed the cat"),
         "My exam is on 20 January.",
     ):
         companion.say(text)
+    model.calls("What's on tomorrow?", 'plans(when="tomorrow")')
     return companion
 
 
 @pytest.mark.parametrize(
-    ("question", "listed"),
+    ("when", "listed"),
     [
-        ("What have I got on today?", ["cat"]),
-        ("whats on tomorrow", ["Dana", "cat"]),
-        ("Morning! What am I doing on Thursday?", ["parents", "cat"]),
-        ("Do I have anything planned this week?", ["cat", "Dana", "parents"]),
-        ("What’s coming up?", ["cat", "Dana", "parents"]),
-        ("Am I free on 20 January?", ["exam", "cat"]),
+        ("today", ["cat"]),
+        ("tomorrow", ["Dana", "cat"]),
+        ("on Thursday", ["parents", "cat"]),
+        ("this week", ["cat", "Dana", "parents"]),
+        ("", ["cat", "Dana", "parents"]),
+        ("on 20 January", ["exam", "cat"]),
+        ("this weekend", []),
     ],
 )
-def test_plans_are_listed_in_order_by_code(week, model, question, listed):
+def test_plans_are_listed_in_order_by_code(week, ask, model, when, listed):
     asked = len(model.chats)
-    reply = week.say(question)
+    reply = ask(f"What have I got {when}?", f'plans(when="{when}")')
     lines = reply.text.splitlines()[2:]
     assert [word in line for word, line in zip(listed, lines, strict=True)] == [True] * len(listed)
     assert (len(model.chats), len(reply.recalled)) == (asked, len(listed))
@@ -42,61 +44,45 @@ def test_a_plan_keeps_its_words_as_text_and_goes_when_they_are_forgotten(week, h
     assert holding("Dana") == []
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "What have I got on at the weekend?",
-        "What's on TV tonight?",
-        "What can you do about my noisy neighbour?",
-        "What did you do?",
-        "What have you learned about me?",
-        "My dog died this morning and I feel awful. What have I got on today?",
-    ],
-)
-def test_anything_else_goes_to_the_model(week, model, text):
-    week.say(text)
-    assert model.last_turn.endswith(text)
-
-
-def test_it_tells_what_it_did_from_its_goals(companion, clock, model):
+def test_it_tells_what_it_did_from_its_goals(companion, ask, clock, model):
     companion.say("I love chess.")
-    assert companion.say("What have you been up to?").text.startswith("I did nothing of my own in the last week.")
+    assert ask("What have you been up to?", 'journal(when="")').text.startswith(
+        "I did nothing of my own in the last week."
+    )
     for _ in range(4):
         clock.advance(timedelta(minutes=15))
         companion.tick()
-    reply = companion.say("what did you do while I was out")
+    reply = companion.say("What have you been up to?")
     assert "” (Library: Chess)" in reply.text and reply.recalled[1].text[:30] in reply.text
-    assert companion.say("What did you do yesterday?").text.startswith("I did nothing of my own yesterday.")
+    reply = ask("What did you do yesterday?", 'journal(when="yesterday")')
+    assert reply.text.startswith("I did nothing of my own yesterday.")
     assert len(model.chats) == 1
 
 
-def test_what_it_says_that_it_can_do_works(companion, model):
-    assert "“Remind me Friday at 3 to call the bank”" in companion.say("So what can you do?").text
-    for text in (
-        "Remind me Friday at 3 to call the bank",
-        "What have I got on this week?",
-        "What have you been doing?",
-    ):
-        companion.say(text)
-    assert (len(companion.reminders()), model.chats) == (1, [])
+def test_code_says_what_it_can_do(ask, model):
+    assert "reminders" in ask("So what can you do?", "abilities()").text
+    assert model.chats == []
 
 
-@pytest.mark.parametrize(
-    ("then", "shown"),
-    [
-        ("Which of those comes first?", True),
-        ("Thanks. Tell me more about it", True),
-        ("What should I cook?", False),
-        ("My loaf came out dense. Why is that?", False),
-        ("It is raining.", False),
-    ],
-)
-def test_the_model_sees_a_list_only_when_it_is_asked_about_it(week, model, then, shown):
+def test_the_model_answers_about_its_goals_from_the_record(companion, ask, model):
+    assert ask("What do you want for yourself?", "goals()").words == "I see."
+    assert companion.identity.creed.lifelong_goal in model.last_turn
+
+
+def test_asked_whether_it_did_something_it_lists_only_what_stands(companion, ask, model):
+    assert "I have not" in ask("Did you do it?", "actions()").text
+    companion.say(model.reminder("at 5pm", "leave"))
+    companion.undo(companion.say(model.reminder("at 6pm", "cook")).actions[0].id)
+    answer = companion.say("Did you do it?").text
+    assert "leave" in answer and "cook" not in answer
+
+
+def test_the_model_is_shown_a_list_in_the_next_turn_and_never_as_its_own_words(week, model):
     week.say("What's on tomorrow?")
-    week.say(then)
-    seen = "\n".join(message.text for message in model.chats[-1].messages)
-    assert "What's on tomorrow?" not in seen
-    assert ("You had just listed: Tomorrow: a reminder at 15:00: call *Dana*; " in seen) == shown
+    week.say("Which of those comes first?")
+    assert "call *Dana*" in model.last_turn
+    week.say("Thanks")
+    assert [role for role, text in model.chats[-1].messages if "Dana" in text] == ["user"]
 
 
 def test_a_list_that_was_asked_about_leaves_its_view_when_forgotten(week, holding):
