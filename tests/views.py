@@ -17,6 +17,7 @@ def public_view(c):
         "history": table(c.history(1000), "id text status"),
         "beliefs": table(c.beliefs(), "kind quote memory_id superseded_by"),
         "reminders": table(c.reminders(), "text due repeats"),
+        "lists": c.lists(),
         "inbox": table(c.inbox(), "text at"),
         "sites": [c.allowed_sites(), table(c.watches(), "url minutes")],
         "skills": table(c.skills(), "name trusted passes"),

@@ -18,18 +18,22 @@ from fakes import ScriptedModel, WordEncoder, stand_in
 from views import public_view
 
 from companion import Companion, ManualClock
+from companion.config import change_setting
 
 folder = Path(__file__).with_name(version("desk-companion"))
 folder.mkdir()
 stand_in(model := ScriptedModel(), WordEncoder(), setattr)
 clock = ManualClock(datetime(2027, 1, 4, 9, 0, tzinfo=ZoneInfo("Europe/Lisbon")))
-with Companion.open(home := folder / "home", model="smollm2-1.7b", clock=clock, user="Ann") as c:
+change_setting(home := folder / "home", "chat.trace", True)
+with Companion.open(home, model="smollm2-1.7b", clock=clock, user="Ann") as c:
     for text in ("I work at Acme.", "I love chess.", "I'm so stressed.", "My secret is zuleika.", "我喜欢喝茶 🍵"):
         reply = c.say(text)
     c.rate(reply.id, False, "Keep your answers shorter")
-    c.say("Remind me every Monday at 9am to water the ferns")
-    c.say("Remind me in 5 minutes to stretch")
-    c.say("Watch http://home.localhost/library every day")
+    c.say(model.reminder("every Monday at 9am", "water the ferns"))
+    c.say(model.reminder("in 5 minutes", "stretch"))
+    url = "http://home.localhost/library"
+    c.say(model.calls(f"Watch {url} every day", f'watch_page(url="{url}", every="every day")'))
+    c.say(model.calls("Put eggs on the shopping list", 'add_items(list="shopping", items=["eggs"])'))
     c.pin(c.correct(c.remember("I took up running."), "I took up rowing."))
     c.allow_site("example.org")
     with c.browser() as browser:
