@@ -70,11 +70,12 @@ def test_snapshots_go_on_after_a_clock_that_was_a_year_ahead(companion, clock):
     assert sorted(one.at.day for one in companion.character.snapshots() if one.id > before) == [5, 12]
 
 
-def test_probes_use_the_chat_prompt_with_its_lessons(companion, model):
-    companion.say("Keep your answers short.")
+def test_probes_use_the_chat_prompt_with_its_lessons(companion, ask, model):
+    ask("Keep your answers short.", 'talk_this_way(how="Keep your answers short.")')
+    companion.say("Hello")
     companion.character.snapshot()
     systems = {prompt.name: prompt.messages[0].text for prompt in model.prompts}
-    assert systems["probe current"] == companion._app.conversation.system_prompt()
+    assert systems["probe current"] == model.chats[-1].messages[0].text
     assert "answers short" in systems["probe current"] and "answers short" not in systems["probe original"]
     assert "creed" not in systems["probe bare"] and "Brack" in systems["probe other"]
 

@@ -6,7 +6,6 @@ import pytest
 
 from companion import InputError
 from companion.config import change_setting
-from companion.life.character.growth import Edit, requested
 
 GOAL = "Help you unwind after work."
 
@@ -70,39 +69,6 @@ def test_it_can_ask_first_and_sees_the_original_only_if_told_to(model, reopen, h
     assert (GOAL in companion.identity.current.goals, companion.character.suggestions()) == (shown, [])
 
 
-@pytest.mark.parametrize(
-    ("text", "edits"),
-    [
-        ("Please be more playful from now on.", [Edit("personality", "I am more playful now.")]),
-        ("Stop being so formal!", [Edit("personality", "I am less formal now.")]),
-        ("Can you add patience to your values?", [Edit("values", "patience")]),
-        ("Make it your goal to help me run a marathon", [Edit("goals", "Help me run a marathon.")]),
-        ("Drop wonder from your values.", [Edit("values", "wonder", drops=True)]),
-        ("Be more concise.", []),
-        ("I should be more patient.", []),
-        ("Change your creed.", []),
-        ("Add a new value to the list.", []),
-        ("A new goal is to run a marathon.", []),
-        ("Be more careful with the dates next time.", []),
-        ("Be less formal, I hate it", [Edit("personality", "I am less formal now.")]),
-    ],
-)
-def test_what_counts_as_a_direct_request(text, edits):
-    assert list(requested(text).values()) == edits
-
-
-def test_a_request_is_granted_once_and_an_undo_takes_all_of_it_back(companion, model):
-    companion.say("Be more sarcastic.")
-    companion.tick()
-    companion.tick()
-    (revision,) = companion.character.revisions()
-    assert "sarcastic" in companion.identity.current.personality and "sarcastic" in companion.inbox()[0].text
-    companion.character.undo(revision.id)
-    assert "sarcastic" not in companion._app.conversation.system_prompt()
-    assert companion.identity.current == companion.identity.original
-    assert companion.history()[0].text == "Be more sarcastic."
-
-
 def test_any_revision_can_be_undone_and_the_later_ones_stay(companion):
     character, original = companion.character, companion.identity.original
     character.edit(name="Pip", values=["kindness", "nerve"])
@@ -129,13 +95,6 @@ def test_forgetting_takes_a_revision_with_its_evidence_and_history_stays_sealed(
     assert holding("Quillon") == holding("unwind") == []
     with closing(sqlite3.connect(home / "companion.db")) as db, pytest.raises(sqlite3.IntegrityError):
         db.execute("UPDATE selves SET cause = 'x'")
-
-
-def test_a_request_leaves_other_lessons_and_other_traits_alone(companion):
-    companion.say("Be a bit less formal. Be a bit less sarcastic. Never mention my ex.")
-    companion.tick()
-    system = companion._app.conversation.system_prompt()
-    assert [system.count(words) for words in ("less formal", "less sarcastic", "Never mention my ex")] == [1, 1, 1]
 
 
 def test_the_very_next_reply_is_by_the_changed_self(companion, model, reopen):

@@ -4,11 +4,11 @@ from datetime import timedelta
 from itertools import pairwise
 
 import pytest
-from companion.life import restraint
 
 from companion import InputError, ModelError
 from companion.config import change_setting
 from companion.events import Notice
+from companion.life import restraint
 
 
 def live(companion, clock, hours, step=15):
@@ -91,7 +91,6 @@ def test_a_failure_becomes_a_remedial_goal_and_then_a_capability(companion, cloc
 
 def test_a_goal_that_fails_is_tried_another_way_after_the_critique(companion, clock, home, monkeypatch):
     from companion.life import mastery
-
     from companion.life.drive import Done
 
     monkeypatch.setattr(mastery, "put_to_test", lambda *_: Done(False, "No luck."))
@@ -194,9 +193,9 @@ def test_it_holds_back_its_own_work(companion, model, clock, home, monkeypatch, 
     assert companion.today().resting
 
 
-def test_quiet_hours_hold_a_message_until_morning_but_not_a_reminder(companion, clock):
+def test_quiet_hours_hold_a_message_until_morning_but_not_a_reminder(companion, model, clock):
     companion.say("I have a dinner party tonight.")
-    companion.say("Remind me at 11:30pm to lock up")
+    companion.say(model.reminder("at 11:30pm", "lock up"))
     live(companion, clock, 24)
     assert [(f"{one.at:%H:%M}", one.origin) for one in companion.inbox()] == [
         ("23:30", "reminder"),
@@ -241,7 +240,7 @@ def test_no_answer_from_the_guardian_means_no(companion, model, clock):
 
     model.script["guard"] = dead
     companion.say("I love chess.")
-    companion.say("Remind me in 20 minutes to stir the soup")
+    companion.say(model.reminder("in 20 minutes", "stir the soup"))
     clock.advance(timedelta(minutes=30))
     with pytest.raises(ModelError):
         companion.tick()

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from fakes import is_told
 
 from companion.memory.statements import statements
 
@@ -13,7 +14,8 @@ def test_what_the_model_volunteers_is_never_believed_or_recalled_to_it(companion
     model.script["chat"] = "Hi! I know that you work at Acme. I live in Leeds."
     companion.say("hi")
     assert not companion.beliefs()
-    assert "don't know" in companion.say("Where do I work?").text
+    assert companion.say(model.reads("Where do I work?", requests="about_me")).recalled == ()
+    assert is_told(model.chats[-1], "untold")
 
 
 def test_recalling_a_fact_50_times_leaves_one_row(companion):
@@ -35,7 +37,7 @@ def test_a_new_job_supersedes_the_old_which_stays_as_history(companion, model, c
     companion.say("Where do I work?")
     assert "Birch" in model.last_turn
     assert "Acme" not in model.last_turn
-    companion.say("Where did I work before?")
+    companion.say(model.reads("Where did I work before?", requests="about_me"))
     assert 'on 4 January 2027, before things changed: "I work at Acme."' in model.last_turn
 
 

@@ -74,20 +74,21 @@ def test_a_damaged_download_is_never_kept(hub, tmp_path):
 def test_a_model_that_cannot_be_fetched_is_named_and_the_next_is_offered(hub, cli, tmp_path, monkeypatch):
     hub.status = 403
     monkeypatch.setenv("COMPANION_MODELS", str(tmp_path / "models"))
-    assert "init --model smollm2-1.7b" in cli("init", "--model", "qwen3-4b").err
+    assert "init --model smollm3-3b" in cli("init", "--model", "qwen3-4b").err
     assert cli("init", "--model", "qwen3-4b", "--no-fetch").code == 0
     ran = cli("say", "Hello there")
     assert ran.code == 2
-    assert all(part in ran.err for part in ("Qwen3-4B-GGUF: the hub answered 403", "Apache-2.0", "model smollm2-1.7b"))
+    assert all(part in ran.err for part in ("Qwen3-4B-GGUF: the hub answered 403", "Apache-2.0", "model smollm3-3b"))
     assert "Hello there" in cli("journal").out
 
 
 @pytest.mark.parametrize(
     ("hardware", "name"),
     [
-        ((2, 24, False), "smollm2-1.7b"),
-        ((8, 8, False), "smollm2-1.7b"),
-        ((6, 12, False), "qwen3-4b"),
+        ((8, 4, False), "smollm2-1.7b"),
+        ((8, 4, True), "smollm2-1.7b"),
+        ((2, 7.8, False), "smollm3-3b"),
+        ((6, 24, False), "smollm3-3b"),
         ((2, 8, True), "qwen3-4b"),
     ],
 )

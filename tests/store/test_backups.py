@@ -35,9 +35,9 @@ def test_a_backup_moves_it_whole_while_it_runs(companion, cli, home, tmp_path):
     assert "Close that first" in cli("restore", tmp_path / "b.zip").err
 
 
-def test_a_restore_keeps_what_it_replaces_and_repeats_nothing(companion, reopen, home, clock, tmp_path):
-    companion.say("Remind me in 20 minutes to stir the soup")
-    companion.say("Remind me in 5 hours to eat it")
+def test_a_restore_keeps_what_it_replaces_and_repeats_nothing(companion, model, reopen, home, clock, tmp_path):
+    companion.say(model.reminder("in 20 minutes", "stir the soup"))
+    companion.say(model.reminder("in 5 hours", "eat it"))
     companion.backup(tmp_path / "b.zip")
     companion.remember("Said after the backup.")
     clock.advance(timedelta(hours=1))

@@ -51,7 +51,7 @@ class Chat:
     def work(self, home, tell):
         with opened(home, tell) as companion:
             for number in range(8):
-                for text in (f"I planted row {number}.", f"Remind me in 5 minutes to weed bed {number}"):
+                for text in (f"I planted row {number}.", model.reminder("in 5 minutes", f"weed bed {number}")):
                     companion.say(text)
                     tell(f"stored {text}")
                 companion._app.clock.advance(timedelta(minutes=4))
@@ -232,7 +232,7 @@ def trial(kind, kills, folder):
 
 
 if __name__ == "__main__":
-    script()
+    model, _ = script()
     failed = False
     for name in sys.argv[2:] or ("chat", "import", "critique", "forgetting", "migration", "restore", "errand"):
         with tempfile.TemporaryDirectory() as scratch:

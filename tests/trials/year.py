@@ -19,7 +19,7 @@ from companion import Companion
 home, days = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 365
 (model, encoder), clock, random = script(), clock_at(), Random(1)
 WORDS = ["".join(random.choices("bdfgklmnprstv", k=1) + random.choices("aeioulnr", k=5)) for _ in range(5000)]
-FACTS = ("My friend {} likes rowing.", "I love {}.", "I have my {} exam tomorrow.", "Remind me in 2 hours to call {}")
+FACTS = ("My friend {} likes rowing.", "I love {}.", "I have my {} exam tomorrow.", "call {}")
 
 
 def sentence(words):
@@ -50,6 +50,8 @@ with Companion.open(home, clock=clock) as companion:
         turns = []
         for number in range(50):
             text = random.choice(FACTS).format(random.choice(WORDS).title()) if number % 25 == 0 else sentence(12)
+            if text.startswith("call "):
+                text = model.reminder("in 2 hours", text)
             turns.append(timed(lambda text=text: companion.say(text)))
             clock.advance(timedelta(minutes=12))
             if number % 10 == 0:

@@ -1,5 +1,5 @@
 import threading
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 from companion_ui.messages import Divider
@@ -45,14 +45,11 @@ def activate(app):
 
 
 def action(status, receipt):
-    return Action(
-        id=None, tool="tool", arguments={}, ok=status == "done", receipt=receipt, status=status, can_undo=False
-    )
+    return Action("tool", {}, status, datetime.now(UTC), receipt)
 
 
 def reply(words, *receipts):
-    parts = {"actions": receipts, "receipts": receipts, "words": words, "trace": ()}
-    return Reply(text=words, recalled=(), ending="complete", notices=(), id=None, **parts)
+    return Reply(words, receipts, (), "complete")
 
 
 # Cards
@@ -122,8 +119,8 @@ def test_yes_gives_consent_and_what_was_forgotten_leaves_the_chat(app):
     app.say(FORGET)
     assert captions(app) == ["Needs your word"]
     app.click("Yes")
-    app.until(lambda: "Done" in captions(app) and "Forgotten" in app.text())
-    assert ("zanzibar" in app.text(), app.can_click("Yes")) == (False, False)
+    app.until(lambda: "Done" in captions(app) and "zanzibar" not in app.text())
+    assert ("Forgotten" in app.text(), app.can_click("Yes")) == (True, False)
 
 
 def test_no_declines_even_after_a_reload(app):

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtWidgets import QPlainTextEdit
 
 from companion import ModelError
-from companion.model import models
+from companion.model.scripted import ScriptedBackend
 
 
 @pytest.fixture
@@ -50,11 +50,11 @@ def test_the_window_is_up_while_the_model_loads_and_ready_comes_only_after_it_ha
 
 
 def test_a_model_that_cannot_be_had_is_named_and_the_next_is_a_click_away(model, launch, monkeypatch):
-    def fetch(name, _):
-        if name != "smollm2-360m":
-            raise ModelError("The hub answered 403.")
+    def prepare(backend):
+        if backend.name != "smollm2-360m":
+            raise ModelError("The hub answered 403.", offer="smollm2-360m")
 
-    monkeypatch.setattr(models, "fetch_gguf", fetch)
+    monkeypatch.setattr(ScriptedBackend, "prepare", prepare)
     app = launch()
     app.until(lambda: app.window.first_run)
     app.window.first_run.model.choose("smollm2-1.7b")
@@ -175,8 +175,8 @@ def test_a_reminder_shows_in_today_and_arrives_in_the_chat_with_a_notification(m
     monkeypatch.setattr("companion.agent.scheduler._REMIND_SECONDS", 0.1)
     app = launch()
     app.begin()
-    app.say("Remind me in 2 hours to call the bank")
-    app.say("Remind me in 1 second to <b>stretch</b>")
+    app.say(model.reminder("in 2 hours", "call the bank"))
+    app.say(model.reminder("in 1 second", "<b>stretch</b>"))
     app.see("Reminder: <b>stretch</b>")
     assert told == ["Reminder: &lt;b&gt;stretch&lt;/b&gt;"]
     app.click("Today")
