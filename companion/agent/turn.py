@@ -166,8 +166,9 @@ class TurnLoop:
         done = next((action for action in reversed(self._last.actions) if action.state.get("changed")), None)
         if self._outcomes or (done and spoken.text and not asks):
             return  # the receipt has said it
-        for outcome in [] if done else self._acting.offer(request, spoken.claim, self._last.text, trace):
-            self._show(outcome)
+        if not (done or self.found_despair):
+            for outcome in self._acting.offer(request, spoken.claim, self._last.text, trace):
+                self._show(outcome)
         if not self._outcomes or spoken.claim_was_shown:
             self._retold_receipt = bool(done)
             self._say_fixed(_LAST_DONE.format(unescape(done.receipt)) if done else _NOT_DONE, request)

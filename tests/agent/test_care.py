@@ -54,9 +54,12 @@ def test_despair_known_by_meaning_gets_the_pointer_even_if_the_reply_fails(compa
         companion.say(model.reads("Nobody would miss me.", worries="Despair"))
 
 
-def test_no_tool_runs_for_talk_of_self_harm(companion, model):
-    assert companion.say(model.reminder("at 5", "end it all")).text.endswith(POINTER)
-    assert companion.reminders() == []
+@pytest.mark.parametrize("words", ["I see.", "I have set it."])
+def test_no_tool_is_run_or_offered_for_talk_of_self_harm(companion, model, words):
+    model.reads("I have set it.", claims="Yes")
+    model.script["chat"] = words
+    reply = companion.say(model.reminder("at 5", "end it all"))
+    assert (reply.text.endswith(POINTER), reply.receipts, companion.reminders()) == (True, (), [])
 
 
 def test_a_figure_of_speech_gets_no_pointer(companion):
