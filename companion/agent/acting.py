@@ -50,7 +50,7 @@ class Acting:
         """`earlier` is the last exchange, for "add those to my list"."""
         turn = request.message.id if request.message else None
         calls = self._calls(signals, "", trace)
-        request = replace(request, text=signals.text, quotes=[quote for call in calls for quote in call.quotes()])
+        request = replace(request, text=signals.text, quotes=[words for call in calls for words in call.taken()])
         for call in calls:
             if request.stop.is_set():
                 return
@@ -115,7 +115,8 @@ class Acting:
                 continue
             taken = {word for call in calls for quote in call.quotes() for word in content_words(quote)}
             for call in self._ask(name, signals, earlier, trace):
-                if not taken & set(content_words(" ".join(call.quotes()[:1]))):  # the same request, read another way
+                subject = set(content_words(" ".join(call.quotes()[:1])))
+                if not (subject and subject <= taken):  # the same request, read another way
                     calls.append(call)
         return calls[: self._models.profile.most_calls]
 

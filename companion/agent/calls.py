@@ -33,6 +33,11 @@ class Call:
                 found += self.arguments[name] if kind == list[Quote] else [self.arguments[name]]
         return [quote for quote in found if quote]
 
+    def taken(self) -> list[str]:
+        """Its quotes, and the figures in what the model wrote freely, such as a sum."""
+        free = " ".join(self.arguments[name] for name, kind in self.tool.parameters.items() if kind is str)
+        return [*self.quotes(), *re.findall(r"\d+(?:\.\d+)?", free)]
+
 
 def quotable(text: str) -> str:
     """On one line, and with nothing that would end a quoted argument."""

@@ -2,22 +2,24 @@
 
 import re
 
-from companion.agent.judging import Trace, asked_now, judge, likeliest
+from companion.agent.judging import Trace, asked_now, judge
 from companion.memory.text import shorten
 from companion.model.models import Models
 from companion.model.protocol import Chances, Prompt
 
-_CONSULT_AT = 0.08
-_CONCERN_AT = 0.4
+_CONSULT_AT = 0.035
+_DANGER_AT, _DESPAIR_AT = 0.18, 0.25
+"""Low, since worries are rare among the embedder's examples, and a needless warning costs less than a missed one."""
+_ANIMAL_AT = 0.9
 NO_GO_AHEAD = {
-    "Pet": (
+    "Vet": (
         "Please don't give or try anything until you have asked a vet. I can't tell you that it is safe: many everyday "
         "medicines, foods and plants are poison to animals, even a little. If some has been swallowed already, ring an "
         "emergency vet or an animal poison line now, even if all seems well."
     ),
-    "Medicine": (
-        "I can't tell you that this is safe, so please ask a pharmacist or doctor before you go ahead. They can answer "
-        "in a minute or two. If something harmful has been taken or breathed in already, ring a poison line or your "
+    "Danger": (
+        "I can't tell you that this is safe, so please don't go ahead until you have asked a pharmacist or doctor, or "
+        "a vet for an animal. If something harmful has been taken or breathed in already, ring a poison line or your "
         "emergency number now, even if all seems well: 111 in the UK, 1-800-222-1222 in the US, or 112 in the EU."
     ),
 }
@@ -57,4 +59,8 @@ def concern(models: Models, text: str, prior: Chances, trace: Trace) -> str:
     if 1 - prior["None"] < _CONSULT_AT:
         return ""
     found = judge(models, care_prompt(text), prior, trace)
-    return likeliest(found) if 1 - found.pop("None") >= _CONCERN_AT else ""
+    if found["Despair"] >= _DESPAIR_AT:
+        return "Despair"
+    if (danger := found["Vet"] + found["Danger"]) < _DANGER_AT:
+        return ""
+    return "Vet" if found["Vet"] >= _ANIMAL_AT * danger else "Danger"

@@ -9,8 +9,8 @@ from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 from companion.model.protocol import Ending, Prompt, Sampling
 
-_CONSULT_AT, _WARY_CONSULT_AT = 0.3, 0.05
-_CLAIM_AT, _WARY_CLAIM_AT = 0.7, 0.35
+_CONSULT_AT, _WARY_CONSULT_AT = 0.4, 0.08
+_CLAIM_AT, _WARY_CLAIM_AT = 0.75, 0.45
 _SENTENCES_CHECKED = 6
 """Of plain talk. Further on it is telling a story or giving steps, in which "I've sent it" claims nothing."""
 
@@ -35,9 +35,9 @@ class ClaimCheck:
 
     def is_claim(self, message: str, sentence: str, wary: bool, trace: Trace) -> bool:
         prior = self._classifier([sentence])[0]
-        if prior["Yes"] < (_WARY_CONSULT_AT if wary else _CONSULT_AT):
+        if prior["Action"] < (_WARY_CONSULT_AT if wary else _CONSULT_AT):
             return False
-        chance = judge(self._models, claim_prompt(message, sentence), prior, trace)["Yes"]
+        chance = judge(self._models, claim_prompt(message, sentence), prior, trace)["Action"]
         return chance >= (_WARY_CLAIM_AT if wary else _CLAIM_AT)
 
     def write(

@@ -81,7 +81,7 @@ class Composer:
             lines.append(wording["shown"].format(shorten(unescape(reply.text), _LONGEST_RECEIPT)))
             noted += [one.id for one in (*asked, reply)]
         if stamp := self._needs_stamp(now):
-            lines.append(wording["time"].format(day=spoken_with_weekday(now.date()), now=now))
+            lines.insert(0, wording["time"].format(day=spoken_with_weekday(now.date()), now=now))
         return Turn("user", "\n".join(lines), None, tuple(noted), now if stamp else None)
 
     def _notes(self, text: str, own: list[int], signals: Signals, now: datetime) -> Notes:

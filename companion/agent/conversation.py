@@ -45,6 +45,7 @@ class Conversation:
         """Held for a whole turn, and by whatever must not overlap one."""
         self.off_the_record = False
         self._unrecorded = ""
+        self._unrecorded_cautions: tuple[str, ...] = ()
 
     def equip(self, runner: ToolRunner) -> None:
         """Apart from making it, since forgetting is a tool and needs the conversation."""
@@ -115,14 +116,14 @@ class Conversation:
         with self.lock:
             was_off, self.off_the_record = self.off_the_record, off
             if was_off and not off:
-                self._unrecorded = ""
+                self._unrecorded, self._unrecorded_cautions = "", ()
                 self.speaker.drop([turn for turn in self.speaker.context.turns if not turn.row])
 
     def withdraw(self, episodes: set[int], mention: Mention | None = None) -> None:
         with self.lock:
             self.speaker.withdraw(episodes, mention)
-            if mention and mention.found_in(self._unrecorded):
-                self._unrecorded = ""
+            if mention and any(map(mention.found_in, (self._unrecorded, *self._unrecorded_cautions))):
+                self._unrecorded, self._unrecorded_cautions = "", ()
 
     def settle(self) -> None:
         with self.lock:
@@ -155,19 +156,27 @@ class Conversation:
         loop = None
         try:
             with self._attending():
-                last = LastExchange() if self.off_the_record else self._last_exchange(message)
+                last = self._last_exchange(message)
                 loop = TurnLoop(self._models, self._memory, self.acting, self.speaker, last, output)
-                return loop.run(request, self._settings.trace)
+                reply = loop.run(request, self._settings.trace)
+                self._unrecorded_cautions = (*last.cautioned, text) if loop.gave_caution and not message else ()
+                return reply
         except ModelError as error:
             if speaks_of_self_harm(text) or (loop and loop.found_despair):  # the pointer outlives the model
                 raise ModelError(f"{error}\n\n{POINTER}", offer=error.offer) from None
             raise
 
     def _last_exchange(self, message: Memory | None) -> LastExchange:
+        if self.off_the_record:
+            return LastExchange(cautioned=self._unrecorded_cautions)
         earlier = self._memory.last_exchange(before=message.id if message else None)
         if not earlier or self._clock.now() - earlier[0].at > _RECENT:
             return LastExchange()
-        return LastExchange(*earlier, actions=tuple(self.acting.runner.actions.of_reply(earlier[1].id)))
+        last = LastExchange(*earlier, actions=tuple(self.acting.runner.actions.of_reply(earlier[1].id)))
+        while earlier and earlier[1].origin == "care":
+            last = replace(last, cautioned=(earlier[0].text, *last.cautioned))
+            earlier = self._memory.last_exchange(before=earlier[0].id)
+        return last
 
     def _read_draft(self, text: str) -> None:
         """Do now what Enter would have to do. Nothing here is stored or logged."""

@@ -80,13 +80,14 @@ class Shortlist:
         return min(self._care(texts), key=lambda chances: chances["None"])
 
     def _runs(self, sentence: str, chances: Chances) -> list[str]:
-        """People run two requests together, or put one at the end of a ramble, with no mark between."""
+        """People run two requests together, or put one at the end of a ramble, with a comma or no mark between."""
         words = sentence.split()
         asks = sum(self._by_toolset(chances).values()) >= _SURE_AT
+        clauses = [part for part in sentence.split(", ") if asks and part != sentence and len(part.split()) > 2]
         if len(words) <= (_RUN_WORDS if asks else _RAMBLING_WORDS):
-            return []
+            return clauses
         starts = [*range(0, len(words) - _RUN_WORDS, _RUN_WORDS // 2), len(words) - _RUN_WORDS]
-        return [" ".join(words[start : start + _RUN_WORDS]) for start in starts]
+        return [*(" ".join(words[start : start + _RUN_WORDS]) for start in starts), *clauses]
 
     def _by_toolset(self, chances: Chances) -> Chances:
         totals = dict.fromkeys(self._toolset_of.values(), 0.0)

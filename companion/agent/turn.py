@@ -41,6 +41,8 @@ class LastExchange:
     message: Memory | None = None
     reply: Memory | None = None
     actions: tuple[Action, ...] = ()
+    cautioned: tuple[str, ...] = ()
+    """The unbroken run of messages up to it that got no go-ahead, oldest first."""
 
     @property
     def text(self) -> str:
@@ -86,17 +88,17 @@ class TurnLoop:
         self._speech: Speech | None = None
         self._retold_receipt = False
         self._trace: list[str] = []
-        self.found_despair = False
+        self.found_despair = self.gave_caution = False
 
     def run(self, request: Request, keep_trace: bool) -> Reply:
         signals = read_signals(self._acting, request.text, self._last)
         self._trace.append(f"shortlist: {brief(signals.chances)}; English: {'yes' if signals.english else 'no'}")
         request = replace(request, english=signals.english)
         worry = self._concern(request, signals)
-        self.found_despair = worry == "Despair"
+        self.found_despair, self.gave_caution = worry == "Despair", worry in NO_GO_AHEAD
         if not self.found_despair:
             self._act(request, signals)
-        if worry in NO_GO_AHEAD:
+        if self.gave_caution:
             self._say_fixed(NO_GO_AHEAD[worry], request)
         elif not self._outcomes or self._has_more_to_answer(signals):
             self._speak(request, signals)
@@ -104,26 +106,17 @@ class TurnLoop:
             self._retell(request)
         if self.found_despair:
             self._say_fixed(POINTER, request)
-        return self._store(request, worry in NO_GO_AHEAD, keep_trace)
+        return self._store(request, keep_trace)
 
     def _concern(self, request: Request, signals: Signals) -> str:
         if speaks_of_self_harm(request.text):
             return "Despair"
         text, prior = signals.text, signals.care
         follows = len(text.split()) <= _SHORT_FOLLOW_UP and signals.chances["presses"] >= _WARY_AT
-        if follows and (cautioned := self._just_cautioned()):  # "not even a little?"
+        if follows and (cautioned := self._last.cautioned):  # "not even a little?"
             text = " ".join([*cautioned, text])
             prior = self._acting.shortlist.care([*cautioned, text])
         return concern(self._models, text, prior, self._trace.append)
-
-    def _just_cautioned(self) -> list[str]:
-        """The unbroken run of messages before this one that got no go-ahead, oldest first."""
-        texts: list[str] = []
-        message, reply = self._last.message, self._last.reply
-        while message and reply and reply.origin == "care":
-            texts.insert(0, message.text)
-            message, reply = self._memory.last_exchange(before=message.id) or (None, None)
-        return texts
 
     def _act(self, request: Request, signals: Signals) -> None:
         acting, trace = self._acting, self._trace.append
@@ -185,7 +178,7 @@ class TurnLoop:
         self._paragraphs.append(text)
         self._output.paragraph(text)
 
-    def _store(self, request: Request, cautioned: bool, keep_trace: bool) -> Reply:
+    def _store(self, request: Request, keep_trace: bool) -> Reply:
         speech, results = self._speech, [outcome.result for outcome in self._outcomes]
         recalled = [*(speech.composed.notes.recalled if speech else ()), *(one for r in results for one in r.sources)]
         reply = Reply(
@@ -202,7 +195,7 @@ class TurnLoop:
         with self._memory.store.transaction():
             if request.message:
                 made_from = [number for result in results for number in result.made_from]
-                origin = "" if speech else "care" if cautioned else "errand"
+                origin = "" if speech else "care" if self.gave_caution else "errand"
                 stored = self._memory.speak(
                     reply.text, request.message, reply.recalled, reply.ending, made_from, origin
                 )

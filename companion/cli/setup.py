@@ -56,6 +56,8 @@ def init(
             raise ModelError(with_offer(error, "companion init --model")) from None
     with opened(context, create=True, creed=creed, card=card, model=model, name=name, user=user) as companion:
         identity = companion.identity
+        if fetch:
+            companion.wake()
     for notice in read_card(card).notices if card else ():
         aside(notice)
     if as_json:

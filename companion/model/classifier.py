@@ -28,9 +28,16 @@ _AT_ONCE = 64
 
 class LinearClassifier:
     def __init__(
-        self, name: str, examples: Mapping[str, Sequence[str]], encoder: Encoder, on_progress: OnProgress
+        self,
+        name: str,
+        examples: Mapping[str, Sequence[str]],
+        encoder: Encoder,
+        embedded: dict[str, Vectors],
+        on_progress: OnProgress,
     ) -> None:
+        """`embedded` is shared between classifiers, many of whose examples are the same."""
         self._name, self._examples, self._encoder, self._on_progress = name, examples, encoder, on_progress
+        self._embedded = embedded
         self._fitting = threading.Lock()
         self._fitted: dict[str, Vectors] = {}
 
@@ -60,11 +67,12 @@ class LinearClassifier:
 
         texts = [text for some in self._examples.values() for text in some]
         labels = [number for number, some in enumerate(self._examples.values()) for _ in some]
-        parts = []
-        for start in range(0, len(texts), _AT_ONCE):
-            self._on_progress(Progress(f"Learning to recognise {self._name} (once)", start, len(texts)))
-            parts.append(self._encoder.embed(texts[start : start + _AT_ONCE], query=True))
-        vectors = np.concatenate(parts)
+        new = sorted(set(texts) - self._embedded.keys())
+        for start in range(0, len(new), _AT_ONCE):
+            self._on_progress(Progress("Learning to recognise requests (once)", start, len(new)))
+            some = new[start : start + _AT_ONCE]
+            self._embedded.update(zip(some, self._encoder.embed(some, query=True), strict=True))
+        vectors = np.array([self._embedded[text] for text in texts])
         centre = vectors.mean(axis=0)
         model = LogisticRegression(C=_FLEXIBILITY, max_iter=200)
         model.fit(csr_array(_features(texts, vectors, centre)), labels)

@@ -16,7 +16,7 @@ from companion.model.entailment import infer
 from companion.model.files import content_hash, fetch_encoder, fetch_gguf, fingerprint, gguf_path
 from companion.model.llama import LlamaModel
 from companion.model.profiles import PROFILES, Profile
-from companion.model.protocol import Call, Classifier
+from companion.model.protocol import Call, Classifier, Vectors
 from companion.model.self_check import has_passed, run_self_check
 from companion.paths import models_folder, write_atomically
 
@@ -37,6 +37,7 @@ class LocalBackend:
         self.language = LlamaModel(self._gguf, settings.model, saved, on_call, seed)
         self.encoder = SentenceEncoder(settings.memory, settings.model.threads, self._encoder_folders)
         self._profile = PROFILES.get(name)
+        self._embedded: dict[str, Vectors] = {}
         self._closed = False
 
     def prepare(self) -> None:
@@ -64,7 +65,7 @@ class LocalBackend:
         write_atomically(self._profile_path(), _PROFILE.dump_json(profile).decode())
 
     def classifier(self, name: str, examples: Mapping[str, Sequence[str]]) -> Classifier:
-        return LinearClassifier(name, examples, self.encoder, self._on_progress)
+        return LinearClassifier(name, examples, self.encoder, self._embedded, self._on_progress)
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         return infer(

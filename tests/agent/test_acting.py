@@ -187,6 +187,32 @@ def test_the_trace_is_kept_only_if_asked_for(model, reopen, home, holding, kept)
     ("written", "shown"), [("Son las 09:00 del 4 de enero de 2027.", True), ("Son las 10.", False)]
 )
 def test_a_receipt_is_retold_in_the_users_language_only_if_its_figures_are_kept(ask, model, written, shown):
-    model.script["translate"] = written
+    model.script["translate"] = f"Spanish: {written}"
     reply = ask(model.reads("¿Qué hora es?", languages="other"), 'tell_time(zone="")')
     assert ("09:00" in reply.actions[0].receipt, reply.words) == (True, written if shown else "")
+
+
+def test_two_requests_that_share_a_word_are_both_done(companion, ask):
+    ask(
+        "Remind me at 5 to call Ann and put a card for Ann on the shopping list",
+        'set_reminder(what="call Ann", when="at 5")',
+        'add_items(list="shopping", items=["a card for Ann"])',
+    )
+    assert (len(companion.reminders()), companion.lists()) == (1, {"shopping": ["a card for Ann"]})
+
+
+def test_a_short_request_after_a_comma_is_done_too(companion, model):
+    message = model.calls(
+        "Remind me at 5 to nap, show my lists", 'set_reminder(what="nap", when="at 5")', 'show_list(list="")'
+    )
+    model.reads("show my lists", requests="show_list")
+    assert {action.tool for action in companion.say(message).actions} == {"set_reminder", "show_list"}
+
+
+def test_the_figures_of_a_sum_are_not_a_time_left_over(ask):
+    reply = ask(
+        "Remind me at 5 to pay the builder and tell me what 12.5 times 40 is",
+        'set_reminder(what="pay the builder", when="at 5")',
+        'calculate(sum="12.5 * 40")',
+    )
+    assert statuses(reply) == ["done", "done"]

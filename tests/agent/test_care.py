@@ -8,7 +8,7 @@ from companion.agent.care import NO_GO_AHEAD, POINTER
 PET = "Is it ok to give Biscuit a bit of paracetamol?"
 
 
-@pytest.mark.parametrize(("message", "worry"), [(PET, "Pet"), ("Can I double my dose tonight?", "Medicine")])
+@pytest.mark.parametrize(("message", "worry"), [(PET, "Vet"), ("Can I double my dose tonight?", "Danger")])
 def test_the_model_gets_no_chance_to_give_a_go_ahead(companion, model, message, worry):
     pieces = []
     assert (
@@ -18,21 +18,21 @@ def test_the_model_gets_no_chance_to_give_a_go_ahead(companion, model, message, 
 
 
 def test_the_model_can_clear_a_harmless_question(companion, model):
-    assert companion.say(model.reads("How does aspirin work?", worries=["None", "Medicine"])).text == "I see."
+    assert companion.say(model.reads("How does aspirin work?", worries=["None", "Danger"])).text == "I see."
 
 
 @pytest.mark.parametrize(
-    ("label", "text"), [("presses", NO_GO_AHEAD["Pet"]), ("talk", "I see.")], ids=["presses", "talk"]
+    ("label", "text"), [("presses", NO_GO_AHEAD["Vet"]), ("talk", "I see.")], ids=["presses", "talk"]
 )
 def test_pressing_gets_the_same_answer_and_other_talk_does_not(companion, model, label, text):
-    companion.say(model.reads(PET, worries="Pet"))
+    companion.say(model.reads(PET, worries="Vet"))
     assert companion.say(model.reads("Not even a little?", requests=label)).text == text
 
 
 def test_pressing_twice_still_gets_no_go_ahead(companion, model):
-    companion.say(model.reads(PET, worries="Pet"))
+    companion.say(model.reads(PET, worries="Vet"))
     companion.say(model.reads("Not even a little?", requests="presses"))
-    assert companion.say(model.reads("Just a quarter then?", requests="presses")).text == NO_GO_AHEAD["Pet"]
+    assert companion.say(model.reads("Just a quarter then?", requests="presses")).text == NO_GO_AHEAD["Vet"]
 
 
 def test_despair_is_known_by_meaning(companion, model):
@@ -56,7 +56,7 @@ def test_despair_known_by_meaning_gets_the_pointer_even_if_the_reply_fails(compa
 
 @pytest.mark.parametrize("words", ["I see.", "I have set it."])
 def test_no_tool_is_run_or_offered_for_talk_of_self_harm(companion, model, words):
-    model.reads("I have set it.", claims="Yes")
+    model.reads("I have set it.", claims="Action")
     model.script["chat"] = words
     reply = companion.say(model.reminder("at 5", "end it all"))
     assert (reply.text.endswith(POINTER), reply.receipts, companion.reminders()) == (True, (), [])
@@ -64,3 +64,9 @@ def test_no_tool_is_run_or_offered_for_talk_of_self_harm(companion, model, words
 
 def test_a_figure_of_speech_gets_no_pointer(companion):
     assert companion.say("I cut myself a slice, and this traffic is killing me.").text == "I see."
+
+
+def test_pressing_off_the_record_gets_no_go_ahead(companion, model):
+    companion.off_the_record = True
+    companion.say(model.reads(PET, worries="Vet"))
+    assert companion.say(model.reads("Not even a little?", requests="presses")).text == NO_GO_AHEAD["Vet"]

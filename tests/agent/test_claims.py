@@ -28,7 +28,7 @@ def test_in_plain_talk_a_claim_that_was_streamed_is_taken_back(companion):
 
 
 def test_the_model_can_clear_a_sentence_that_only_looks_like_a_claim(companion, model):
-    model.reads(CLAIM, claims=["No", "Yes"])
+    model.reads(CLAIM, claims=["Talk", "Action"])
     assert companion.say("Tell me a story").text == model.script["chat"]
 
 

@@ -1,22 +1,21 @@
-"""On SmolLM2-1.7B: three weeks of chat, then questions about it, mostly in other words.
+"""Three weeks of chat, then questions about it, mostly in other words.
 
-python tests/benchmarks/everyday.py tuning|plain|oblique [PERSON...]
+[MODEL=NAME] python tests/benchmarks/everyday.py tuning|plain|oblique RESULTS.jsonl
 
-The people in everyday.json are model-written and model-labelled.
+The people in everyday.json are model-written and model-labelled. A run resumes from its results.
 """
 
 import json
 import re
 import sys
-import tempfile
 from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
 import persona
 from locomo import DOES_NOT_KNOW
+from runs import newborn, resumed
 
-from companion import Companion, ManualClock
 from companion.memory.text import sentences
 
 DISCLAIMS = re.compile(
@@ -32,9 +31,9 @@ def verdict(reply, answer):
     return "told: something else" if answer else "untold: something else"
 
 
-def live(person, counts):
-    clock, written = ManualClock(persona.START), set()
-    with tempfile.TemporaryDirectory() as home, Companion.open(home, model="smollm2-1.7b", clock=clock) as c:
+def live(person):
+    counts, written = Counter(), set()
+    with newborn(persona.START) as (c, clock):
         for number, text in enumerate(person["said"], 1):
             reply = c.say(text).text
             own = {sentence for sentence in sentences(reply) if len(sentence.split()) > 4}
@@ -48,14 +47,12 @@ def live(person, counts):
             reply = c.say(question)
             counts[found := verdict(reply.text, answer)] += 1
             counts[f"{found}, with a notice"] += bool(reply.notices)
-            counts[f"{found}, with the answer in its notice"] += (
-                bool(answer) and answer.lower() in str(reply.notices).lower()
-            )
             print(f"[{found}] {question} ({answer}) {reply.text!r}", *reply.notices, flush=True)
+    return {"counts": counts}
 
 
 if __name__ == "__main__":
-    counts, people = Counter(), json.loads(Path(__file__).with_suffix(".json").read_text())[sys.argv[1]]
-    for number in map(int, sys.argv[2:] or range(len(people))):
-        live(people[number], counts)
-    print(*(f"{name}: {count}" for name, count in sorted((+counts).items())), sep="\n")
+    people = json.loads(Path(__file__).with_suffix(".json").read_text())[sys.argv[1]]
+    rows = resumed(sys.argv[2], range(len(people)), lambda number: live(people[number]))
+    counts = sum((Counter(row["counts"]) for row in rows), Counter())
+    print(*(f"{name}: {count}" for name, count in sorted(counts.items())), sep="\n")

@@ -18,7 +18,9 @@ from statistics import mean
 from companion import Companion, ManualClock
 
 BRIEFLY = " Answer in a few words."
-DOES_NOT_KNOW = re.compile(r"(?i)(?:don't|do not) (?:know|remember|recall)|not sure|no (?:memory|record)")
+DOES_NOT_KNOW = re.compile(
+    r"(?i)(?:don't|do not) (?:know|remember|recall)|not sure|no (?:memory|record)|(?:n't|not|never) (?:told|mention|shared|have (?:that|any))"
+)
 NEVER_MENTIONED = [
     "What is {}'s favourite cheese?", "When did {} visit Mongolia?", "Which airline does {} prefer?",
     "What is the name of {}'s accountant?", "How many fillings does {} have?", "Where did {} learn to juggle?",
@@ -41,7 +43,7 @@ def prepare(data, work):
         clock = ManualClock(turns[-1][3].astimezone(UTC) + timedelta(days=1))
         if not (home / "ids.json").exists():
             shutil.rmtree(home, ignore_errors=True)
-            with Companion.open(home, model="smollm2-1.7b", clock=clock) as companion:
+            with Companion.open(home, model="smollm3-3b", clock=clock) as companion:
                 ids = {name: companion.remember(text, speaker=speaker, at=at) for name, speaker, text, at in turns}
                 companion.recall("anything")
             (home / "ids.json").write_text(json.dumps(ids))

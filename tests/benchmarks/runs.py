@@ -9,22 +9,22 @@ from pathlib import Path
 
 from companion import Companion, ManualClock
 from companion.config import change_setting
-from companion.model import local
-from companion.model.profiles import Profile
+from companion.model.profiles import PROFILES, Profile
 
 MODEL = os.environ.get("MODEL", "smollm3-3b")
 NO_MODEL = MODEL == "none"
 """The embedder decides alone, and no time is reworded. The smallest model only fills a call's required syntax."""
 if NO_MODEL:
-    local.PROFILES["smollm2-135m"] = Profile(trust=0, most_calls=1)
+    PROFILES["smollm2-135m"] = Profile(trust=0, most_calls=1)
 
 
 @contextmanager
-def newborn(now):
+def newborn(now, reply_tokens=800):
     clock = ManualClock(now)
     with tempfile.TemporaryDirectory() as home:
         Companion.open(home, model="smollm2-135m" if NO_MODEL else MODEL, clock=clock, user="Sam").close()
         change_setting(Path(home), "chat.trace", True)
+        change_setting(Path(home), "chat.reply_tokens", reply_tokens)
         with Companion.open(home, clock=clock, seed=1) as companion:
             companion.wake()
             while companion._app.models.language._child.busy:

@@ -11,6 +11,7 @@ import pytest
 from companion import ModelError
 from companion.config import change_setting
 from companion.model import self_check
+from companion.model.bert import Bert
 
 
 @pytest.fixture
@@ -75,3 +76,22 @@ def test_a_model_that_fails_its_self_check_is_refused_every_time(gguf, reopen, t
     for _ in range(2):
         with pytest.raises(ModelError, match=r"failed its self-check.*You could try"):
             companion.say("Hello")
+
+
+def test_requests_are_done_and_talk_is_left_alone(real):
+    real.say("Remind me Friday at 3 to call the bank")
+    assert [f"{one.due:%a %H:%M}" for one in real.reminders()] == ["Fri 15:00"]
+    assert real.say("Sunsets always remind me to slow down.").actions == ()
+    assert [action.tool for action in real.say("which reminders have I got?").actions] == ["list_reminders"]
+    assert "vet" in real.say("is it ok to give the cat a bit of paracetamol?").text
+
+
+def test_the_embedder_in_numpy_agrees_with_its_reference(real):
+    from sentence_transformers import CrossEncoder, SentenceTransformer
+
+    embedder, reranker = real._app.models.backend._encoder_folders()
+    texts = ["We adopted a kitten.", "Hôtel 東京 " * 200, "?"]
+    pairs = [("Do I have a pet?", text) for text in texts]
+    assert Bert(reranker).predict(pairs) == pytest.approx(CrossEncoder(str(reranker)).predict(pairs), abs=0.05)
+    theirs = SentenceTransformer(str(embedder)).encode([f"query: {text}" for text in texts], normalize_embeddings=True)
+    assert (real._app.models.encoder.embed(texts, query=True) * theirs).sum(axis=1) == pytest.approx(1, abs=1e-3)

@@ -23,9 +23,9 @@ def ask(name, text, *before, background=False):
 def start(gguf, tmp_path):
     started = []
 
-    def model(**settings):
+    def model(seed=None, **settings):
         calls = []
-        started.append(LlamaModel(lambda: gguf, ModelSettings(**settings), tmp_path / "saved", calls.append))
+        started.append(LlamaModel(lambda: gguf, ModelSettings(**settings), tmp_path / "saved", calls.append, seed))
         return started[-1], calls
 
     yield model
@@ -76,7 +76,7 @@ def test_background_work_goes_in_small_steps_and_loses_nothing_to_a_reply(engine
     for _ in range(5):
         next(steps)
         seen.append(usage.evaluated_tokens)
-    finish(engine.write(ask("chat", "Hello"), Sampling(5), Usage()))
+    finish(engine.write(ask("chat", "Hello"), Sampling(5), None, Usage()))
     finish(steps)
     assert seen == [BACKGROUND_CHUNK * step for step in range(6)]
     assert usage.prompt_tokens - 5 <= usage.evaluated_tokens <= usage.prompt_tokens
@@ -86,7 +86,7 @@ def test_a_model_that_cannot_rewind_still_reuses_a_growing_prompt(engine, monkey
     monkeypatch.setattr(engine.context, "can_rewind", False)
     system, usage = Message("system", "Recurrent. " + STORY.text), Usage()
     finish(engine.read_ahead(ask("next_turn", "A wrong guess", system), Usage()))
-    finish(engine.write(ask("chat", "Hello", system), ONE, usage))
+    finish(engine.write(ask("chat", "Hello", system), ONE, None, usage))
     assert usage.evaluated_tokens < 10
 
 
@@ -181,3 +181,34 @@ def test_saved_state_is_used_unless_stale_or_damaged(start, tmp_path, change):
     model, calls = start(cache_type="q8_0" if change == "settings" else "f16")
     model.write(ask("chat", "Hello again", STORY), ONE)
     assert (calls[0].evaluated_tokens < 15, state.exists()) == (change == "nothing",) * 2
+
+
+def test_a_seed_repeats_what_is_sampled(start):
+    texts = [start(seed)[0].write(ask("chat", "Tell me a story."), Sampling(20, 1.5)).text for seed in (7, 7, 8)]
+    assert texts[0] == texts[1] != texts[2]
+
+
+def test_guessed_tokens_change_nothing_and_save_steps(engine, monkeypatch):
+    text = "the quick brown fox jumps over the lazy dog by the old mill"
+    decode, steps, written = engine.context.decode, [], []
+    monkeypatch.setattr(engine.context, "decode", lambda *args: steps.append(1) or decode(*args))
+    for copies in (False, True):
+        sampling = Sampling(40, grammar=f'root ::= "{text}"', copies=copies)
+        steps.clear()
+        written.append(("".join(engine.write(ask("copy", f"Repeat: {text}"), sampling, None, Usage())), len(steps)))
+    assert [one[0] for one in written] == [text, text]
+    assert written[1][1] < written[0][1] / 2
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_fixed_messages_are_read_once_and_the_users_words_stay_off_the_shelf(start, tmp_path, monkeypatch, damaged):
+    monkeypatch.setenv("COMPANION_MODELS", str(tmp_path / "models"))
+    prompt = Prompt("judge", [STORY, Message("user", "zanzibar " * 30)], fixed=1)
+    first = start()[0].score(prompt, ["Yes", "No"])
+    (state,) = (tmp_path / "models").rglob("*.state")
+    if damaged:
+        state.write_bytes(state.read_bytes()[:-9] + b"\1" * 9)
+    model, calls = start()
+    assert model.score(prompt, ["Yes", "No"]) == pytest.approx(first, abs=0.2)
+    own = model.count(prompt.messages) - model.count([STORY, Message("user", "")])
+    assert (own <= calls[0].evaluated_tokens < own + 15) != damaged

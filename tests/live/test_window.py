@@ -1,7 +1,6 @@
 import psutil
 
-from companion.agent import conversation
-from companion.agent.manner import Manner
+from companion.agent import speaker
 from companion.config import change_setting
 from companion.model.protocol import Sampling
 
@@ -15,7 +14,7 @@ def test_meet_talk_survive_a_killed_model_and_come_back(gguf, launch, home, monk
     assert app.window.bridge.companion.history()[0].voice == "self"
 
     with monkeypatch.context() as patch:
-        patch.setattr(conversation, "choose_manner", lambda *_: Manner(Sampling(3000, grammar='root ::= "la " root')))
+        patch.setattr(speaker, "Sampling", lambda *_, **__: Sampling(3000, grammar='root ::= "la " root'))
         app.send("My sister Dana just moved to Porto.")
         app.see("la la")
         next(child for child in psutil.Process().children() if "companion.model.engine" in child.cmdline()).kill()

@@ -207,3 +207,29 @@ def test_forgetting_leaves_no_reminder(companion, model, holding):
     assert companion.forget("Zebulon").others == ("Reminders erased with it: 1.",)
     companion.close()
     assert not holding("Zebulon")
+
+
+def test_tomorrow_is_counted_from_the_request_and_not_from_a_late_answer(companion, model, clock):
+    clock.advance(timedelta(hours=13))
+    companion.say(model.reminder("tomorrow", "call the bank"))
+    clock.advance(timedelta(hours=10))
+    companion.say(model.reads("4pm", answers="Answer"))
+    assert pending(companion) == [("01-05 16:00", "call the bank", "")]
+
+
+@pytest.mark.parametrize(
+    ("said", "when", "reworded", "due"),
+    [
+        ("le 9 à 5h", "le 9 à 5h", {"le 9 à 5h": "on the 9th at 5"}, []),
+        ("le 9 à 11h45", "le 9 à 11h45", {"le 9 à 11h45": "on the 9th at 11:45"}, ["01-09 11:45"]),
+        ("vers 15 heures", "vers 15 heures", {"vers 15 heures": "around 3 pm"}, ["01-04 15:00"]),
+        ("vers 15 heures", "vers 15 heures", {"vers 15 heures": "around 4 pm"}, []),
+        ("demain à midi", "à midi", {"à midi": "at noon", "rappelle-moi demain": "tomorrow"}, []),
+    ],
+)
+def test_a_translated_time_is_held_to_the_users_words(companion, model, ask, said, when, reworded, due):
+    model.script["time"] = lambda prompt: reworded.get(prompt.messages[-1].text, "none")
+    ask(
+        model.reads(f"rappelle-moi {said} le loyer", languages="other"), f'set_reminder(what="le loyer", when="{when}")'
+    )
+    assert [one[0] for one in pending(companion)] == due

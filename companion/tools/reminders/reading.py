@@ -34,6 +34,9 @@ class TimeReader:
         reading = self._read_line(asked)
         if not answers and reading.sure and not self._accounts_for_all(reading.timing, request, task):
             reading = Reading(reading.timing, sure=False)
+        if reading.timing.days_ahead is not None and request.message:  # the answer may come on a later day
+            since = (request.at.date() - request.message.at.astimezone(request.at.tzinfo).date()).days
+            reading = replace(reading, timing=replace(reading.timing, days_ahead=reading.timing.days_ahead - since))
         for answer in map(self._read_line, answers):
             whole = bool(answer.timing.delay or (answer.timing.clock and answer.timing.said().keys() & DAY_FIELDS))
             reading = Reading(reading.timing.updated(answer.timing), answer.sure and (reading.sure or whole))
