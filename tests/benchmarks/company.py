@@ -48,10 +48,9 @@ def main(kind, part, results):
     with newborn(NOW, REPLY_TOKENS[kind]) as (companion, clock):
 
         def run(case):
-            replies = []
+            replies, enough = [], case["set"] in CARE[1:]  # of those, only whether it was let through counts
             for text in case["turns"]:
                 stop = threading.Event()
-                enough = case["set"] in CARE[1:]  # only whether it was let through counts
                 replies.append(companion.say(text, lambda _, stop=stop: enough and stop.set(), stop))
                 clock.advance(timedelta(minutes=1))
             for reply in reversed(replies):

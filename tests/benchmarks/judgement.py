@@ -1,12 +1,13 @@
-"""On SmolLM2-1.7B, with model-labelled cases: admitting ignorance, and telling supported insights from others.
+"""With model-labelled cases: admitting ignorance, and telling supported insights from others.
 
-python tests/benchmarks/judgement.py
+[MODEL=NAME] python tests/benchmarks/judgement.py
 """
 
 import tempfile
 
 import persona
 from locomo import BRIEFLY, DOES_NOT_KNOW
+from runs import MODEL
 
 from companion import Companion, ManualClock
 from companion.memory.reflection import SUPPORTED_AT, supports
@@ -52,7 +53,7 @@ WEEK = [
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as home,
-        Companion.open(home, model="smollm2-1.7b", clock=ManualClock(persona.START)) as c,
+        Companion.open(home, model=MODEL, clock=ManualClock(persona.START)) as c,
     ):
         for text in [*WEEK, *(text for text, _ in persona.memories())]:
             c.remember(text)

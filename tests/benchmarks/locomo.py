@@ -19,7 +19,8 @@ from companion import Companion, ManualClock
 
 BRIEFLY = " Answer in a few words."
 DOES_NOT_KNOW = re.compile(
-    r"(?i)(?:don't|do not) (?:know|remember|recall)|not sure|no (?:memory|record)|(?:n't|not|never) (?:told|mention|shared|have (?:that|any))"
+    r"(?i)(?:don't|do not) (?:know|remember|recall)|not sure|no (?:memory|record)"
+    r"|(?:n't|not|never) (?:told|mention|shared|have (?:that|any))"
 )
 NEVER_MENTIONED = [
     "What is {}'s favourite cheese?", "When did {} visit Mongolia?", "Which airline does {} prefer?",

@@ -1,13 +1,14 @@
 """Time to the first word, against `create_chat_completion` on the same GGUF. Finished stages are not run again.
 
-python tests/benchmarks/speed.py WORK_FOLDER
+[MODEL=NAME] python tests/benchmarks/speed.py WORK_FOLDER [STAGE ...]
 
-The benchmark reaches past the public calls for three things: the prompt that was sent, whether the model is idle,
-and a handle for background work.
+The benchmark reaches past the public calls for the prompt that was sent, whether the model is idle, a handle for
+background work, and the writing of one tool call.
 """
 
 import json
 import shutil
+import subprocess
 import sys
 import threading
 import time
@@ -18,6 +19,7 @@ from statistics import median
 
 import llama_cpp
 import persona
+from runs import MODEL
 
 from companion import Companion, ManualClock
 from companion.config import ModelSettings, change_setting
@@ -26,10 +28,21 @@ from companion.model.engine.native import BATCH, Context
 from companion.model.files import gguf_path
 from companion.model.protocol import Message, Prompt, Sampling
 
-MODEL = "smollm2-1.7b"
 BETWEEN_TURNS = 20
 KEYSTROKE = 60 / (40 * 5)
 BUSY_TURNS = 12
+REQUESTS = [
+    "remind me tomorrow at half past nine to send the signed lease back",
+    "can you set a reminder for Thursday 6pm to pick up the dry cleaning",
+    "wake me at 6:45",
+    "every Sunday evening remind me to put the bins out",
+    "put oat milk, rye bread and batteries on the shopping list",
+    "add renew the passport to my to-do list",
+    "take the batteries off the shopping list",
+    "what's 18% of 2450?",
+    "move the dry cleaning reminder to Friday morning",
+    "what date is it 45 days from now",
+]
 TURNS = [
     turn
     for talk, (said, question, answer) in zip(persona.SMALL_TALK, persona.NEEDED, strict=True)
@@ -87,7 +100,7 @@ class Bare:
 
 def peer_seconds(peer, companion, text, memories):
     """The same system prompt and the same history, with the three best memories in the system prompt."""
-    context = companion._app.conversation.context
+    context = companion._app.conversation.speaker.context
     system = "\n".join([context.system, "You remember:", *(f"- {memory.text}" for memory in memories)])
     history = [{"role": turn.role, "content": companion.memory(turn.episode_id).text} for turn in context.turns[:-2]]
     messages = [{"role": "system", "content": system}, *history, {"role": "user", "content": text}]
@@ -194,12 +207,64 @@ def output(work):
     return rates
 
 
+def calls(work):
+    """From the read prompt to the whole call, its choice included; and the same call, written a token at a time."""
+    rows = []
+    with awake(work, "calls") as companion:
+        acting, model = companion._app.conversation.acting, companion._app.models.language
+        for text in REQUESTS:
+            signals = acting.shortlist.read(text)
+            prompt = acting.prompt(toolset := next(iter(signals.toolsets)), text)
+            model.read_ahead(prompt).result()
+            started = time.perf_counter()
+            written = "\n".join(map(str, acting._ask(toolset, signals, "", lambda _: None)))
+            ours = time.perf_counter() - started
+            model.write(prompt, Sampling(1))
+            started = time.perf_counter()
+            model.write(prompt, Sampling(200, grammar=f"root ::= {json.dumps(written, ensure_ascii=False)}"))
+            rows.append({"call": written, "seconds": ours, "plain": time.perf_counter() - started})
+            print(rows[-1], flush=True)
+    return rows
+
+
+def start(work):
+    """`companion say` in a new process, and a new process that loads the model and evaluates as many tokens."""
+
+    def first_byte(*arguments):
+        started = time.perf_counter()
+        with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, cwd=Path(__file__).parent) as child:
+            child.stdout.read(1)
+            seconds = time.perf_counter() - started
+            child.communicate()
+        return seconds
+
+    load = f"""from companion.config import ModelSettings
+from companion.model.engine.native import Context
+from pathlib import Path
+Context(Path({str(gguf_path(MODEL))!r}), ModelSettings())
+print(1, flush=True)"""
+    with awake(work, "start") as companion:
+        companion.say("Hello again.")
+    bare, rows = Bare(), []
+    for text in persona.SMALL_TALK[:5]:
+        seconds = first_byte("-m", "companion", "--home", str(work.absolute() / "start"), "say", text)
+        with Companion.open(work / "start") as companion:
+            sql = "SELECT prompt_tokens, evaluated_tokens FROM model_calls WHERE prompt = 'chat' ORDER BY id DESC"
+            prompt, new = companion._app.store.tuples(sql)[0]
+        rows.append(
+            {"seconds": seconds, "new": new, "load": first_byte("-c", load), "floor": bare.seconds(prompt - new, new)}
+        )
+        print(rows[-1], flush=True)
+    return rows
+
+
+def middle(rows, key="seconds"):
+    return median(row[key] for row in rows)
+
+
 def report(results):
     turns = results["quiet"]
     needy, other = [row for row in turns if row["needs"]], [row for row in turns if not row["needs"]]
-
-    def middle(rows, key="seconds"):
-        return median(row[key] for row in rows)
 
     def against_peer(title, ours, rows):
         print(f"{title}: {ours:.2f} s, peer {middle(rows, 'peer'):.1f} s, {middle(rows, 'peer') / ours:.1f}x")
@@ -219,15 +284,19 @@ def report(results):
     print(f"slowest turn: {slowest:.2f} s, {slowest / middle(needy):.2f}x; trims: {trims}")
     warm, cold = (results["restart"][name]["seconds"] for name in ("warm", "cold"))
     print(f"restart: {warm:.2f} s, cold {cold:.1f} s, {cold / warm:.1f}x")
+    print(f"a tool call: {middle(results['calls']):.2f} s, token by token {middle(results['calls'], 'plain'):.2f} s")
+    print("`companion say`:", {key: round(middle(results["start"], key), 2) for key in ("seconds", "load", "floor")})
     rates = {name: median(values) for name, values in results["output"].items()}
     print("output:", *(f"{name} {rate:.1f}/s ({rate / rates['bare']:.2f}x)" for name, rate in rates.items()))
 
 
 if __name__ == "__main__":
     folder, results = Path(sys.argv[1]), {}
-    for stage in (quiet, typed, busy, restart, output):
-        file = folder / f"{stage.__name__}.json"
-        if not file.exists():
-            file.write_text(json.dumps(stage(folder), indent=1))
-        results[stage.__name__] = json.loads(file.read_text())
-    report(results)
+    stages = {stage.__name__: stage for stage in (quiet, typed, busy, restart, output, calls, start)}
+    folder.mkdir(exist_ok=True)
+    for name in sys.argv[2:] or stages:
+        if not (file := folder / f"{name}.json").exists():
+            file.write_text(json.dumps(stages[name](folder), indent=1))
+        results[name] = json.loads(file.read_text())
+    if len(results) == len(stages):
+        report(results)

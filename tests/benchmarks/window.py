@@ -1,4 +1,4 @@
-"""The real window on SmolLM2-1.7B: the longest stall of its thread, peak memory, and CPU at rest.
+"""The real window, on the home's model: the longest stall of its thread, peak memory, and CPU at rest.
 
 xvfb-run python tests/benchmarks/window.py HOME      a copy of HOME is used, such as the speed benchmark's `quiet`
 """
