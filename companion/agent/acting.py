@@ -1,19 +1,20 @@
 """From a message to what is done about it. Calls are drawn from the user's words, and never from a tool's result."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
 from companion.agent.actions import Action
-from companion.agent.calls import Call, addresses_in, grammar, opening_of, parse, quotable
+from companion.agent.calls import Call, addresses_in, grammar, opening_of, opening_up_to, parse, quotable, value_grammar
 from companion.agent.judging import Trace, asked_now, judge, likeliest
 from companion.agent.runner import Outcome, ToolRunner
 from companion.agent.shortlist import Shortlist, Signals
 from companion.agent.tool import Address, Quote, Request, When
 from companion.journal.markdown import unescape
 from companion.memory.episodes import Episodes
-from companion.memory.text import content_words, shorten
+from companion.memory.text import content_words, figures, shorten
 from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 from companion.model.protocol import Prompt, Sampling
@@ -22,6 +23,8 @@ _MOST_TOOLSETS = 3
 _ANOTHER_AT = 0.3
 """Once one toolset has been called, the chance from which the model is asked about another."""
 _CONSENT_AT = 0.8
+_NEW_REQUEST_AT = 0.7
+_BARE_ANSWER_WORDS = 3
 _QUESTION_HOLDS = timedelta(hours=12)
 _LONGEST_ANSWER = 200
 _LONGEST_EARLIER = 600
@@ -69,7 +72,7 @@ class Acting:
         changes = [call for call in calls if call.tool.effect != "reads" and call.quotes()][:1]
         return [self.runner.run(call, request, request.asked_in, borrowed=True) for call in changes]
 
-    def answer(self, questions: Sequence[Action], request: Request, trace: Trace) -> list[Outcome]:
+    def answer(self, questions: Sequence[Action], request: Request, signals: Signals, trace: Trace) -> list[Outcome]:
         """If the message answers the first question of the last turn, carry on with that call, and ask the next."""
         if not questions or not request.message or request.at - questions[0].at > _QUESTION_HOLDS:
             return []
@@ -85,13 +88,38 @@ class Acting:
             first = self._resume(
                 question, Call(tool, arguments), replace(resumed, at=question.at, agreed=state["binds"]), turn
             )
-        elif kind == "Answer" and about:
-            arguments[about] = _filled(tool.parameters[about], arguments[about], quotable(request.text))
+        elif kind == "Answer" and about and not self._is_new_request(question, signals, trace):
+            detail = self._detail(Call(tool, arguments), about, state["text"], quotable(request.text), trace)
+            arguments[about] = _filled(tool.parameters[about], arguments[about], detail)
             first = self._resume(question, Call(tool, arguments), resumed, turn)
         else:
             return []
         carried = [self.runner.ask_again(other, turn) for other in questions[1:]]
         return [first, *carried]
+
+    def _is_new_request(self, question: Action, signals: Signals, trace: Trace) -> bool:
+        """ "Remind me at 9 to ring the bank" has a time in it, and is still no answer to "When?"."""
+        if max(signals.chances[name] for name in self.runner.tools) < _NEW_REQUEST_AT:
+            return False
+        pending = set(content_words(question.state["text"]))
+        for call in self._calls(signals, "", trace):
+            subjects = (name for name, kind in call.tool.parameters.items() if kind in (Quote, list[Quote]))
+            told = [call.arguments[name] for name in subjects if name != question.state["about"]]
+            if call.tool.name != question.tool or set(content_words(str(told))) - pending:
+                return True
+        return False
+
+    def _detail(self, call: Call, about: str, asked: str, answer: str, trace: Trace) -> str:
+        """The part of an answer that was asked for, as "3pm" is of "oh let's say 3pm then"."""
+        kind = call.tool.parameters[about]
+        if kind not in (Quote, When) or len(answer.split()) <= _BARE_ANSWER_WORDS:
+            return answer
+        prompt = replace(self.prompt(call.tool.toolset.name, f"{asked}, {answer}"), opening=opening_up_to(call, about))
+        written = self._models.language.write(prompt, Sampling(_CALL_TOKENS, grammar=value_grammar(kind, answer)))
+        quoted = re.match(r'=("[^"]*")', written.text)
+        detail = str(json.loads(quoted[1])) if quoted else ""
+        trace(f"the answer gives: {detail or 'nothing'}")
+        return detail if detail and figures(detail) == figures(answer) else answer
 
     def _resume(self, question: Action, call: Call, request: Request, turn: int) -> Outcome:
         self.runner.actions.save(replace(question, status="answered", state={}))

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Literal, get_args, get_origin
 
 from companion.agent.tool import Address, Json, Quote, Tool, When
@@ -67,9 +68,23 @@ def grammar(first: Tool, tools: Sequence[Tool], text: str, most: int) -> str:
     """For what follows `opening_of(first)`: the rest of that call, then up to `most` in all, one a line."""
     rest = _arguments(first).replace(_literal(f"({next(iter(first.parameters), '')}="), '"="', 1)
     calls = " | ".join(f"{_literal(tool.name)} {_arguments(tool)}" for tool in tools)
+    root = f'root ::= {rest} ("\\n" ({calls})){{0,{most - 1}}}' if most > 1 else f"root ::= {rest}"
+    return f"{root}\n{_values(text)}"
+
+
+def opening_up_to(call: Call, name: str) -> str:
+    """The call as far as one argument, which `value_grammar` then lets the model write anew."""
+    earlier = dict(takewhile(lambda given: given[0] != name, call.arguments.items()))
+    return f"{str(Call(call.tool, earlier))[:-1]}{', ' if earlier else ''}{name}"
+
+
+def value_grammar(kind: Any, text: str) -> str:
+    return f'root ::= "=" {_rule(kind)} [,)]\n{_values(text)}'
+
+
+def _values(text: str) -> str:
     words = list(_WORD.finditer(text))
     rules = [
-        f'root ::= {rest} ("\\n" ({calls})){{0,{most - 1}}}' if most > 1 else f"root ::= {rest}",
         'quote ::= "\\"" from0? "\\""',
         'quotes ::= "[" ("\\"" from0 "\\"" (", \\"" from0 "\\""){0,29})? "]"',
         r'text ::= "\"" [^"\\\n]{0,160} "\""',

@@ -27,6 +27,7 @@ from companion.model.models import Models
 OnText = Callable[[str], object]
 OnAction = Callable[[Action], object]
 _WARY_AT = 0.12
+_SURELY_ASKED_AT = 0.5
 _WORDS_WORTH_A_REPLY = 5
 _SHORT_FOLLOW_UP = 12
 _NOT_DONE = "I have not done that, and nothing was changed just now."
@@ -124,7 +125,8 @@ class TurnLoop:
         if any(action.state.get("changed") or action.status == "undone" for action in already):
             outcomes = [Outcome(action, Result(action.receipt)) for action in already if action.was_run]  # a retry
         else:
-            outcomes = acting.answer([one for one in self._last.actions if one.is_question], request, trace)
+            questions = [one for one in self._last.actions if one.is_question]
+            outcomes = acting.answer(questions, request, signals, trace)
         for outcome in outcomes or acting.act(request, signals, self._last.text, trace):
             self._show(outcome)
 
@@ -138,6 +140,8 @@ class TurnLoop:
         actions, tools = [outcome.action for outcome in self._outcomes], self._acting.runner.tools
         if any(outcome.result.material for outcome in self._outcomes):
             return True
+        if all(action.status == "failed" and signals.chances[action.tool] < _SURELY_ASKED_AT for action in actions):
+            return True  # it may have been news, and no request
         if any(
             not action.was_run or action.asked_in != action.message_id or not action.arguments for action in actions
         ):

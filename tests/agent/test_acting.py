@@ -79,6 +79,26 @@ def test_stopping_leaves_the_later_requests_undone(companion, model):
     assert companion.lists() == {"shopping": ["eggs"]}
 
 
+def test_the_model_picks_the_detail_out_of_a_chatty_answer(companion, ask, model):
+    ask(*NO_TIME)
+    model.calls(f"{NO_TIME[0]}, for Mum let's say 4pm then", 'set_reminder(what="call Mum", when="4pm")')
+    companion.say(model.reads("for Mum let's say 4pm then", answers="Answer"))
+    assert [(one.due.hour, one.text) for one in companion.reminders()] == [(16, "call Mum")]
+
+
+def test_a_new_request_with_a_time_in_it_does_not_answer_an_open_question(companion, ask, model):
+    ask(*NO_TIME)
+    companion.say(model.reads(model.reminder("at 4pm", "ring the bank"), answers="Answer"))
+    assert [(one.due.hour, one.text) for one in companion.reminders()] == [(16, "ring the bank")]
+
+
+def test_an_unrelated_reminder_is_not_offered_in_place_of_one_that_does_not_exist(companion, ask, model, encoder):
+    companion.say(model.reminder("at 4pm", "drain the pasta"))
+    encoder.closeness = lambda _: -5
+    reply = ask("Cancel the plumber one", 'cancel_reminder(which="plumber")')
+    assert (statuses(reply), "pasta" in reply.text, len(companion.reminders())) == (["failed"], False, 1)
+
+
 def test_two_questions_are_answered_one_after_the_other(companion, ask, model):
     ask("Remind me to call Mum and to feed Tom", NO_TIME[1], 'set_reminder(what="feed Tom", when="")')
     assert statuses(companion.say(model.reads("at 4pm", answers="Answer"))) == ["done", "needs detail"]

@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 
 from companion.agent.tool import QuestionError, Request, ToolError
 from companion.clock import Clock
-from companion.journal.markdown import escape
+from companion.journal.markdown import escape, quoted
 from companion.memory.text import stems
 from companion.model.protocol import Encoder
 from companion.tools.reminders.book import Reminder, Reminders
@@ -16,6 +16,7 @@ from companion.tools.reminders.timing import Timing, combined
 _LATEST, _LATEST_AT = "promises latest", "promises latest at"
 _JUST_SPOKEN_OF = timedelta(hours=1)
 _COUNTDOWN = timedelta(hours=2)
+_RELATED_AT = -2.0
 _NONE = "You have no reminders."
 
 
@@ -59,6 +60,8 @@ class Chooser:
                 return reminder
         if not (meant := self._matching(words, pending)):
             cosines = self._encoder.embed([_name(one) for one in pending]) @ self._encoder.embed([words], query=True)[0]
+            if self._encoder.closeness(float(cosines.max())) < _RELATED_AT and not find_phrases(words):
+                raise ToolError(f"There is nothing to {verb}: I have no reminder about {quoted(words)}.")
             nearest = pending[int(cosines.argmax())]
             question = f"No reminder quite fits that. Shall I {verb} this one? {described(nearest)}"
             raise QuestionError(question, about="which", binds={"reminder": nearest.id}, made_from=[nearest.asked_in])
