@@ -12,6 +12,10 @@ class InputError(CompanionError):
     """A file, setting or argument is wrong."""
 
 
+class PassphraseError(InputError):
+    """An encrypted backup needs its passphrase, or was given another."""
+
+
 class ModelError(CompanionError):
     """A model could not be fetched, loaded or run."""
 

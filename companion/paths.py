@@ -6,11 +6,10 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
+from companion import system
 from companion.errors import InputError
 
-APP = "desk-companion"
+SAVED_STATE = "model-state"
 PYTHON = (sys.executable, "-I" if sys.flags.isolated else "-P")
 """Starts a child that imports what this process does, and nothing from the working folder."""
 
@@ -22,7 +21,7 @@ def home_folder(given: str | os.PathLike[str] | None = None) -> Path:
 def usual_home() -> Path:
     """One that the user chose may be on a drive that is unplugged, and must not be born afresh there."""
     if not (pointer := _pointer()).exists():
-        return platformdirs.user_data_path(APP, appauthor=False)
+        return system.data_folder()
     if not (home := Path(os.fsdecode(pointer.read_bytes()).strip("\r\n"))).is_dir():
         raise InputError(f"{home}: the data folder is not there. Connect its drive, or delete {pointer} to start anew.")
     return home
@@ -39,12 +38,12 @@ def choose_home(folder: Path) -> None:
 
 
 def _pointer() -> Path:
-    return platformdirs.user_config_path(APP, appauthor=False) / "home.txt"
+    return system.config_path("home.txt")
 
 
 def state_folder() -> Path:
     """What the window keeps for itself, whichever companion it shows."""
-    return platformdirs.user_state_path(APP, appauthor=False) / "window"
+    return system.state_path("window")
 
 
 def in_home(home: Path, setting: str) -> Path:
@@ -54,8 +53,22 @@ def in_home(home: Path, setting: str) -> Path:
 
 def models_folder() -> Path:
     """Models are shared by all of one user's companions."""
-    chosen = os.environ.get("COMPANION_MODELS") or platformdirs.user_cache_path(APP, appauthor=False) / "models"
+    chosen = os.environ.get("COMPANION_MODELS") or system.cache_path("models")
     return Path(chosen).expanduser().absolute()
+
+
+def saved_state_folder(home: Path) -> Path:
+    """The model's cache of the conversation."""
+    return home / SAVED_STATE
+
+
+def drop_saved_state(home: Path) -> None:
+    """0.1.0 kept it in `cache`, which on Windows was also the folder of the models. So only its own files go."""
+    for folder in (saved_state_folder(home), home / "cache"):
+        for path in folder.glob("*.state"):
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def shipped(name: str) -> Path:
@@ -65,16 +78,16 @@ def shipped(name: str) -> Path:
     return inside if inside.is_dir() else package.parent / name
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """After a crash the file holds either the old text or the new."""
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """After a crash the file holds either the old content or the new."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.tmp")
     try:
-        with scratch.open("w", encoding="utf-8", newline="\n") as file:
-            file.write(text)
+        with scratch.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        scratch.replace(path)
+        system.replace(scratch, path)
     except OSError as error:
         with suppress(OSError):
             scratch.unlink()
