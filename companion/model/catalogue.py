@@ -1,12 +1,8 @@
 """The models that can be fetched by name, and which of them suits this computer."""
 
-import subprocess
 from dataclasses import dataclass
-from functools import cache
 
-import psutil
-
-from companion.paths import PYTHON
+from companion.model.hardware import Hardware
 
 
 @dataclass(frozen=True)
@@ -60,6 +56,11 @@ _SMOL = "HuggingFaceTB/SmolLM2"
 _GRANITE = "ibm-granite/granite-3.3-2b-instruct"
 _ROOMY_GIGABYTES = 7.3
 """What a computer that was sold with 8 GB has left after its firmware and graphics."""
+_FREE_GIGABYTES = 3.0
+_GPU_GIGABYTES = 4.2
+"""All of Qwen3 4B, with its cache."""
+_GIGABYTES_BESIDE_A_GPU = 11
+"""An 8 GB Mac's GPU reports over 5 GB, but that is the same memory that every other program needs."""
 
 # Strongest first: when one fails, the next is offered.
 CHAT_MODELS = {
@@ -156,35 +157,11 @@ RERANKER = Source("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d
 ENTAILMENT = Source("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb", _BERT)
 
 
-@dataclass(frozen=True)
-class Hardware:
-    cores: int
-    gigabytes: float
-    gpu: bool
-
-    @classmethod
-    def detect(cls) -> "Hardware":
-        return cls(usable_cores(), psutil.virtual_memory().total / 1e9, _can_offload())
-
-
-@cache
-def _can_offload() -> bool:
-    """Whether this build of llama.cpp finds a GPU. A child asks, since a bad driver ends the process."""
-    code = "import llama_cpp as lib; lib.llama_backend_init(); print(lib.llama_supports_gpu_offload())"
-    return subprocess.run([*PYTHON, "-c", code], capture_output=True).stdout.split()[-1:] == [b"True"]
-
-
-def usable_cores() -> int:
-    """Physical cores that this process may run on. A second thread on one core slows llama.cpp down."""
-    cores = psutil.cpu_count(logical=False) or psutil.cpu_count() or 1
-    process = psutil.Process()
-    return min(cores, len(process.cpu_affinity())) if hasattr(process, "cpu_affinity") else cores
-
-
 def default_model(hardware: Hardware) -> str:
-    if hardware.gigabytes < _ROOMY_GIGABYTES:
+    if hardware.gigabytes < _ROOMY_GIGABYTES or hardware.free_gigabytes < _FREE_GIGABYTES:
         return "smollm2-1.7b"
-    return "qwen3-4b" if hardware.gpu else "smollm3-3b"
+    fits_the_gpu = hardware.gpu_gigabytes >= _GPU_GIGABYTES and hardware.gigabytes >= _GIGABYTES_BESIDE_A_GPU
+    return "qwen3-4b" if fits_the_gpu else "smollm3-3b"
 
 
 def next_model(failed: str) -> str | None:

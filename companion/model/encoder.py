@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from companion.config import MemorySettings
-from companion.model.catalogue import EMBEDDERS, RERANKER, Source, usable_cores
+from companion.model.catalogue import EMBEDDERS, RERANKER, Source
 from companion.model.process import Child
+from companion.system import usable_cores
 
 _QUERIES_KEPT = 32
 

@@ -20,12 +20,11 @@ def infer(folder: Path, pairs: Sequence[tuple[str, str]], threads: int) -> list[
 
 
 def _serve() -> None:
-    parent = Parent()
-    request = parent.requests.get()
-
     import torch  # only in the child
     from sentence_transformers import CrossEncoder
 
+    parent = Parent()
+    request = parent.requests.get()
     torch.set_num_threads(request["threads"])
     model = CrossEncoder(request["folder"], device="cpu", local_files_only=True).float()
     chances = model.predict(request["pairs"], batch_size=_BATCH, apply_softmax=True, show_progress_bar=False)

@@ -10,10 +10,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from companion import system
 from companion.errors import InputError, ModelError
 from companion.events import OnProgress, Progress
 from companion.model.catalogue import CHAT_MODELS, ChatModel, Source
-from companion.model.download import download
+from companion.model.download import NotOfferedError, download
 from companion.paths import PYTHON, models_folder, write_atomically
 
 
@@ -58,10 +59,17 @@ def fetch_gguf(model: str, on_progress: OnProgress) -> Path:
     if not target.exists():
         with _turn_to_fetch(model, on_progress):
             if not target.exists():
-                work = models_folder() / f"{model}.download"
-                _obtain(CHAT_MODELS[model], work, on_progress).replace(target)
-                shutil.rmtree(work)
+                listed = CHAT_MODELS[model]
+                system.replace(_download(listed, on_progress) or _convert(listed, on_progress), target)
+                shutil.rmtree(_work_folder(listed))
     return target
+
+
+def download_ahead(model: str, on_progress: OnProgress) -> None:
+    """The part of fetching that needs no llama.cpp."""
+    if model in CHAT_MODELS and not gguf_path(model).exists():
+        with _turn_to_fetch(model, on_progress):
+            _download(CHAT_MODELS[model], on_progress)
 
 
 def encoder_folder(source: Source) -> Path:
@@ -97,26 +105,31 @@ def _turn_to_fetch(name: str, on_progress: OnProgress) -> Iterator[None]:
         lock.release()
 
 
-def _obtain(model: ChatModel, work: Path, on_progress: OnProgress) -> Path:
+def _work_folder(model: ChatModel) -> Path:
+    return models_folder() / f"{model.name}.download"
+
+
+def _download(model: ChatModel, on_progress: OnProgress) -> Path | None:
+    """The publisher's GGUF. Where there is none to be had, it gets the weights and returns None."""
     if model.gguf:
         try:
-            download(model.gguf, work, on_progress)
-            return work / model.gguf.files[0]
-        except ModelError:
-            # Half a GGUF is worth resuming, rather than starting on weights three times its size.
-            if not model.weights or any(part.stat().st_size for part in work.glob("*.gguf.*.part")):
+            download(model.gguf, _work_folder(model), on_progress)
+            return _work_folder(model) / model.gguf.files[0]
+        except NotOfferedError:
+            if not model.weights:
                 raise
     assert model.weights
-    download(model.weights, work, on_progress)
-    return _convert(model, work, on_progress)
+    download(model.weights, _work_folder(model), on_progress)
+    return None
 
 
-def _convert(model: ChatModel, work: Path, on_progress: OnProgress) -> Path:
-    converted = work / "converted.gguf"
-    command = [*PYTHON, "-m", "companion.model.convert", str(work), str(converted), model.quantization]
+def _convert(model: ChatModel, on_progress: OnProgress) -> Path:
+    """It runs in the folder, since on Windows llama.cpp cannot write to a path that is not ASCII."""
+    converted = _work_folder(model) / "converted.gguf"
+    command = [*PYTHON, "-m", "companion.model.convert", ".", converted.name, model.quantization]
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log) as child,
+        subprocess.Popen(command, cwd=converted.parent, stdin=subprocess.PIPE, stdout=log, stderr=log) as child,
     ):
         try:
             while child.returncode is None:

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from companion.config import Settings
 from companion.errors import CancelledError, ModelError
 from companion.events import OnProgress, Progress
-from companion.model.catalogue import CHAT_MODELS, ENTAILMENT, next_model, usable_cores
+from companion.model.catalogue import CHAT_MODELS, ENTAILMENT, next_model
 from companion.model.classifier import LinearClassifier
 from companion.model.encoder import SentenceEncoder, encoder_sources
 from companion.model.entailment import infer
@@ -19,6 +19,7 @@ from companion.model.profiles import PROFILES, Profile
 from companion.model.protocol import Call, Classifier, Vectors
 from companion.model.self_check import has_passed, run_self_check
 from companion.paths import models_folder, write_atomically
+from companion.system import usable_cores
 
 _PROFILE = TypeAdapter(Profile)
 

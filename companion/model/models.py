@@ -9,13 +9,14 @@ from companion.clock import Clock
 from companion.config import Settings
 from companion.errors import CancelledError, CompanionError, ModelError, StoreError
 from companion.events import Activity, Doing, Events, Notice, OnProgress, Progress
-from companion.model.catalogue import CHAT_MODELS, Hardware, default_model
+from companion.model.catalogue import CHAT_MODELS, default_model
+from companion.model.hardware import Hardware
 from companion.model.local import LocalBackend
 from companion.model.profiles import Profile
 from companion.model.protocol import Backend, Call, LanguageModel
+from companion.paths import saved_state_folder
 from companion.store.database import Store
 
-SAVED_STATE = "cache"
 CALLS_KEPT = 20_000
 _TO_OFFER = "better model to offer"
 
@@ -43,7 +44,7 @@ class Models:
     ) -> None:
         self._store, self._clock, self._events = store, clock, events
         self.off = frozenset(settings.life.off)
-        self.saved_state = store.path.parent / SAVED_STATE
+        self.saved_state = saved_state_folder(store.path.parent)
         self.backend = backend or LocalBackend(
             chosen_model(settings), settings, self._report, self.saved_state, self._log, seed
         )

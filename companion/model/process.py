@@ -10,7 +10,6 @@ import os
 import queue
 import signal
 import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -20,9 +19,11 @@ from typing import Any
 
 from companion.errors import CancelledError, ModelError
 from companion.paths import PYTHON
+from companion.system import is_illegal_instruction
 
 Json = dict[str, Any]
 _ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "HF_HUB_OFFLINE": "1", "TOKENIZERS_PARALLELISM": "false"}
+_ENVIRONMENT["HF_HUB_DISABLE_TELEMETRY"] = "1"
 _ENVIRONMENT["OPENBLAS_THREAD_TIMEOUT"] = "16"  # or NumPy's idle threads spin, on the cores that llama.cpp needs
 
 
@@ -116,6 +117,11 @@ class Child:
     def _cause_of_death(self, status: int) -> str:
         if status == -9:
             return "was killed (SIGKILL), perhaps for lack of memory"
+        if is_illegal_instruction(status):
+            return (
+                "met an illegal instruction: it was built for a newer processor. "
+                "Run the launcher with COMPANION_COMPILE=1 to build llama.cpp for this one"
+            )
         cause = f"crashed ({signal.strsignal(-status)})" if status < 0 else f"exited with status {status}"
         return ": ".join([cause, *self._last_words])
 
@@ -128,6 +134,9 @@ class Parent:
         # Libraries print, so the answers get a private copy of standard output.
         self._answers = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
+        # On Windows, loading a DLL that looks at standard input hangs while another thread is reading it.
+        self._questions = os.fdopen(os.dup(0), "rb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         threading.Thread(target=self._listen, daemon=True).start()
 
     def send(self, number: int, **reply: Any) -> None:
@@ -136,7 +145,7 @@ class Parent:
 
     def _listen(self) -> None:
         try:
-            for line in sys.stdin.buffer:
+            for line in self._questions:
                 self.requests.put(json.loads(line))
         finally:
             os._exit(0)

@@ -43,7 +43,11 @@ class Server:
             if ready and self._parent.requests.empty():
                 self._step(min(ready, key=lambda job: job.rank))
             else:
-                self._take(self._parent.requests.get())
+                request = self._parent.requests.get()
+                try:
+                    self._take(request)
+                except ModelError as error:
+                    self._parent.send(request["id"], error=str(error))
 
     def _take(self, request: Json) -> None:
         engine = self._engine
@@ -58,7 +62,7 @@ class Server:
             case "count":
                 self._parent.send(request["id"], result=len(engine.template.tokens(request["messages"])))
             case "save":
-                engine.saved.save(engine.template.tokens(request["messages"]), Path(request["folder"]))
+                engine.save(request["messages"], Path(request["folder"]))
                 self._parent.send(request["id"], result=None)
             case _:
                 self._start(request)

@@ -16,7 +16,7 @@ _MOST_TRIES = 6
 
 def guess(vocabulary: Vocabulary, sampler: Sampler, prompt: Prompt, written: str) -> list[int]:
     for continuation, _ in zip(_continuations(prompt, prompt.opening + written), range(_MOST_TRIES), strict=False):
-        if legal := sampler.legal_start(vocabulary.tokenize(continuation)[:_MOST_TOKENS]):
+        if legal := sampler.legal_start(vocabulary.tokenize_onward(continuation)[:_MOST_TOKENS]):
             return legal
     return []
 

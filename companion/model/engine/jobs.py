@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import math
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +15,7 @@ from companion.config import ModelSettings
 from companion.errors import ModelError
 from companion.model.engine.guessing import guess
 from companion.model.engine.native import BATCH, Context, Logits
-from companion.model.engine.prefixes import SCRATCH, Prefixes, shared_length
+from companion.model.engine.prefixes import KEPT, SCRATCH, Prefixes, shared_length
 from companion.model.engine.reasoning import Visible
 from companion.model.engine.sampler import sampler
 from companion.model.engine.saved import SavedState, Shelf
@@ -61,7 +61,7 @@ class Engine:
         ending: Ending = "length"
         text, log_chance = "", 0.0
         guessed: list[tuple[int, Logits]] = []  # tokens that may come next, each with the logits after it
-        yield from self._read_fixed(prompt, usage)
+        yield from self._read_start(prompt, usage)
         with sampler(vocabulary, sampling.temperature, sampling.grammar, seed) as choice:
             for _ in range(min(sampling.max_tokens, self.context.window - len(tokens))):
                 if guessed and guessed[0][0] != tokens[-1]:
@@ -72,7 +72,7 @@ class Engine:
                 token = choice.choose(steering.steer(logits, text))
                 if sampling.grammar:
                     log_chance += float(_log_softmax(logits)[token])
-                if vocabulary.ends_turn(token):
+                if vocabulary.ends_turn(token) or (token == self.template.end_of_turn and not visible.is_reasoning):
                     ending = "complete"
                     break
                 tokens.append(token)
@@ -97,7 +97,7 @@ class Engine:
         tokens = self._tokens(prompt, usage, room=0)
         tokens = tokens[: min(shared_length(tokens, one) for one in whole)]
         self._check_length(max(map(len, whole)))
-        yield from self._read_fixed(prompt, usage)
+        yield from self._read_start(prompt, usage)
         first = _log_softmax((yield from self._evaluate(prompt, tokens, usage)))
         scores = []
         for one in whole:
@@ -128,6 +128,17 @@ class Engine:
         yield from self._read_fixed(prompt, usage)
         yield from self._evaluate(prompt, tokens, usage)
         return "complete", None
+
+    def save(self, messages: Sequence[Message], folder: Path) -> None:
+        rewinds = self.context.can_rewind
+        self.saved.save(self.template.tokens(messages) if rewinds else self._before_next_message(messages), folder)
+
+    def _read_start(self, prompt: Prompt, usage: Usage) -> Generator[str, None, None]:
+        yield from self._read_fixed(prompt, usage)
+        if not self.context.can_rewind and len(prompt.messages) > 1:
+            earlier = self._before_next_message(prompt.messages[:-1])
+            if len(self._prefixes.reuse(prompt.name + KEPT, earlier).tokens) < len(earlier):
+                yield from self._evaluate(replace(prompt, name=prompt.name + KEPT), earlier, usage)
 
     def _read_fixed(self, prompt: Prompt, usage: Usage) -> Generator[str, None, None]:
         if prompt.fixed:

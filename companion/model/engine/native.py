@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from companion.config import ModelSettings
 from companion.errors import ModelError
-from companion.model.catalogue import usable_cores
+from companion.model.engine.devices import GPU, INTEGRATED_GPU, free_bytes, layers_that_fit
+from companion.system import usable_cores
 
 Logits = NDArray[np.float32]
 SEQUENCES = 12
@@ -34,6 +35,35 @@ def _first_error() -> str:
     return cause
 
 
+def _fact(model: int, name: str) -> int:
+    """A number from the file's own description of its architecture, or 0."""
+
+    def value(key: str) -> str:
+        buffer = ctypes.create_string_buffer(256)
+        lib.llama_model_meta_val_str(model, key.encode(), buffer, len(buffer))
+        return buffer.value.decode(errors="replace")
+
+    found = value(f"{value('general.architecture')}.{name}")
+    return int(found) if found.isdigit() else 0
+
+
+def _layers_to_try(path: Path, settings: ModelSettings) -> list[int]:
+    """How many to put on the GPU: what its free memory allows, and fewer if that fails all the same."""
+    if not lib.llama_supports_gpu_offload():
+        return [0]
+    if settings.gpu_layers >= 0:
+        return [settings.gpu_layers]
+    loading = lib.llama_model_default_params()
+    loading.vocab_only = True
+    if not (model := lib.llama_model_load_from_file(bytes(path), loading)):
+        return [0]
+    layers = _fact(model, "block_count")
+    lib.llama_model_free(model)
+    needed = path.stat().st_size + (settings.cache_megabytes << 20)
+    fitting = layers_that_fit(free_bytes([GPU]) or free_bytes([INTEGRATED_GPU]), needed, layers)
+    return list(dict.fromkeys([fitting, (layers if fitting < 0 else fitting) // 2, 0]))
+
+
 class Vocabulary:
     def __init__(self, model: int) -> None:
         self.handle = lib.llama_model_get_vocab(model)
@@ -45,6 +75,7 @@ class Vocabulary:
         tokens = [token for token in range(self.size) if lib.llama_vocab_get_attr(self.handle, token) & special]
         self.special_texts = [self.spelling(token) for token in tokens]
         self.control_texts = {self.spelling(t) for t in tokens if lib.llama_vocab_is_control(self.handle, t)}
+        self._adds_a_space = b"".join(map(self.piece, self.tokenize("a"))) != b"a"
 
     def spelling(self, token: int) -> str:
         return str(lib.llama_vocab_get_text(self.handle, token).decode(errors="replace")) if token >= 0 else ""
@@ -54,6 +85,10 @@ class Vocabulary:
         room = len(data) + 2
         tokens = (lib.llama_token * room)()
         return list(tokens[: lib.llama_tokenize(self.handle, data, len(data), tokens, room, False, True)])
+
+    def tokenize_onward(self, text: str) -> list[int]:
+        """As in the middle of a text. SentencePiece puts a space before the start of one."""
+        return self.tokenize(f"\n{text}")[len(self.tokenize("\n")) :] if self._adds_a_space else self.tokenize(text)
 
     def piece(self, token: int) -> bytes:
         buffer = ctypes.create_string_buffer(1024)
@@ -70,8 +105,7 @@ class Context:
     def __init__(self, path: Path, settings: ModelSettings) -> None:
         lib.llama_log_set(_log, None)
         lib.llama_backend_init()
-        wanted = settings.gpu_layers if lib.llama_supports_gpu_offload() else 0
-        for layers in (-1, 24, 12, 0) if wanted == -1 else (wanted,):
+        for layers in _layers_to_try(path, settings):
             _errors.clear()
             if self._open(path, settings, layers):
                 break
@@ -81,6 +115,7 @@ class Context:
         self.vocabulary = Vocabulary(self._model)
         self.template: str = (lib.llama_model_chat_template(self._model, None) or b"").decode(errors="replace")
         self.can_rewind = not (lib.llama_model_is_recurrent(self._model) or lib.llama_model_is_hybrid(self._model))
+        self._sliding_window: int = lib.llama_model_n_swa(self._model)
         self._memory = lib.llama_get_memory(self._context)
         self._batch = lib.llama_batch_init(BATCH, 0, 1)
 
@@ -113,15 +148,9 @@ class Context:
         return bool(self._context)
 
     def _values_per_token(self) -> int:
-        architecture = self._metadata("general.architecture")
-        head = self._metadata(f"{architecture}.attention.key_length")
+        head = _fact(self._model, "attention.key_length")
         width = int(head or lib.llama_model_n_embd(self._model) // max(lib.llama_model_n_head(self._model), 1))
         return max(1, int(2 * width * lib.llama_model_n_head_kv(self._model) * lib.llama_model_n_layer(self._model)))
-
-    def _metadata(self, key: str) -> str:
-        buffer = ctypes.create_string_buffer(256)
-        lib.llama_model_meta_val_str(self._model, key.encode(), buffer, len(buffer))
-        return buffer.value.decode(errors="replace")
 
     def decode(self, sequence: int, start: int, tokens: Sequence[int], outputs: int) -> Logits | None:
         """Append tokens, and return the logits after each of the last `outputs`. None means that the pool is full."""
@@ -140,6 +169,12 @@ class Context:
             lib.llama_synchronize(self._context)
             return np.empty((0, self.vocabulary.size), np.float32)
         return np.ctypeslib.as_array(lib.llama_get_logits(self._context), (outputs, self.vocabulary.size)).copy()
+
+    def can_go_back(self, sequence: int, length: int) -> bool:
+        """Whether a longer sequence can be cut to `length`. Sliding layers may have dropped what that would need."""
+        if not self.can_rewind or not self._sliding_window:
+            return self.can_rewind
+        return bool(lib.llama_memory_seq_pos_min(self._memory, sequence) <= max(length - self._sliding_window, 0))
 
     def cut(self, sequence: int, keep: int) -> None:
         lib.llama_memory_seq_rm(self._memory, sequence, keep, -1)

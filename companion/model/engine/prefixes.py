@@ -10,6 +10,8 @@ from companion.model.engine.native import SEQUENCES, Context, Logits
 CHAT = "chat"
 """The prefix that is given up last."""
 SCRATCH = "scratch"
+KEPT = " kept"
+"""After a name: that prefix as it stood before its last message, for a model that cannot rewind."""
 
 
 @dataclass
@@ -68,7 +70,7 @@ class Prefixes:
         return logits
 
     def holds(self, name: str, tokens: list[int]) -> bool:
-        return name in self._by_name and self._by_name[name].tokens[: len(tokens)] == tokens
+        return name in self._by_name and self._usable(self._by_name[name], tokens) == len(tokens)
 
     def load(self, name: str, path: Path, length: int = 0) -> list[int]:
         """Make `name` a saved state of about `length` tokens. Returns them, or none if the file was refused."""
@@ -87,10 +89,10 @@ class Prefixes:
 
     def _usable(self, prefix: Prefix, tokens: Sequence[int]) -> int:
         length = shared_length(prefix.tokens, tokens)
-        return length if self._context.can_rewind or length == len(prefix.tokens) else 0
+        return length if length == len(prefix.tokens) or self._context.can_go_back(prefix.sequence, length) else 0
 
     def _shorten(self, prefix: Prefix, length: int) -> None:
-        del prefix.tokens[length if self._context.can_rewind else 0 :]
+        del prefix.tokens[length if self._context.can_go_back(prefix.sequence, length) else 0 :]
         self._context.cut(prefix.sequence, len(prefix.tokens))
 
     def _free_sequence(self, name: str) -> int:
@@ -99,7 +101,7 @@ class Prefixes:
         return min(set(range(SEQUENCES)) - {prefix.sequence for prefix in self._by_name.values()})
 
     def _evict(self, sparing: str) -> None:
-        others = sorted((name for name in self._by_name if name != sparing), key=lambda name: name == CHAT)
+        others = sorted((name for name in self._by_name if name != sparing), key=lambda n: n in (CHAT, CHAT + KEPT))
         if not others:
             raise ModelError("The prompt does not fit in the model's cache.")
         self.drop(others[0])

@@ -29,6 +29,10 @@ class Visible:
         self._awaited = ""
         self._after_block = False
 
+    @property
+    def is_reasoning(self) -> bool:
+        return bool(self._awaited)
+
     def feed(self, piece: str) -> str:
         if piece in self._control_texts and not self._awaited and piece not in _BLOCKS:
             return ""

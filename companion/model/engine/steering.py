@@ -16,7 +16,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 class Steering:
     def __init__(self, vocabulary: Vocabulary, prompt: Prompt, sampling: Sampling) -> None:
         self._vocabulary, self._opening, self._avoid = vocabulary, prompt.opening, sampling.avoid
-        self._not_first = [vocabulary.tokenize(word)[0] for word in sampling.not_first]
+        self._not_first = [vocabulary.tokenize_onward(word)[0] for word in sampling.not_first]
         told = (text for role, text in prompt.messages if role == "user" and sampling.avoid)
         self._told = set(re.findall(r"\w{4,}", " ".join(told).lower()))
 
@@ -27,7 +27,7 @@ class Steering:
         sentence = _SENTENCE_END.split(self._opening + written)[-1]
         penalty = min(_PENALTY_PER_WORD * len(sentence.split()), _MOST_PENALTY)
         for word in self._next_words(sentence):
-            logits[self._vocabulary.tokenize(word)[0]] -= penalty
+            logits[self._vocabulary.tokenize_onward(word)[0]] -= penalty
         return logits
 
     def _next_words(self, sentence: str) -> set[str]:

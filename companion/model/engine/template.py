@@ -14,6 +14,7 @@ from companion.model.protocol import Message
 
 _BREAK = "\0"
 _DATE = "\x01date\x01"
+_ANSWER = "\x01answer\x01"
 _LABEL = string.ascii_letters + " ':"
 
 
@@ -37,11 +38,14 @@ class Template:
         self._special = re.compile(f"(?={'|'.join(map(re.escape, spellings)) or '(?!)'})(.)", re.DOTALL)
         self._unbreakable = dict.fromkeys([0, 1, *(ord(text) for text in vocabulary.control_texts if len(text) == 1)])
         probe = [Message("system", "Probe-1"), Message("assistant", "a"), Message("user", "b")]
+        self._lead_in = self._left_out_of_history = ""
+        self.end_of_turn: int | None = None
+        """What follows an answer in the history. llama.cpp does not always know it for an end."""
         try:
             self._formatter = _Formatter(
                 source, vocabulary.spelling(vocabulary.eos), vocabulary.spelling(vocabulary.bos)
             )
-            self._render([Message("user", "a")])
+            self._study_answers()
         except Exception as error:  # a template is a program from the model's author, and can raise anything
             raise ModelError(f"its chat template does not work: {error}") from None
         self._takes_system = self._accepts([probe[0], probe[2]])
@@ -50,9 +54,38 @@ class Template:
     def tokens(self, messages: Sequence[Sequence[Any]], opening: str = "") -> list[int]:
         """The prompt up to where the model's answer goes on."""
         turns = self._fit([Message(role, self._defuse(text, role)) for role, text in messages])
-        tokens = self._split(close_open_block(self._render(turns)) + self._defuse(opening))
+        if self._left_out_of_history:
+            turns = [Message(role, _ANSWER + text if role == "assistant" else text) for role, text in turns]
+        try:
+            text = close_open_block(self._render(turns)).replace(_ANSWER, self._left_out_of_history)
+        except Exception as error:
+            raise ModelError(f"The model's chat template refused this conversation: {error}") from None
+        tokens = self._split(text + self._lead_in + self._defuse(opening))
         vocabulary = self._vocabulary
         return [vocabulary.bos, *tokens] if vocabulary.starts_with_bos and tokens[:1] != [vocabulary.bos] else tokens
+
+    def _study_answers(self) -> None:
+        """Compare where the model is asked to write with where its answer stands a turn later.
+
+        Some templates stop short of the answer, which has to be led in. Others open it with an empty thought that they
+        drop afterwards, so that every reply would be evaluated twice and no example would look like the real thing.
+        """
+        question = Message("user", "Probe-1")
+        exchange = [question, Message("assistant", "Probe-2"), Message("user", "Probe-3")]
+        asked = close_open_block(self._render([question]))
+        if question.text not in asked:
+            raise ValueError("it leaves out what the user says")
+        before, found, after = self._render(exchange).partition("Probe-2")
+        if not found:
+            raise ValueError("it leaves out the model's own turns")
+        asked, before = (text.partition(question.text)[2] for text in (asked, before))
+        if before.startswith(asked):
+            self._lead_in = before[len(asked) :].rstrip(" ")
+        elif asked.startswith(before):
+            self._left_out_of_history = asked[len(before) :]
+        ends = [text for text in self._vocabulary.special_texts if text.strip() and after.startswith(text)]
+        if ends:
+            self.end_of_turn = self._vocabulary.tokenize(max(ends, key=len))[-1]
 
     def _split(self, text: str) -> list[int]:
         return [token for part in text.split(_BREAK) for token in self._vocabulary.tokenize(part)]
@@ -72,7 +105,7 @@ class Template:
                 turns[-1] = Message(role, f"{turns[-1].text}\n\n{text}")
             elif role != "assistant" or self._takes_greeting or any(turn.role == "user" for turn in turns):
                 turns.append(Message(role, text))
-        return turns
+        return turns if any(turn.role == "user" for turn in turns) else [*turns, Message("user", "")]
 
     def _accepts(self, messages: list[Message]) -> bool:
         try:
