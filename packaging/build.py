@@ -15,7 +15,8 @@ import tomllib
 from pathlib import Path
 
 import launch
-from launch import ROOT, SetupError, require, run, tell
+from llama_build import compile_llama
+from running import PROJECT, ROOT, SetupError, output_of, require, run, tell
 
 FOLDER = ROOT / "dist" / "desk-companion"
 PREFIX = FOLDER / "python"
@@ -46,13 +47,13 @@ def install() -> None:
     create = ["micromamba", "create", "-y", "--always-copy", "--override-channels", "-c", "conda-forge"]
     require(run([*create, "-p", str(PREFIX), *conda]), "install conda-forge's Python")
     launch.install_torch(PIP)
-    wheel = launch.compile_llama("cpu", COMMON_CPU)
+    wheel = compile_llama("cpu", COMMON_CPU)
     require(wheel is not None and run([*PIP, "install", str(wheel), str(ROOT)]), "install Companion")
 
 
 def finish() -> None:
     qt = PACKAGES / "PySide6/Qt/lib"
-    needed = launch.output_of("ldd", str(qt / "libQt6XcbQpa.so.6"))
+    needed = output_of("ldd", str(qt / "libQt6XcbQpa.so.6"))
     for name, path in re.findall(rf"({X11_HELPERS}) => (/\S+)", needed):
         shutil.copy(path, qt / name)
     shutil.copy(PREFIX / "lib/libgomp.so.1", PACKAGES / "llama_cpp/lib")  # it looks only beside itself
@@ -70,7 +71,7 @@ def finish() -> None:
 
 
 def pack() -> Path:
-    version = tomllib.loads(launch.PROJECT)["project"]["version"]
+    version = tomllib.loads(PROJECT)["project"]["version"]
     target = FOLDER.with_name(f"{FOLDER.name}-{version}-linux-x86_64.tar.gz")
     with tarfile.open(target, "w:gz", compresslevel=4) as archive:
         archive.add(FOLDER, FOLDER.name)
