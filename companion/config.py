@@ -2,13 +2,15 @@
 
 import re
 import threading
+import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import tomlkit
 from pydantic import BeforeValidator, Field
 
-from companion.documents import Form, fold_key, read_keyed, read_table, validate
+from companion.documents import MAX_FORM_BYTES, Form, decode, fold_key, read_keyed, read_table, validate
 from companion.errors import InputError
 from companion.paths import write_atomically
 
@@ -19,7 +21,9 @@ _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value
 
 class ModelSettings(Form):
     name: str = Field("", description="A catalogue name or the path of a GGUF. Empty picks by hardware.")
-    threads: int = Field(0, ge=0, le=512, description="CPU threads. 0 is one per physical core.")
+    threads: int = Field(
+        0, ge=0, le=512, description="CPU threads. 0 is one per physical core, without efficiency cores."
+    )
     gpu_layers: int = Field(-1, ge=-1, description="Layers to put on the GPU. -1 is as many as fit, 0 is none.")
     context_tokens: int = Field(
         4096, ge=1024, le=262144, description="The longest prompt. Chat history is trimmed at 40% of it."
@@ -135,6 +139,35 @@ def change_setting(home: Path, key: str, value: Any) -> Settings:
         table[_as_spelled(table, name)] = getattr(getattr(checked, section), name)
         write_atomically(path, tomlkit.dumps(document))
         return load_settings(home)
+
+
+def salvage_settings(home: Path) -> list[str]:
+    """Turn whatever keeps the file from loading into comments. Returns the first line of each such statement."""
+    with suppress(InputError):
+        load_settings(home)
+        return []
+    text = (home / FILE).read_bytes()[:MAX_FORM_BYTES]
+    sound, header, kept, left_out = "", "", [], []
+    for statement in re.split(r"(?m)^(?=[ \t]*(?:\[|[^#\s=][^=\n]*=))", decode(text, home / FILE, errors="replace")):
+        line = statement.strip().partition("\n")[0]
+        if line.startswith("["):
+            header = line
+        if (line == header or header in sound) and _loads(sound + statement):
+            sound += statement
+            kept.append(statement)
+        else:
+            left_out.append(line if line == header else f"{header} {line}".strip())
+            kept += [f"# {one}\n" for one in statement.splitlines()]
+    write_atomically(home / FILE, "".join(kept))
+    return left_out
+
+
+def _loads(text: str) -> bool:
+    try:
+        Settings.model_validate(tomllib.loads(text))
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _as_spelled(table: Any, key: str) -> str:

@@ -1,38 +1,38 @@
 """Reading files as people save them. Every outside file is decoded and validated here, once."""
 
-import codecs
 import difflib
 import json
+import lzma
 import re
 import tomllib
 import unicodedata
+import zipfile
+import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+import chardet
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from companion.errors import InputError
 
 MAX_FORM_BYTES = 1 << 20
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError, OverflowError)
+"""What `zipfile` raises for damage. A password and an unknown compression are a RuntimeError."""
 _MOST_VALUES, _DEEPEST = 200_000, 30
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = (*_UNICODE, "cp1252", "cp1251", "cp1253", "cp932", "gb18030")
+"""With more to choose from, a short Western file is taken for something else."""
 
 
-def decode(data: bytes, name: str | Path) -> str:
-    """Text with plain newlines, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    encoding = next((encoding for bom, encoding in _BOMS if data.startswith(bom)), None)
-    if encoding is None and len(data) > 1 and 0 in data[:2] and any(data[:2]):
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
+def decode(data: bytes, name: str | Path, errors: str = "strict") -> str:
+    """Text with plain newlines."""
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     try:
-        text = data.decode(encoding) if encoding else _decode_bytes(data)
+        text = data.decode(encoding or "utf-8", errors)
     except UnicodeDecodeError as error:
         raise InputError(f"{name}: cannot be read as text at byte {error.start}. Save it as UTF-8.") from None
     text = text.lstrip("\ufeff").rstrip("\x00\x1a")
@@ -41,21 +41,12 @@ def decode(data: bytes, name: str | Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _decode_bytes(data: bytes) -> str:
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        if not data.decode("utf-8", errors="ignore").isascii():
-            raise  # damaged UTF-8: reading it as Windows-1252 would garble the rest
-        return data.decode("cp1252")
-
-
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             if path.stat().st_size > limit:
                 raise InputError(f"{path}: is larger than the limit of {limit >> 20} MB.")
-            return file.read(limit)
+            return file.read() if path.is_file() else file.read(limit)  # a size is allocated whole, and a pipe has none
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
 
@@ -97,7 +88,8 @@ def read_table(path: Path) -> Any:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: is not valid TOML: {error}.") from None
+        hint = " Put a Windows path in single quotes: 'C:\\Users'." if re.search(r'= *"[^"\n]*\\', text) else ""
+        raise InputError(f"{path}: is not valid TOML: {error}.{hint}") from None
     except RecursionError:
         raise InputError(f"{path}: is nested too deeply.") from None
 

@@ -39,3 +39,9 @@ def test_the_manual_lists_every_setting():
 def test_no_break_spaces_around_a_key_are_spaces(tmp_path):
     (tmp_path / "config.toml").write_text("[model]\n\xa0threads\xa0=\xa03\n", encoding="utf-8")
     assert change_setting(tmp_path, "model.gpu_layers", 0).model.threads == 3
+
+
+def test_a_windows_path_in_double_quotes_gets_a_hint(tmp_path):
+    (tmp_path / "config.toml").write_text('[model]\nname = "C:\\Users\\me\\m.gguf"')
+    with pytest.raises(InputError, match="single quotes"):
+        load_settings(tmp_path)

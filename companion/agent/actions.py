@@ -92,13 +92,24 @@ class Actions:
     def trace(self, reply_id: int) -> tuple[str, ...]:
         return tuple((self._store.value("SELECT lines FROM traces WHERE reply_id = ?", [reply_id]) or "").splitlines())
 
-    def erase(self, mentions: Callable[[str], bool], episodes: Collection[int]) -> None:
-        sql = "SELECT id, asked_in, message_id, reply_id, arguments || ' ' || receipt || ' ' || state FROM actions"
-        for number, *turn, text in self._store.tuples(sql):
-            if any(one in episodes for one in turn) or mentions(text.replace("\\n", " ").replace("\\", "")):
-                self._store.execute("DELETE FROM actions WHERE id = ?", [number])
-        if episodes:  # a trace may quote any earlier turn, and is not worth the risk
-            self._store.execute("DELETE FROM traces")
+    def touching(self, mentions: Callable[[str], bool], episodes: Collection[int]) -> list[int]:
+        sql = """SELECT id, asked_in, message_id, reply_id, receipt || ' ' || coalesce((
+                     SELECT group_concat(atom, ' ') FROM json_tree('[' || arguments || ',' || state || ']')), '')
+                 FROM actions"""
+        rows = self._store.tuples(sql)
+        return [
+            n for n, *turn, text in rows if any(one in episodes for one in turn) or mentions(text.replace("\\", ""))
+        ]
+
+    def erase(self, numbers: Collection[int]) -> None:
+        for number in numbers:
+            self._store.execute("DELETE FROM actions WHERE id = ?", [number])
+
+    def count_traces(self) -> int:
+        return int(self._store.value("SELECT count(*) FROM traces"))
+
+    def erase_traces(self) -> None:
+        self._store.execute("DELETE FROM traces")
 
     def _where(self, condition: str, *values: Any) -> list[Action]:
         return [_action(row) for row in self._store.rows(f"SELECT * FROM actions WHERE {condition}", values)]

@@ -136,3 +136,8 @@ class ChatContext:
         stamp = turn.stamp.isoformat() if turn.stamp else ""
         columns = {"role": turn.role, "text": turn.text, "episode_id": turn.episode_id}
         return self._store.insert("chat_context", noted=json.dumps(turn.noted), stamp=stamp, **columns)
+
+
+def clear_context(store: Store) -> None:
+    """Of a home that is not open. Its next conversation starts afresh."""
+    store.execute("DELETE FROM chat_context")

@@ -26,7 +26,7 @@ from companion.documents import clean
 from companion.errors import InputError, ModelError
 from companion.events import Activity, Events
 from companion.memory.episodes import Memory
-from companion.memory.erase import Mention
+from companion.memory.mention import Mention
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
 from companion.model.prompting import by_example, examples_only, render
@@ -170,7 +170,7 @@ class Conversation:
         if self.off_the_record:
             return LastExchange(cautioned=self._unrecorded_cautions)
         earlier = self._memory.last_exchange(before=message.id if message else None)
-        if not earlier or self._clock.now() - earlier[0].at > _RECENT:
+        if not earlier or abs(self._clock.now() - earlier[0].at) > _RECENT:
             return LastExchange()
         last = LastExchange(*earlier, actions=tuple(self.acting.runner.actions.of_reply(earlier[1].id)))
         while earlier and earlier[1].origin == "care":

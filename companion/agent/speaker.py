@@ -15,7 +15,7 @@ from companion.clock import Clock
 from companion.config import ChatSettings
 from companion.identity.probing import Persona
 from companion.identity.record import load_identity
-from companion.memory.erase import Mention
+from companion.memory.mention import Mention
 from companion.memory.stream import MemoryStream
 from companion.memory.text import sentences
 from companion.model.models import Models
@@ -95,7 +95,7 @@ class Speaker:
     def start(self) -> None:
         """Before a turn. After a long silence the conversation starts afresh, so one odd reply cannot echo for days."""
         last = next((turn.episode_id for turn in reversed(self.context.turns) if turn.episode_id), None)
-        if last and self._clock.now() - self._memory.episodes.get(last).at > _AFRESH_AFTER:
+        if last and abs(self._clock.now() - self._memory.episodes.get(last).at) > _AFRESH_AFTER:
             self.context.remove([turn for turn in self.context.turns if turn.row])
         if not self.context.turns and (system := self.system_prompt()) != self.context.system:
             self.context.switch(system)

@@ -16,7 +16,8 @@ from companion.errors import (
     StoreError,
     in_words,
 )
-from companion.paths import APP, PYTHON, home_folder, is_usual_home, shipped, state_folder, write_atomically
+from companion.paths import PYTHON, home_folder, is_usual_home, shipped, state_folder, write_atomically
+from companion.system import APP
 
 if TYPE_CHECKING:
     from companion.api.names import *  # noqa: F403

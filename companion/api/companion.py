@@ -359,8 +359,8 @@ class Companion:
     def check_journal(self) -> Audit:
         return audit(self._app.journal, self._app.memory.episodes)
 
-    def backup(self, path: AnyPath, on_progress: OnProgress = unwatched) -> None:
-        save_copy(self._app.store, Path(path), on_progress)
+    def backup(self, path: AnyPath, on_progress: OnProgress = unwatched, *, passphrase: str | None = None) -> None:
+        save_copy(self._app.store, Path(path), on_progress, passphrase)
 
     def export(self, folder: AnyPath, on_progress: OnProgress = unwatched) -> None:
         export(self._app.memory.episodes, Path(folder), on_progress)

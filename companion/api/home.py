@@ -13,20 +13,14 @@ from companion.documents import read_text
 from companion.events import OnProgress, unwatched
 from companion.home.birth import has_companion
 from companion.home.doctor import examine, report_lines
-from companion.home.safekeeping import move_home, restore
+from companion.home.safekeeping import Restored, move_home, restore
 from companion.journal.markdown import CITATION, unescape
-from companion.journal.pages import LARGEST_PAGE
+from companion.journal.pages import LARGEST_PAGE, latest_day
 from companion.model.files import resolve
 from companion.model.models import chosen_model
 from companion.paths import is_usual_home
 from companion.store.backups import FOLDER, automatic
-
-
-@dataclass(frozen=True)
-class Restored:
-    source: Path
-    replaced: Path | None
-    """Where the files that it replaced were put, if there were any."""
+from companion.store.encryption import is_encrypted
 
 
 @dataclass(frozen=True)
@@ -74,9 +68,15 @@ class Home:
         """When each automatic backup was made, oldest first."""
         return [at.astimezone() for at in automatic(self.path).values()]
 
-    def restore(self, source: Path | None = None, on_progress: OnProgress = unwatched) -> Restored:
+    def restore(
+        self, source: Path | None = None, on_progress: OnProgress = unwatched, *, passphrase: str | None = None
+    ) -> Restored:
         """From a backup or an export, or else the latest automatic backup. The companion must be closed."""
-        return Restored(*restore(self.path, source, SystemClock().now(), on_progress))
+        return restore(self.path, source, SystemClock().now(), on_progress, passphrase)
+
+    @staticmethod
+    def needs_passphrase(backup: Path) -> bool:
+        return is_encrypted(backup)
 
     def can_move(self) -> bool:
         """False for a home that was named by `--home` or COMPANION_HOME."""
@@ -93,7 +93,7 @@ class Home:
     def journal_page(self, path: Path | None = None) -> JournalPage | None:
         """The latest day's if `path` is not given or not there. None while the journal is empty."""
         if not (path and path.exists()):
-            path = max(self.journal_folder.glob("????-??-??.md"), default=None)
+            path = latest_day(self.journal_folder, SystemClock().now().date())
         if not path:
             return None
         text, footnote = read_text(path, LARGEST_PAGE), rf"(?m)^{CITATION.pattern}: (.*)\n?"

@@ -5,7 +5,7 @@ from companion.agent.reply import Reply
 from companion.api.catalogue import Catalogue, ListedModel
 from companion.api.companion import Companion
 from companion.api.describe import Describe
-from companion.api.home import Home, JournalPage, Restored
+from companion.api.home import Home, JournalPage
 from companion.api.sites import Sites
 from companion.browser.approval import Request
 from companion.browser.attempts import Attempt, StepRecord
@@ -26,6 +26,7 @@ from companion.events import (
     Progress,
 )
 from companion.home.forgetting import Receipt
+from companion.home.safekeeping import Restored
 from companion.identity.card import Card
 from companion.identity.creed import Creed, CreedFile, Self
 from companion.identity.history import Revision

@@ -37,9 +37,12 @@ def find_traces(store: Store, mentions: Callable[[str], bool], episodes: Collect
 
 
 def erase_traces(store: Store, traces: Traces, *, screenshots: bool) -> None:
-    """Screenshots cannot be searched, so forgetting a word takes them all."""
     with store.transaction():
         for table, numbers in vars(traces).items():
             store.execute(f"DELETE FROM {table} WHERE id IN (SELECT value FROM json_each(?))", [json.dumps(numbers)])
         if screenshots:
             store.execute("UPDATE attempt_steps SET screenshot = x'' WHERE screenshot != x''")
+
+
+def count_screenshots(store: Store) -> int:
+    return int(store.value("SELECT count(*) FROM attempt_steps WHERE screenshot != x''"))

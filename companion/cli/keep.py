@@ -1,5 +1,7 @@
 """Commands for keeping a companion safe, and moving it."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -7,16 +9,23 @@ import typer
 
 from companion.cli.terminal import AsJson, home_of, opened, show, show_json
 from companion.clock import SystemClock
+from companion.errors import InputError
 from companion.home import safekeeping
+from companion.store.encryption import is_encrypted
 
 app = typer.Typer()
 
 
 @app.command()
-def backup(context: typer.Context, file: Path, as_json: AsJson = False) -> None:
+def backup(
+    context: typer.Context,
+    file: Path,
+    encrypt: Annotated[bool, typer.Option("--encrypt", help="Lock it with a passphrase, as an age file.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Write the whole companion to one checked zip file. It may be running meanwhile."""
     with opened(context) as companion:
-        companion.backup(file)
+        companion.backup(file, passphrase=_passphrase(twice=True) if encrypt else None)
     show_json({"path": file, "bytes": file.stat().st_size}) if as_json else show(f"Wrote {file}, and checked it.")
 
 
@@ -30,11 +39,12 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Put a backup in the home, keeping whatever it replaces."""
-    source, kept = safekeeping.restore(home_of(context), file, SystemClock().now())
+    passphrase = _passphrase(twice=False) if file and is_encrypted(file) else None
+    restored = safekeeping.restore(home_of(context), file, SystemClock().now(), passphrase=passphrase)
     if as_json:
-        show_json({"restored": source, "replaced": kept})
+        show_json({"restored": restored.source, "replaced": restored.replaced, "left_out": restored.left_out})
         return
-    show(f"Restored {source}." + f" What it replaced is in {kept}." * bool(kept))
+    show("\n".join(restored.lines()))
     show("It is paused, and holds back overdue reminders and watched pages, until `companion resume`.")
 
 
@@ -44,3 +54,11 @@ def export(context: typer.Context, folder: Path, as_json: AsJson = False) -> Non
     with opened(context) as companion:
         companion.export(folder)
     show_json({"path": folder}) if as_json else show(f"Wrote {folder}.")
+
+
+def _passphrase(twice: bool) -> str:
+    if (given := os.environ.get("COMPANION_PASSPHRASE")) is not None:
+        return given
+    if not sys.stdin.isatty():
+        raise InputError("There is no terminal to ask for the passphrase in. Set COMPANION_PASSPHRASE.")
+    return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True))

@@ -10,10 +10,11 @@ from typing import Annotated
 import typer
 
 from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json
+from companion.clock import SystemClock
 from companion.config import LifeSettings, change_setting, load_settings
 from companion.documents import read_text, validate
 from companion.errors import InputError
-from companion.journal.pages import LARGEST_PAGE
+from companion.journal.pages import LARGEST_PAGE, latest_day
 from companion.lab.scenario import DEFAULT, load_scenario
 from companion.lab.simulation import Setup, Simulation
 from companion.lab.sweep import sweep
@@ -111,7 +112,8 @@ def journal(
         show_json(audit) if as_json else show("\n".join([*lines, total]))
         raise typer.Exit(int(bool(audit.faults)))
     pages = {path.relative_to(folder).with_suffix("").as_posix(): path for path in folder.rglob("*.md")}
-    name = page or max((path.stem for path in folder.glob("????-??-??.md")), default="")
+    latest = latest_day(folder, SystemClock().now().date())
+    name = page or (latest.stem if latest else "")
     if name not in pages:
         aside(f"There is no journal page for {page or 'any day'}.")
         raise typer.Exit(1)

@@ -1,6 +1,5 @@
 """Exit 0 is success, 1 means that it ran and the answer is no, and 2 is bad input or a fault, with one message."""
 
-import io
 import sys
 from importlib.metadata import version
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 from companion.cli import browse, character, keep, life, remember, setup, talk
 from companion.cli.terminal import aside, with_offer
 from companion.errors import CompanionError
+from companion.system import set_up_streams
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for group in (talk, remember, browse, life, character, keep, setup):
@@ -47,9 +47,7 @@ def _home_first(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
-    for stream in (sys.stdin, sys.stdout):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    set_up_streams()
     try:
         app(_home_first(sys.argv[1:]), prog_name="companion")
     except (CompanionError, OSError) as error:

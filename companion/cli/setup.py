@@ -13,8 +13,9 @@ from companion.errors import InputError, ModelError
 from companion.home.birth import Birth, has_companion
 from companion.home.doctor import examine, report_lines
 from companion.identity.card import read_card
-from companion.model.catalogue import CHAT_MODELS, Hardware, default_model
+from companion.model.catalogue import CHAT_MODELS, default_model
 from companion.model.files import gguf_path, resolve
+from companion.model.hardware import Hardware
 from companion.model.models import chosen_model, fetch_and_check
 
 app = typer.Typer()

@@ -3,15 +3,14 @@
 import os
 import shlex
 import shutil
-import stat
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from companion import system
 from companion.browser.chromium import find_browser
 from companion.browser.policy import Policy
 from companion.config import FILE as SETTINGS
@@ -26,9 +25,10 @@ from companion.journal.pages import Journal
 from companion.life.presence import FEED
 from companion.memory.episodes import Episodes
 from companion.memory.feed import read_feed
-from companion.model.catalogue import CHAT_MODELS, Hardware
+from companion.model.catalogue import CHAT_MODELS
 from companion.model.encoder import encoder_sources
 from companion.model.files import gguf_path, has_encoder, resolve
+from companion.model.hardware import Hardware
 from companion.model.models import chosen_model
 from companion.model.self_check import has_passed
 from companion.paths import PYTHON, in_home
@@ -68,7 +68,8 @@ def report_lines(report: Report) -> list[str]:
         f"Backups: {backups['count']}" + f", the latest {backups['latest']}" * bool(backups["count"]),
         f"Model: {model['path']}",
         f"Browser: {report['browser']['path'] or 'none'}",
-        f"Cores: {hardware['cores']}. Memory: {hardware['gigabytes']:.0f} GB." + " There is a GPU." * hardware["gpu"],
+        f"Cores: {hardware['cores']}. Memory: {hardware['gigabytes']:.0f} GB, {hardware['free_gigabytes']:.0f} free.",
+        f"GPU: {hardware['gpu_gigabytes']:.1f} GB free." if hardware["gpu"] else "GPU: none that llama.cpp can use.",
         "",
         *(f"Note: {note}" for note in report["notes"]),
         *([f"Problem: {problem}" for problem in report["problems"]] or ["No problems found."]),
@@ -110,7 +111,7 @@ class _Doctor:
         nearest = next(folder for folder in (home, *home.parents) if os.path.exists(folder))  # noqa: PTH110
         if not os.access(nearest, os.W_OK):
             self.problems.append(f"{nearest}: is read-only. Make it writable, or restore a backup somewhere else.")
-        if nearest == home and os.name == "posix" and stat.S_IMODE(home.stat().st_mode) & 0o077:
+        if nearest == home and system.others_may_enter(home):
             self.problems.append(f"{home}: others may look into it. Run `chmod 700 {shlex.quote(str(home))}`.")
         if (free := shutil.disk_usage(nearest).free) < _ROOM:
             self.problems.append(f"{home}: its disk has only {free / 1e6:.0f} MB left. Free some space.")
@@ -177,8 +178,8 @@ class _Doctor:
             if (child := subprocess.run([*PYTHON, "-c", code], capture_output=True)).returncode:
                 cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it crashed"
                 self.problems.append(f"{what} does not load: {cause}. Install what that names, or set up again.")
-        if sys.platform == "linux" and not shutil.which("notify-send"):
+        if system.NAME == "Linux" and not shutil.which("notify-send"):
             self.notes.append("With no tray, notifications need notify-send (on Debian, the package libnotify-bin).")
         if (hardware := Hardware.detect()).gigabytes < 4:
             self.notes.append("There is under 4 GB of memory. `companion model smollm2-360m` needs less.")
-        return asdict(hardware)
+        return asdict(hardware) | {"gpu": hardware.gpu_gigabytes > 0}

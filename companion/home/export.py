@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
+from companion import system
 from companion.errors import InputError
 from companion.events import OnProgress, Progress
 from companion.home.safekeeping import IN_AN_EXPORT, save_copy
@@ -23,15 +24,15 @@ _LEFT_OUT = re.compile(r"passage|vectors|_?sqlite_|marks|chat_context|journal_pa
 
 def export(episodes: Episodes, folder: Path, tell: OnProgress) -> None:
     """It is made out of sight, so that one that is cut short is not taken for whole."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or {path.name.lower() for path in folder.iterdir()} - system.LITTER):
         raise InputError(f"{folder}: is not an empty folder.")
-    if folder.resolve().is_relative_to(episodes.store.path.parent.resolve()):
+    if system.is_inside(folder, episodes.store.path.parent):
         raise InputError(f"{folder}: is inside the companion's home. Keep an export somewhere else.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
         _write(episodes, Path(scratch), tell)
         for path in Path(scratch).iterdir():
-            path.rename(folder / path.name)
+            system.replace(path, folder / path.name)
 
 
 def _write(episodes: Episodes, folder: Path, tell: OnProgress) -> None:

@@ -1,24 +1,28 @@
 """Forgetting across the whole home: database, browser records, chat context, saved model state, journal and backups."""
 
-import shutil
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from companion.agent.conversation import Conversation
 from companion.clock import Clock
-from companion.events import Events, MemoryChanged, PlansChanged
-from companion.home.copies import file_holds, replaced_holding
-from companion.home.derived import Derived
-from companion.home.safekeeping import STALE, drop_stale_backups
+from companion.errors import CompanionError, in_words
+from companion.events import Events, MemoryChanged, PlansChanged, Progress
+from companion.home.copies import Copies, Sought
+from companion.home.erasing import Erasing
+from companion.home.safekeeping import drop_stale_backups
+from companion.home.searching import left_alone
 from companion.journal.pages import Journal
-from companion.memory.erase import Mention, Preview, Target, erase, plan_erasure
+from companion.memory.erase import Preview, Target
+from companion.memory.mention import Mention
 from companion.memory.stream import MemoryStream
 from companion.memory.summaries import summarize_day
-from companion.model.models import SAVED_STATE
-from companion.store.backups import automatic, leftovers
+from companion.paths import drop_saved_state
+from companion.store.backups import drop_leftovers
 
 _UNFINISHED = "forgetting"
+_QUICK_COPIES = 3
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,14 @@ class Receipt:
     unreachable: tuple[str, ...]
     """Copies that remain, and why."""
     tombstone: int
+    """0 if nothing in the home itself was erased."""
     others: tuple[str, ...]
     """What else went, in words."""
 
     def lines(self) -> list[str]:
+        counts = f"Memories erased: {len(self.erased):,}. Shortened: {len(self.shortened):,}."
         return [
-            f"Memories erased: {len(self.erased):,}. Shortened: {len(self.shortened):,}. Receipt {self.tombstone}.",
+            f"{counts} Receipt {self.tombstone}." if self.tombstone else counts,
             *(f"Also erased from your lines in {page}" for page in self.journal_pages),
             *self.others,
             *(f"Not reached: {copy}" for copy in self.unreachable),
@@ -54,52 +60,42 @@ class Forgetting:
         self._home = memory.store.path.parent
 
     def preview(self, what: Target, keep: Collection[int] = ()) -> Preview:
-        mention = Mention(what) if isinstance(what, str) else None
-        preview = plan_erasure(self._memory.episodes, mention or _ids(what), keep)
-        pages = self._journal.erase_from_edits(mention, dry_run=True) if mention else []
-        others = Derived(self._memory, self._clock, preview, mention).remarks()
-        preview = replace(preview, journal_pages=tuple(map(str, pages)), others=others)
-        folders = self._replaced(preview, mention)
-        return replace(preview, others=(*others, *self._about_copies(folders, bool(folders) or not preview.empty)))
+        preview = self._plan(what, keep).preview
+        if not self._store.writable:
+            return preview
+        with self._store.copying:
+            copies = Copies(self._home, self._sought(what, keep, preview), self._clock)
+            folders = [folder for folder in copies.folders if _holds(copies, folder)]
+            # Opening every backup takes seconds, so it is done only when nothing else has it.
+            found = folders or not preview.empty or any(_holds(copies, path) for path in reversed(copies.backups))
+        backups = ["It also goes from any automatic backup that has it. They are all kept."]
+        others = [*preview.others, *map(_about_folder, folders), *(backups if found and copies.backups else [])]
+        return replace(preview, others=tuple(others))
 
     def forget(self, what: Target, keep: Collection[int] = ()) -> Receipt:
+        """The copies go first. If that is cut short, the thing is still remembered and can be forgotten again."""
         self._store.require_writer()
-        mention = Mention(what) if isinstance(what, str) else None
         with self._conversation.lock, self._store.copying:
-            # First, since afterwards the word is nowhere to be had if this is cut short.
-            pages = self._journal.erase_from_edits(mention) if mention else []
-            with self._store.transaction():
-                preview = plan_erasure(self._memory.episodes, mention or _ids(what), keep)
-                for folder in (folders := self._replaced(preview, mention)):
-                    shutil.rmtree(folder)
-                gone = [erasure.memory for erasure in preview.erasures]
-                (derived := Derived(self._memory, self._clock, preview, mention)).erase()
-                tombstone = erase(self._memory.episodes, preview, mention, self._clock.now())
-                self._conversation.withdraw({memory.id for memory in gone}, mention)
-                for day in {memory.at.date() for memory in gone if memory.kind == "summary"}:
-                    summarize_day(self._memory, str(day))
-                copies = self._about_copies(folders, found := bool(gone or pages or folders or derived.remarks()))
-                self._store.set_mark(_UNFINISHED, 1)
-                if found and (automatic(self._home) or leftovers(self._home)):
-                    self._store.set_mark(STALE, 1)
-            scrubbed = self.finish()
+            sought = self._sought(what, keep, self._plan(what, keep).preview)
+            drop_leftovers(self._home)
+            copies, unreachable = self._scrub_copies(Copies(self._home, sought, self._clock))
+            preview, tombstone = self._erase(what, keep, sought.mention)
+            if not self.finish():
+                unreachable.append(f"{self._store.path}-wal: another program is reading it. Close that, then restart.")
         self._events.emit(MemoryChanged())
         self._events.emit(PlansChanged())
+        gone = [erasure.memory for erasure in preview.erasures]
         imported = dict.fromkeys(memory.origin for memory in gone if memory.source == "import" and memory.origin)
-        unreachable = [f"{origin}: the original of an import" for origin in imported]
-        if self._store.mark(STALE):
-            unreachable.append(
-                "the automatic backups, which stay since the database is damaged. Run `companion doctor`."
-            )
-        if not scrubbed:
-            unreachable.append(f"{self._store.path}-wal: another program is reading it. Close that, then restart.")
+        unreachable += [f"{origin}: the original of an import" for origin in imported]
+        if any(map(sought.found_in, self._store.tuples("SELECT creed, original_self, card FROM birth")[0])):
+            unreachable.append("the creed or original self, which cannot be changed")
         return Receipt(
             erased=tuple(erasure.memory.id for erasure in preview.erasures if not erasure.left),
             shortened=tuple(erasure.memory.id for erasure in preview.erasures if erasure.left),
-            journal_pages=tuple(map(str, pages)),
-            unreachable=(*unreachable, *(self._other_copies(mention) if mention else ())),
+            journal_pages=preview.journal_pages,
+            unreachable=(*unreachable, *left_alone(self._home, sought.found_in)),
             tombstone=tombstone,
-            others=(*derived.remarks(), *copies),
+            others=(*preview.others, *copies),
         )
 
     def correct(self, memory_id: int, text: str) -> int:
@@ -116,7 +112,7 @@ class Forgetting:
         """The part that is no transaction. It is run again, after a restart too, until it has been seen through."""
         with self._store.copying:
             if self.unfinished():
-                shutil.rmtree(self._home / SAVED_STATE, ignore_errors=True)
+                drop_saved_state(self._home)
                 self._journal.rewrite()
                 drop_stale_backups(self._store, self._clock.now())
                 if not self._store.scrub():
@@ -127,30 +123,52 @@ class Forgetting:
     def unfinished(self) -> bool:
         return bool(self._store.mark(_UNFINISHED))
 
-    def _replaced(self, preview: Preview, mention: Mention | None) -> list[Path]:
-        texts = {erasure.memory.text for erasure in preview.erasures if not erasure.derived}
-        return replaced_holding(self._home, mention.found_in if mention else texts.__contains__)
+    def _plan(self, what: Target, keep: Collection[int]) -> Erasing:
+        target = Mention(what) if isinstance(what, str) else what if isinstance(what, tuple) else (int(what),)
+        return Erasing(self._memory.episodes, self._journal, self._clock, target, keep)
 
-    def _about_copies(self, folders: list[Path], found: bool) -> list[str]:
-        backups = len(automatic(self._home)) * found
-        return [
-            *[f"Automatic backups that give way to a new one: {backups:,}."] * bool(backups),
-            *(f"Deleted whole, since it has that too: {folder}, which a restore replaced." for folder in folders),
-        ]
+    def _sought(self, what: Target, keep: Collection[int], preview: Preview) -> Sought:
+        named = [erasure.memory for erasure in preview.erasures if not erasure.derived]
+        return Sought(Mention(what) if isinstance(what, str) else None, named, self._memory.episodes.among(keep))
 
-    def _other_copies(self, mention: Mention) -> list[str]:
-        copies = []
-        birth = self._store.tuples("SELECT creed, original_self, card FROM birth")[0]
-        if any(map(mention.found_in, birth)):
-            copies.append("the creed or original self, which cannot be changed")
-        database = (Path(f"{self._store.path}{suffix}") for suffix in ("", "-wal", "-shm"))
-        ours = {*database, *automatic(self._home), *map(self._journal.path, self._journal.names())}
-        for path in sorted(self._home.rglob("*")):
-            # Opening the database as a plain file would cancel SQLite's locks on it.
-            if path.is_file() and path not in ours and file_holds(path, mention.found_in):
-                copies.append(f"{path}: your own file, which was left alone")
-        return copies
+    def _scrub_copies(self, copies: Copies) -> tuple[list[str], list[str]]:
+        """Returns what was done, and what could not be."""
+        scrubbed, unreachable, every = [], [], [*copies.folders, *copies.backups]
+        for number, copy in enumerate(every):
+            if len(every) > _QUICK_COPIES:
+                self._events.emit(Progress("Forgetting in the backups", number, len(every)))
+            try:
+                if copies.scrub(copy):
+                    scrubbed.append(copy)
+            except (CompanionError, OSError) as error:
+                unreachable.append(f"{copy}, which may hold it. Delete it if it must go. {in_words(error)}")
+        done = [_about_folder(copy) for copy in scrubbed if copy in copies.folders]
+        if backups := len(scrubbed) - len(done):
+            done.append(f"Automatic backups that had it, and are kept without it: {backups:,}.")
+        return done, unreachable
+
+    def _erase(self, what: Target, keep: Collection[int], mention: Mention | None) -> tuple[Preview, int]:
+        (erasing := self._plan(what, keep)).erase_from_journal()
+        if erasing.preview.empty:
+            if self._conversation.off_the_record:
+                self._conversation.withdraw(set(), mention)
+            return erasing.preview, 0
+        with self._store.transaction():
+            erasing.look_again()  # background work may have built on the memories meanwhile
+            tombstone, gone = erasing.erase(), [erasure.memory for erasure in erasing.preview.erasures]
+            self._conversation.withdraw({memory.id for memory in gone}, mention)
+            for day in {memory.at.date() for memory in gone if memory.kind == "summary"}:
+                summarize_day(self._memory, str(day))
+            self._store.set_mark(_UNFINISHED, 1)
+        return erasing.preview, tombstone
 
 
-def _ids(what: Target) -> tuple[int, ...]:
-    return what if isinstance(what, tuple) else (int(what),)
+def _holds(copies: Copies, copy: Path) -> bool:
+    """One that cannot be read is named by the receipt."""
+    with suppress(CompanionError, OSError):
+        return copies.holds(copy)
+    return False
+
+
+def _about_folder(folder: Path) -> str:
+    return f"It also goes from {folder}, which a restore replaced. The rest of that stays."

@@ -1,26 +1,30 @@
 """Backing up on time, restoring, and moving the home."""
 
+import io
 import os
 import shutil
+import tempfile
+import zlib
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from companion.config import change_setting
+from companion import system
+from companion.config import change_setting, salvage_settings
 from companion.errors import CompanionError, DamagedError, InputError
 from companion.events import OnProgress, Progress, unwatched
-from companion.home.copies import renew_backups
 from companion.identity.record import load_identity
-from companion.model.models import SAVED_STATE
-from companion.paths import choose_home, remove, sync_folder, write_atomically
-from companion.store.archive import check_database, is_archive, unpack, write_archive
+from companion.paths import SAVED_STATE, choose_home, drop_saved_state, remove, sync_folder, write_atomically
+from companion.store.archive import SCRATCH, check_database, is_archive, other_files, unpack, write_archive
 from companion.store.backups import FOLDER, REPLACED, STAGED, UNPACKING, automatic, back_up, finish_restore, stamp
 from companion.store.database import FILE, LOCK, OURS, OutdatedError, Store, sole_writer
+from companion.store.encryption import decrypt, encrypt, is_encrypted
 
 HELD = "held since"
 """A mark: the time of a restore, until the user resumes."""
-STALE = "stale backups"
-"""A mark: the automatic backups hold something that has been forgotten."""
+_STALE = "stale backups"
+"""A mark that 0.1.0 may have left: the automatic backups hold something forgotten, and it is not known what."""
 _EVERY = timedelta(hours=6)
 IN_AN_EXPORT = "backup.zip"
 _LATEST = """SELECT total(n) FROM (SELECT seq AS n FROM sqlite_sequence UNION ALL SELECT max(id) FROM snapshots
@@ -28,14 +32,35 @@ _LATEST = """SELECT total(n) FROM (SELECT seq AS n FROM sqlite_sequence UNION AL
 """Grows with every row that is added, and with every correction."""
 
 
+@dataclass(frozen=True)
+class Restored:
+    source: Path
+    replaced: Path | None
+    """Where the files that it replaced were put, if there were any."""
+    left_out: tuple[str, ...] = ()
+    """Lines of the settings that were not valid, and are now comments."""
+
+    def lines(self) -> list[str]:
+        replaced = f" What it replaced is in {self.replaced}." if self.replaced else ""
+        return [f"Restored {self.source}.{replaced}", *(f"Left out, as no valid setting: {n}" for n in self.left_out)]
+
+
 def backup_due(store: Store, now: datetime) -> bool:
-    """If something has been stored since the last one."""
+    """If something has changed since the last one."""
     waited = not 0 <= now.timestamp() - store.mark("backed up at") < _EVERY.total_seconds()
-    return waited and store.value(_LATEST) != store.mark("backed up")
+    return waited and _version(store) != store.mark("backed up")
+
+
+def _version(store: Store) -> int:
+    edited_in_place = [
+        store.tuples(f"SELECT * FROM {rows}") for rows in ("reminders WHERE pending", "list_items WHERE open")
+    ]
+    files = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in other_files(store.path.parent)]
+    return zlib.crc32(repr([store.value(_LATEST), edited_in_place, files]).encode())
 
 
 def back_up_now(store: Store, now: datetime) -> None:
-    version = int(store.value(_LATEST))
+    version = _version(store)
     with store.copying:
         back_up(store.path.parent, now, "routine")
         drop_stale_backups(store, now)
@@ -46,43 +71,69 @@ def back_up_now(store: Store, now: datetime) -> None:
 
 def drop_stale_backups(store: Store, now: datetime) -> None:
     """While the database is damaged they stay, and the next routine backup tries again."""
-    if store.mark(STALE):
+    if store.mark(_STALE):
         with suppress(DamagedError):
-            renew_backups(store.path.parent, now)
-            store.set_mark(STALE, 0)
+            fresh = back_up(store.path.parent, now, "routine")
+            for path in automatic(store.path.parent).keys() - {fresh}:
+                path.unlink()
+            store.set_mark(_STALE, 0)
 
 
-def save_copy(store: Store, target: Path, tell: OnProgress) -> None:
+def save_copy(store: Store, target: Path, tell: OnProgress, passphrase: str | None = None) -> None:
     home = store.path.parent.resolve()
+    if passphrase == "":
+        raise InputError("The passphrase is empty.")
     if target.is_dir():
         raise InputError(f"{target}: is a folder. Name a file, such as {target / 'companion.zip'}.")
-    if target.resolve().is_relative_to(home) and target.resolve().parent != home / FOLDER:
+    if system.is_inside(target, home) and not system.is_same(target.parent, home / FOLDER):
         raise InputError(f"{target}: is inside the companion's home. Keep a backup somewhere else.")
-    if target.is_file() and target.stat().st_size and not is_archive(target):
+    if target.is_file() and target.stat().st_size and not _is_a_backup(target, passphrase):
         raise InputError(f"{target}: is some other file, and has been left as it is. Choose another name.")
-    write_archive(store.path.parent, target, tell)
+    if not passphrase:
+        write_archive(home, target, tell)
+        return
+    if store.writable:  # the plain copy stays off the target's drive, and where forgetting reaches it after a crash
+        (home / FOLDER).mkdir(mode=0o700, exist_ok=True)
+    with (
+        store.copying,
+        tempfile.TemporaryDirectory(prefix=SCRATCH, dir=home / FOLDER if store.writable else None) as name,
+    ):
+        write_archive(home, plain := Path(name, IN_AN_EXPORT), tell)
+        tell(Progress("Encrypting"))
+        encrypt(plain.read_bytes(), target, passphrase)
 
 
-def restore(home: Path, source: Path | None, now: datetime, tell: OnProgress = unwatched) -> tuple[Path, Path | None]:
-    """From a backup or an export, or else the latest automatic backup. Returns that, and where the old files went."""
+def _is_a_backup(path: Path, passphrase: str | None) -> bool:
+    if not is_encrypted(path):
+        return is_archive(path)
+    with suppress(InputError):
+        return is_archive(io.BytesIO(decrypt(path, passphrase)))
+    return False
+
+
+def restore(
+    home: Path, source: Path | None, now: datetime, tell: OnProgress = unwatched, passphrase: str | None = None
+) -> Restored:
+    """From a backup or an export, or else the latest automatic backup."""
     if not (source := source or next(reversed(automatic(home)), None)):
         raise InputError(f"{home}: has no automatic backup. Name a backup file.")
     source, work = source / IN_AN_EXPORT if source.is_dir() else source, home / UNPACKING
+    content = io.BytesIO(decrypt(source, passphrase)) if is_encrypted(source) else None
     with sole_writer(home):
         finish_restore(home)
         shutil.rmtree(work, ignore_errors=True)
         work.mkdir(mode=0o700)
         try:
-            unpack(source, work, tell)
-            _hold_back(work, source, now)
+            unpack(source, work, tell, content=content)
+            left_out = _hold_back(work, source, now)
             earlier = len(list((home / REPLACED).glob(f"{stamp(now)}*")))
-            write_atomically(work / REPLACED, name := stamp(now) + f"-{earlier + 1}" * bool(earlier))
-            work.rename(home / STAGED)
+            write_atomically(work / REPLACED, name := stamp(now) + (f"-{earlier + 1}" if earlier else ""))
+            system.replace(work, home / STAGED)
         finally:
             shutil.rmtree(work, ignore_errors=True)
-        shutil.rmtree(home / SAVED_STATE, ignore_errors=True)
+        drop_saved_state(home)
         finish_restore(home)
-    return source, kept if (kept := home / REPLACED / name).exists() else None
+    return Restored(source, kept if (kept := home / REPLACED / name).exists() else None, tuple(left_out))
 
 
 def move_home(home: Path, folder: Path, tell: OnProgress = unwatched) -> None:
@@ -92,10 +143,11 @@ def move_home(home: Path, folder: Path, tell: OnProgress = unwatched) -> None:
             load_identity(store)
         choose_home(folder)
         return
-    if folder.resolve().is_relative_to(home.resolve()) or (folder.exists() and any(folder.iterdir())):
+    held = {path.name.lower() for path in folder.iterdir()} if folder.exists() else set()
+    if system.is_inside(folder, home) or held - system.LITTER - {LOCK}:
         raise InputError(f"{folder}: choose an empty folder outside the present one, or one with a companion in it.")
     with sole_writer(home):
-        names = [name for name in OURS if (home / name).exists() and name not in (LOCK, SAVED_STATE)]
+        names = [name for name in OURS if (home / name).exists() and name not in (LOCK, SAVED_STATE, "cache")]
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for name in sorted(names, key=lambda name: name == FILE):  # until the last, it is not taken for a home
@@ -105,7 +157,8 @@ def move_home(home: Path, folder: Path, tell: OnProgress = unwatched) -> None:
         except (OSError, CompanionError):
             _remove(folder, names)
             raise
-        _remove(home, [*names, SAVED_STATE])
+        _remove(home, names)
+        drop_saved_state(home)
 
 
 def _copy(source: Path, target: Path, tell: OnProgress) -> None:
@@ -117,7 +170,7 @@ def _copy(source: Path, target: Path, tell: OnProgress) -> None:
     else:
         with Path(shutil.copy2(source, draft := target.with_name(f".{target.name}.tmp"))).open("rb+") as file:
             os.fsync(file.fileno())
-        draft.replace(target)
+        system.replace(draft, target)
     sync_folder(target.parent)
 
 
@@ -127,14 +180,16 @@ def _remove(folder: Path, names: list[str]) -> None:
             remove(folder / name)
 
 
-def _hold_back(work: Path, source: Path, now: datetime) -> None:
-    """What fell due since the backup may have been done already."""
+def _hold_back(work: Path, source: Path, now: datetime) -> list[str]:
+    """What fell due since the backup may have been done already. Returns the settings that had to be left out."""
     try:
         with closing(Store(work)) as store:
             load_identity(store)
             store.set_mark(HELD, int(now.timestamp()))
-            for mark in ("backed up", STALE):
+            for mark in ("backed up", _STALE):
                 store.set_mark(mark, 0)
+        left_out = salvage_settings(work)
         change_setting(work, "life.paused", True)
     except CompanionError as error:
         raise InputError(str(error).replace(str(work), str(source))) from None
+    return left_out

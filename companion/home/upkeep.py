@@ -65,7 +65,7 @@ class Upkeep:
     def rest_if_idle(self) -> None:
         models = self._models
         with self._conversation.lock:
-            idle = self._idle_limit and self._clock.now() - models.last_used >= self._idle_limit
+            idle = self._idle_limit and abs(self._clock.now() - models.last_used) >= self._idle_limit
             if idle and (models.language.loaded or models.encoder.loaded):
                 self.save_chat()
                 models.unload()

@@ -1,17 +1,15 @@
 """Character cards (V1 to V3, as JSON, PNG or CHARX), read as an original self."""
 
 import base64
-import binascii
 import io
 import json
 import re
 import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from companion.documents import clean, decode, parse_json, read_bytes, validate
+from companion.documents import ZIP_FAULTS, clean, decode, parse_json, read_bytes, validate
 from companion.errors import InputError
 from companion.identity.creed import MAX_PERSONALITY, Self
 
@@ -83,10 +81,12 @@ def _card_text(path: Path) -> str:
             if not (encoded := chunks.get(b"ccv3") or chunks.get(b"chara")):
                 raise InputError(f"{path}: this picture has no character card in it. Sites and editors often strip it.")
             data = base64.b64decode(encoded + b"==")
-        elif data.startswith(b"PK"):
+        elif data.startswith(b"PK") or zipfile.is_zipfile(io.BytesIO(data)):  # it may stand behind a JPEG
             with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open("card.json") as file:
-                data = file.read(_LARGEST_CARD)
-    except (binascii.Error, zipfile.BadZipFile, zlib.error, KeyError, RuntimeError) as error:
+                data = file.read(_LARGEST_CARD + 1)
+            if len(data) > _LARGEST_CARD:
+                raise InputError(f"{path}: the card in it is larger than the limit of {_LARGEST_CARD >> 20} MB.")
+    except (*ZIP_FAULTS, KeyError, OSError) as error:
         raise InputError(f"{path}: the card in it cannot be read: {error}.") from None
     return decode(data, path)
 

@@ -128,9 +128,19 @@ def erase_from_selves(store: Store, mentions: Callable[[str], bool], gone: Colle
             cause = _ERASED if one in orphans or mentions(one.cause) else one.cause
             store.update("selves", one.id, self=own.model_dump_json(), cause=cause)
         store.set_mark("erasing", 0)
-        for number, text, evidence in store.tuples("SELECT id, line || ' ' || cause, evidence FROM suggestions"):
-            if mentions(text) or set(map(int, evidence.split())) & set(gone):
-                store.execute("DELETE FROM suggestions WHERE id = ?", [number])
+        for number in _suggestions_to_erase(store, mentions, gone):
+            store.execute("DELETE FROM suggestions WHERE id = ?", [number])
+
+
+def count_reasons_to_erase(store: Store, mentions: Callable[[str], bool], gone: Collection[int]) -> int:
+    """The causes of revisions, and the suggestions, that `erase_from_selves` would take."""
+    causes = [one for one in revisions(store) if mentions(one.cause) or set(one.evidence) & set(gone)]
+    return len(causes) + len(_suggestions_to_erase(store, mentions, gone))
+
+
+def _suggestions_to_erase(store: Store, mentions: Callable[[str], bool], gone: Collection[int]) -> list[int]:
+    rows = store.tuples("SELECT id, line || ' ' || cause, evidence FROM suggestions")
+    return [number for number, text, cited in rows if mentions(text) or set(map(int, cited.split())) & set(gone)]
 
 
 def _version(store: Store, up_to: int) -> Self:

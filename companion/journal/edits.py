@@ -4,6 +4,7 @@ Only hashes of the last rendering are stored, so that forgetting has no second c
 """
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
@@ -18,16 +19,34 @@ def _changes(old: Sequence[str], new: Sequence[str]) -> list[tuple[str, int, int
     return list(SequenceMatcher(None, old, new, autojunk=len(old) > 1000).get_opcodes())
 
 
+def users_lines(
+    rendered_before: Sequence[str], on_disk: Sequence[str], rendered_now: Sequence[str] = ()
+) -> dict[int, list[int]]:
+    """The indexes of each run of lines that the user wrote, by how many rendered lines stand before it.
+
+    A rendered line that was merely moved is still ours, and must not outlive its source. So are the new ones, which
+    a crash can leave on disk before their hashes are stored. One more copy of a line than that is the user's.
+    """
+    hashes = line_hashes(on_disk)
+    changes = [change for change in _changes(rendered_before, hashes) if change[0] != "equal"]
+    ours = Counter(one for _, start, end, _, _ in changes for one in rendered_before[start:end])
+    ours += Counter(line_hashes(rendered_now)) - Counter(rendered_before)
+    theirs: dict[int, list[int]] = {}
+    for _, _, position, low, high in changes:
+        run = []
+        for index in range(low, high):
+            if ours[hashes[index]] and on_disk[index].strip():
+                ours[hashes[index]] -= 1
+            else:
+                run.append(index)
+        if any(on_disk[index].strip() for index in run):
+            theirs[position] = run
+    return theirs
+
+
 def merge(rendered_before: Sequence[str], on_disk: Sequence[str], rendered_now: Sequence[str]) -> list[str]:
     """`rendered_now`, with each run of the user's lines after the rendered line that it followed."""
-    now = line_hashes(rendered_now)
-    ours = {*rendered_before, *now} - set(line_hashes([""]))
-    theirs: dict[int, list[str]] = {}
-    for kind, _, position, low, high in _changes(rendered_before, line_hashes(on_disk)):
-        # A rendered line that was merely moved is still ours, and must not outlive its source.
-        lines = [line for line in on_disk[low:high] if line_hashes([line])[0] not in ours] if kind != "equal" else []
-        if any(line.strip() for line in lines):
-            theirs[position] = lines
+    now, theirs = line_hashes(rendered_now), users_lines(rendered_before, on_disk, rendered_now)
     if not theirs:
         return list(rendered_now)
     moved_to = {0: 0 if rendered_before else len(now)}
@@ -35,5 +54,5 @@ def merge(rendered_before: Sequence[str], on_disk: Sequence[str], rendered_now: 
         moved_to |= {old + 1: low + old + 1 - start if kind == "equal" else high for old in range(start, end)}
     merged = list(rendered_now)
     for position in sorted(theirs, reverse=True):
-        merged[moved_to[position] : moved_to[position]] = theirs[position]
+        merged[moved_to[position] : moved_to[position]] = [on_disk[index] for index in theirs[position]]
     return merged

@@ -9,14 +9,19 @@ from pathlib import Path
 
 from companion.documents import clean, read_text
 from companion.errors import InputError, StoreError
-from companion.journal.edits import line_hashes, merge
+from companion.journal.edits import line_hashes, merge, users_lines
 from companion.journal.markdown import escape
 from companion.journal.render import CAPABILITIES, INDEX, Renderer, is_day, week_of
 from companion.memory.episodes import Episodes
-from companion.memory.erase import GAP, Mention
+from companion.memory.mention import GAP, Mention
 from companion.paths import write_atomically
 
 LARGEST_PAGE = 1 << 28
+
+
+def latest_day(folder: Path, today: date) -> Path | None:
+    """A page that is dated later was written under a wrong clock, and counts only if there is no other."""
+    return max(folder.glob("????-??-??.md"), key=lambda path: (path.stem <= str(today), path), default=None)
 
 
 class Journal:
@@ -116,11 +121,11 @@ class Journal:
         """Remove a mention from the lines that the user wrote. Rendered lines follow the database."""
         changed = []
         with self._lock:
-            for name, (lines, ours) in self.on_disk().items():
-                kept = [
-                    line if h in ours else _without(line, mention)
-                    for line, h in zip(lines, line_hashes(lines), strict=True)
-                ]
+            for name, hashes in self._store.tuples("SELECT name, line_hashes FROM journal_pages ORDER BY name"):
+                kept = list(lines := self._read(self.path(name)))
+                for run in users_lines(hashes.split(), lines).values():
+                    for index in run:
+                        kept[index] = _without(lines[index], mention)
                 if kept != lines:
                     changed.append(self.path(name))
                     if not dry_run:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal
@@ -158,6 +158,17 @@ class Episodes:
             [json.dumps(list(numbers)), json.dumps(list(relations))],
         )
         return {number for (number,) in rows}
+
+    def other_wordings(self, numbers: Collection[int]) -> set[int]:
+        """What these corrected and what corrected them, at any remove."""
+        rows = self.store.tuples(
+            """WITH RECURSIVE earlier(id) AS (
+                   SELECT value FROM json_each(?)
+                   UNION SELECT source_id FROM links JOIN earlier ON episode_id = id AND relation = 'corrects')
+               SELECT id FROM earlier""",
+            [json.dumps(list(numbers))],
+        )
+        return {number for (number,) in rows} | self.derived(numbers, ["corrects"])
 
     def prompted_by(self, number: int) -> str:
         """The question that someone else had just asked, without which "Lisbon" means little."""

@@ -1,62 +1,16 @@
 """Forgetting, inside the database: find what mentions something, and erase that with all that was made from it."""
 
 import json
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from companion.documents import clean
-from companion.errors import InputError
 from companion.memory.episodes import Episodes, Memory
-from companion.memory.text import UNSPACED, index_text, sentence_spans
+from companion.memory.mention import GAP, Mention
+from companion.memory.text import index_text
 
-GAP = "[forgotten]"
 Target = str | int | tuple[int, ...]
 """Every mention of some words, or memories by id."""
-_LETTER = rf"(?![{UNSPACED}])[^\W_]"
-_NAMES_THAT_ARE_WORDS = frozenset(
-    """amber april art august autumn bill bob brook carol chase chuck cliff crystal daisy dawn dean drew faith frank
-    gene ginger grace grant guy hazel heather holly hope hunter iris ivy jack jade joy june lily mark max may miles
-    olive pat pearl penny ray rich rob robin rose ruby rusty sandy sky sue summer violet wade will""".split()  # noqa: SIM905
-)
-# "Will you come?" and "Hope so" are capitalised only because they start a sentence.
-_USED_AS_A_VERB = r"(?! (?:I|you|we|he|she|it|they|the|this|that|there|my|your|so|not|be|do)\b)"
-
-
-class Mention:
-    """Matches whole words in any letter case, with a plural ending: "Ann" is in "ann's", but not in "planning"."""
-
-    def __init__(self, text: str) -> None:
-        self.text = clean(text)
-        if not self.text:
-            raise InputError("Say what to forget.")
-        body = r"\s+".join(re.sub("['’]", "['’]", re.escape(word)) for word in self.text.split())
-        start = f"(?<!{_LETTER})" if re.match(_LETTER, self.text[0]) else ""
-        end = f"(?!{_LETTER})" if re.match(_LETTER, self.text[-1]) else ""
-        if self.text.istitle() and self.text.lower() in _NAMES_THAT_ARE_WORDS:
-            opening = r"(?:^|(?<=[.!?] ))"
-            date = r"(?<!\d )(?<!\b[Ii]n )" if self.text in ("April", "May", "June", "August") else ""
-            pattern = f"{start}{date}(?-i:(?:{opening}{body}{_USED_AS_A_VERB}|(?!{opening}){body})){end}"
-        else:
-            pattern = f"{start}{body}{'(?:e?s)?' if end and len(self.text) > 3 else ''}{end}"
-        self._pattern = re.compile(pattern, re.IGNORECASE | re.MULTILINE)
-        self._anywhere = re.compile(body, re.IGNORECASE)
-
-    def found_in(self, text: str) -> bool:
-        return bool(self.spelled_in(text) and self._pattern.search(text))
-
-    def spelled_in(self, text: str) -> bool:
-        return bool(self._anywhere.search(text))
-
-    def removed_from(self, text: str) -> str:
-        """The text without the sentences that mention it. Empty if none is left."""
-        matches = [match.span() for match in self._pattern.finditer(text)]
-        spans = sentence_spans(text)
-        gone = [(low, high) for low, high in spans if any(start < high and low < end for start, end in matches)]
-        for low, high in reversed(gone):
-            text = text[:low] + GAP + text[high:]
-        return text if text.replace(GAP, "").strip() else ""
 
 
 @dataclass(frozen=True)
@@ -100,7 +54,8 @@ def plan_erasure(episodes: Episodes, what: Mention | Sequence[int], keep: Collec
     left: dict[int, str] = {}
     lookalikes = 0
     if not isinstance(what, Mention):
-        left = {number: "" for number in what if episodes.get(number).status != "forgotten"}
+        named = [number for number in what if episodes.get(number).status != "forgotten"]
+        left = dict.fromkeys({*named, *(episodes.other_wordings(named) - set(keep))}, "")
     else:
         rows = episodes.store.tuples("SELECT id, text, speaker, voice, source FROM episodes")
         for number, text, speaker, voice, source in rows:
@@ -148,12 +103,20 @@ def erase(episodes: Episodes, preview: Preview, mention: Mention | None, now: da
         return store.insert("tombstones", at=now.isoformat(), episode_ids=numbers)
 
 
+def labels_mentioning(episodes: Episodes, mention: Mention) -> list[tuple[str, str]]:
+    """Names of speakers and of sources, each after its column."""
+    return [
+        (column, label)
+        for column in ("speaker", "origin")
+        for (label,) in episodes.store.tuples(f"SELECT DISTINCT {column} FROM episodes")
+        if mention.found_in(label)
+    ]
+
+
 def _erase_labels(episodes: Episodes, mention: Mention) -> None:
     store = episodes.store
-    for column in ("speaker", "origin"):
-        for (label,) in store.tuples(f"SELECT DISTINCT {column} FROM episodes"):
-            if mention.found_in(label):
-                store.execute(f"UPDATE episodes SET {column} = ? WHERE {column} = ?", [GAP, label])
+    for column, label in labels_mentioning(episodes, mention):
+        store.execute(f"UPDATE episodes SET {column} = ? WHERE {column} = ?", [GAP, label])
     for number, *labels in store.tuples("SELECT id, holder, topic, relation, name FROM beliefs"):
         if any(map(mention.found_in, labels)):
             kept = ["" if mention.found_in(label) else label for label in labels[1:]]

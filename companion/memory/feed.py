@@ -1,7 +1,5 @@
 """A JSON Lines file of the user's state, which some other program appends to. It is only ever read."""
 
-import codecs
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -49,14 +47,5 @@ def read_feed(path: Path) -> tuple[list[Entry], list[str]]:
 
 def _tail(path: Path) -> tuple[str, bool]:
     with path.open("rb") as file:
-        mark = file.read(2)
-        start = max(path.stat().st_size - _TAIL_BYTES, 0) // 4 * 4
-        file.seek(start)
-        data = file.read()
-    if start:
-        wide = mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        data = mark + data if wide else data.lstrip(bytes(range(0x80, 0xC0)))
-    for cut in (0, 1, 2):  # the writer may be in the middle of a character
-        with suppress(InputError):
-            return decode(data[: len(data) - cut], path), not start
-    return decode(data[:-3], path), not start
+        start = file.seek(max(path.stat().st_size - _TAIL_BYTES, 0) // 4 * 4)
+        return decode(file.read(), path, errors="replace"), not start  # either end may be half of a character

@@ -96,6 +96,11 @@ class Moods:
         last = self._last()
         return last if last and last.start <= moment <= last.until else None
 
+    def drop_after(self, moment: float) -> None:
+        """Those of a clock that ran ahead, which would keep out every later one."""
+        if (last := self._last()) and last.start > moment:
+            self._store.execute("DELETE FROM moods WHERE start > ?", [moment])
+
     def erase(self, episodes: Collection[int]) -> None:
         for number in episodes:
             self._store.execute("DELETE FROM moods WHERE episode_id = ?", [number])

@@ -95,11 +95,19 @@ def read_query(text: str, index: Index, now: datetime, usable: NDArray[np.bool_]
     )
 
 
+def _ages(index: Index, now: datetime) -> Scores:
+    """In seconds. What was stored under a clock that ran ahead is as old as what was stored before it."""
+    ages = now.timestamp() - index["epoch"]
+    if (ahead := ages < -86400).any():
+        ages = ages[np.maximum.accumulate(np.where(ahead, 0, np.arange(len(ages))))]
+    return np.asarray(np.maximum(ages, 0))
+
+
 def signals(index: Index, query: Query, cosines: Scores, now: datetime) -> dict[str, Scores]:
     asks = index["asks"] > 0
     found = _keyword_signals(index, query)
     meaning = np.where(index["embedded"], _standardize(cosines, index["embedded"]), 4 * found["keywords"])
-    age_days = np.maximum(now.timestamp() - index["epoch"], 0).astype(np.float32) / 86400
+    age_days = _ages(index, now).astype(np.float32) / 86400
     return found | _date_signals(index, query) | {
         "meaning": meaning,
         "meaning two turns before": _before(index, _before(index, meaning)),
@@ -134,7 +142,7 @@ def generative_agents(index: Index, cosines: Scores, now: datetime) -> Scores:
     Recency decays by 0.995 an hour from creation. The paper counts from the last retrieval, but here recalling
     changes nothing.
     """
-    recency = 0.995 ** (np.maximum(now.timestamp() - index["epoch"], 0) / 3600)
+    recency = 0.995 ** (_ages(index, now) / 3600)
     parts = [(part - part.min()) / (np.ptp(part) or 1) for part in (recency, index["importance"], cosines)]
     return np.asarray(np.sum(parts, axis=0), np.float32)
 

@@ -30,7 +30,10 @@ class Remarks:
                 evidence = " ".join(one.evidence)
                 self._store.insert("remarks", day=str(day), section=one.section, text=one.text, evidence=evidence)
 
-    def erase(self, mentions: Callable[[str], bool], gone: Collection[str]) -> None:
-        for number, text, evidence in self._store.tuples("SELECT id, text, evidence FROM remarks"):
-            if mentions(text) or any(one in gone for one in evidence.split()):
-                self._store.execute("DELETE FROM remarks WHERE id = ?", [number])
+    def touching(self, mentions: Callable[[str], bool], gone: Collection[str]) -> list[int]:
+        rows = self._store.tuples("SELECT id, text, evidence FROM remarks")
+        return [number for number, text, cited in rows if mentions(text) or any(one in gone for one in cited.split())]
+
+    def erase(self, numbers: Collection[int]) -> None:
+        for number in numbers:
+            self._store.execute("DELETE FROM remarks WHERE id = ?", [number])

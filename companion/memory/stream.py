@@ -124,7 +124,7 @@ class MemoryStream:
                 speaker=speaker,
                 thread="notes",
             )
-            self.beliefs.notice(memory)
+            self.beliefs.notice(memory, backdated=at is not None)
         return memory
 
     def note_request(self, text: str) -> Memory:
@@ -167,7 +167,9 @@ class MemoryStream:
     def just_shown(self, skip: Collection[int], now: datetime) -> list[Memory]:
         """The last thing in the conversation, if code worded it or the companion began it, and it is still fresh."""
         last = [one for one in self.episodes.history(1, before=min(skip, default=None)) if one.status == "current"]
-        fresh = [one for one in last if now - one.at < timedelta(days=1) and one.id > self.store.mark(_BEGAN_AFTER)]
+        fresh = [
+            one for one in last if abs(now - one.at) < timedelta(days=1) and one.id > self.store.mark(_BEGAN_AFTER)
+        ]
         shown = [one for one in fresh if one.origin in ("follow up", "breathe", "errand", "care")]
         return [one for one in shown if not self.store.value(_UNDONE, [one.id])]
 
@@ -238,7 +240,7 @@ class MemoryStream:
             if old.kind == "feedback":
                 self.beliefs.instruct(new, new.text)
             elif not old.fiction:
-                self.beliefs.notice(new)
+                self.beliefs.notice(new, backdated=True)
         return new, outdated
 
     def pin(self, memory_id: int, pinned: bool) -> None:

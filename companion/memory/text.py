@@ -9,7 +9,9 @@ PASSAGE_CHARACTERS = 700
 # Scripts written without spaces. Each character is indexed as a word, and searched for with its neighbour.
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 _SYMBOL = re.compile("[\u2190-\u2bff\U0001f000-\U0001faff]")
-_WORD = re.compile(f"[{UNSPACED}]+|(?:(?![{UNSPACED}])[^\\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])+")
+LETTER = f"(?:(?![{UNSPACED}])[^\\W_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff])"
+"""Of a spaced script, with the marks that belong to a word."""
+_WORD = re.compile(f"[{UNSPACED}]+|{LETTER}+")
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 _ABBREVIATION = r"(?<!\b[DM]r\.)(?<!\bMrs\.)(?<!\bMs\.)(?<!\bSt\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\b[A-Z]\.)"
 _SENTENCE_GAP = re.compile(rf"(?:(?<=[.!?…])|(?<=[.!?…][\"”’)])){_ABBREVIATION}\s+|(?<=[。！？])(?![。！？])|\n")

@@ -1,5 +1,6 @@
 """A backup: one zip of the database, the settings and the journal, with a manifest of their checksums."""
 
+import errno
 import hashlib
 import json
 import os
@@ -7,13 +8,14 @@ import shutil
 import sqlite3
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path, PurePath
-from typing import cast
+from pathlib import Path, PureWindowsPath
+from typing import IO, cast
 
+from companion import system
 from companion.config import FILE as SETTINGS
+from companion.documents import ZIP_FAULTS
 from companion.errors import DamagedError, InputError, StoreError
 from companion.events import OnProgress, Progress, unwatched
 from companion.paths import sync_folder
@@ -24,6 +26,7 @@ CONTENTS = (DATABASE, SETTINGS, *_FOLDERS)
 SCRATCH = ".backup-"
 _MANIFEST = "manifest.json"
 _FORMAT = 1
+LARGEST_MANIFEST = 16 << 20
 
 
 def write_archive(home: Path, target: Path, tell: OnProgress = unwatched, *, lean: bool = False) -> None:
@@ -42,18 +45,21 @@ def write_archive(home: Path, target: Path, tell: OnProgress = unwatched, *, lea
                     connection.executescript("PRAGMA journal_mode=OFF; PRAGMA secure_delete=ON; DELETE FROM vectors")
             tell(Progress("Checking the copy"))
             check_database(copy, shown_as=home / DATABASE)
-            others = [home / SETTINGS, *(path for folder in _FOLDERS for path in sorted((home / folder).rglob("*")))]
-            files = {DATABASE: copy} | {
-                path.relative_to(home).as_posix(): path for path in others if path.is_file() and path.suffix != ".tmp"
-            }
+            files = {DATABASE: copy} | {path.relative_to(home).as_posix(): path for path in other_files(home)}
             _pack(files, draft := Path(scratch, "draft.zip"), tell)
-            draft.replace(target)
+            system.replace(draft, target)
         sync_folder(target.parent)
     except (OSError, sqlite3.Error, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or error
         if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
             raise DamagedError(f"{home / DATABASE}: the database is damaged: {cause}.") from None
         raise StoreError(f"{target}: the backup could not be written: {cause}.") from None
+
+
+def other_files(home: Path) -> list[Path]:
+    """What a backup has beside the database."""
+    paths = [home / SETTINGS, *(path for folder in _FOLDERS for path in sorted((home / folder).rglob("*")))]
+    return [path for path in paths if path.suffix != ".tmp" and path.is_file()]
 
 
 def _pack(files: dict[str, Path], target: Path, tell: OnProgress) -> None:
@@ -69,8 +75,8 @@ def _pack(files: dict[str, Path], target: Path, tell: OnProgress) -> None:
         os.fsync(file.fileno())
 
 
-def is_archive(path: Path) -> bool:
-    with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+def is_archive(path: Path | IO[bytes]) -> bool:
+    with suppress(OSError, *ZIP_FAULTS), zipfile.ZipFile(path) as archive:
         return {_MANIFEST, DATABASE} <= set(archive.namelist())
     return False
 
@@ -79,16 +85,20 @@ def verify(path: Path) -> None:
     """Against its checksums, with nothing written."""
     with _opened(path) as (archive, files):
         for name, checksum in files.items():
-            _require(archive, name, checksum)
+            _require(archive, name, checksum, path)
 
 
-def unpack(path: Path, folder: Path, tell: OnProgress = unwatched) -> None:
-    """Into an empty folder, checking every file."""
-    with _opened(path) as (archive, files):
+def unpack(path: Path, folder: Path, tell: OnProgress = unwatched, *, content: IO[bytes] | None = None) -> None:
+    """Into an empty folder, checking every file. `content` is the zip, where the file itself is encrypted."""
+    with _opened(path, content) as (archive, files):
+        if (size := sum(archive.getinfo(name).file_size for name in files)) > shutil.disk_usage(folder).free:
+            raise InputError(f"{path}: needs {size >> 20:,} MB of free disk space to unpack.")
         for number, (name, checksum) in enumerate(files.items()):
             tell(Progress("Unpacking", number, len(files)))
-            _require(archive, name, checksum)
+            _require(archive, name, checksum, path)
             (target := folder / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            while target.exists():  # two names that differ in letter case, on a disk that ignores it
+                target = target.with_stem(f"{target.stem} (2)")
             target.touch(mode=0o600)
             with archive.open(name) as source, target.open("wb") as file:
                 shutil.copyfileobj(source, file)
@@ -98,23 +108,29 @@ def unpack(path: Path, folder: Path, tell: OnProgress = unwatched) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, str]]]:
+def _opened(path: Path, content: IO[bytes] | None = None) -> Iterator[tuple[zipfile.ZipFile, dict[str, str]]]:
+    damaged = InputError(f"{path}: is damaged, or is not a backup of a companion.")
     try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(archive.read(_MANIFEST))
+        with zipfile.ZipFile(content or path) as archive:
+            if all(member.flag_bits & 1 for member in archive.infolist() if member.file_size) and archive.namelist():
+                raise InputError(f"{path}: is a zip with a password. Unpack it, and zip it again without one.")
+            with archive.open(_MANIFEST) as file:
+                manifest = json.loads(file.read(LARGEST_MANIFEST))
             if manifest["format"] != _FORMAT:
                 raise InputError(f"{path}: was written by a newer release. Update Companion.")
             yield archive, {DATABASE: ""} | manifest["files"]
-    except (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError):
-        raise InputError(f"{path}: is damaged, or is not a backup of a companion.") from None
+    except (*ZIP_FAULTS, LookupError, TypeError, AttributeError):
+        raise damaged from None
     except OSError as error:
+        if error.errno in (None, errno.EINVAL):  # a bad stream, or an offset before the start
+            raise damaged from None
         raise InputError(f"{error.filename or path}: {error.strerror}.") from None
 
 
-def _require(archive: zipfile.ZipFile, name: str, checksum: str) -> None:
-    parts = PurePath(name).parts
+def _require(archive: zipfile.ZipFile, name: str, checksum: str, shown_as: Path) -> None:
+    parts = PureWindowsPath(name).parts
     if parts[0] not in CONTENTS or ".." in parts or _checksum(archive, name) != checksum:
-        raise InputError(f"{archive.filename}: is damaged: {name} is not what was backed up.")
+        raise InputError(f"{shown_as}: is damaged: {name} is not what was backed up.")
 
 
 def check_database(path: Path, shown_as: Path) -> None:
@@ -130,7 +146,7 @@ def check_database(path: Path, shown_as: Path) -> None:
 def address_to_read(path: Path) -> str:
     """In a folder that cannot be written, SQLite cannot make the files that reading a WAL database needs."""
     frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    return f"{path.absolute().as_uri()}?mode=ro{'&immutable=1' * frozen}"
+    return f"{system.sqlite_address(path.absolute())}?mode=ro{'&immutable=1' * frozen}"
 
 
 @contextmanager

@@ -2,14 +2,16 @@
 
 import re
 import shutil
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from companion.errors import RestoreBackup
+from companion import system
+from companion.errors import RestoreBackup, StoreError
 from companion.events import OnProgress, unwatched
-from companion.paths import sync_folder
+from companion.paths import sync_folder, write_atomically
 from companion.store.archive import CONTENTS, DATABASE, SCRATCH, write_archive
 
 Occasion = Literal["routine", "import", "migration"]
@@ -17,6 +19,8 @@ FOLDER, REPLACED = "backups", "replaced"
 UNPACKING = ".restoring"
 STAGED = ".restored"
 """A restore that is whole and checked, and has only to be moved in."""
+_ORDER = "order.txt"
+"""Their names in the order of their making, which a wrong clock cannot upset."""
 _STAMP = "%Y-%m-%dT%H%M%SZ"
 _KEPT: tuple[tuple[int, Callable[[datetime], Hashable]], ...] = (
     (3, lambda at: at),
@@ -32,30 +36,42 @@ def stamp(at: datetime) -> str:
 
 
 def automatic(home: Path) -> dict[Path, datetime]:
-    """Oldest first."""
-    names = {path: re.fullmatch(r"([\d-]{10}T\d{6}Z)-[a-z]+\.zip", path.name) for path in (home / FOLDER).glob("*.zip")}
-    return {
-        path: datetime.strptime(name[1], _STAMP).replace(tzinfo=UTC) for path, name in sorted(names.items()) if name
-    }
+    """In the order of their making. Any that are not on record came after it was written."""
+    order = {}
+    with suppress(OSError):
+        order = {name: n for n, name in enumerate((home / FOLDER / _ORDER).read_text("utf-8", "replace").split())}
+    found = {}
+    for path in sorted((home / FOLDER).glob("*.zip"), key=lambda path: (order.get(path.name, len(order)), path)):
+        if name := re.fullmatch(r"([\d-]{10}T\d{6}Z)-(?:routine|import|migration)\.zip", path.name):
+            with suppress(ValueError):
+                found[path] = datetime.strptime(name[1], _STAMP).replace(tzinfo=UTC)
+    return found
 
 
-def worth_keeping(times: Sequence[datetime]) -> set[datetime]:
-    kept: set[datetime] = set()
+def worth_keeping(backups: Mapping[Path, datetime]) -> set[Path]:
+    kept: set[Path] = set()
     for count, period in _KEPT:
-        kept.update(list({period(at): at for at in sorted(times)}.values())[-count:])
+        latest: dict[Hashable, Path] = {}
+        for path in reversed(list(backups)):
+            latest.setdefault(period(backups[path]), path)
+        kept.update(list(latest.values())[:count])
     return kept
 
 
 def back_up(home: Path, now: datetime, occasion: Occasion, tell: OnProgress = unwatched) -> Path:
     """Old ones are thinned only once the new one is safe. The latest before an import and a migration stay."""
-    for scratch in leftovers(home):
-        shutil.rmtree(scratch, ignore_errors=True)
-    write_archive(home, target := home / FOLDER / f"{stamp(now)}-{occasion}.zip", tell, lean=True)
+    drop_leftovers(home)
+    target = home / FOLDER / f"{stamp(now)}-{occasion}.zip"
+    earlier = [path for path in automatic(home) if path != target]
+    try:
+        write_atomically(home / FOLDER / _ORDER, "".join(f"{path.name}\n" for path in (*earlier, target)))
+    except OSError as error:
+        raise StoreError(f"{target}: the backup could not be written: {error.strerror}.") from None
+    write_archive(home, target, tell, lean=True)
     backups = automatic(home)
-    kept, latest = worth_keeping(list(backups.values())), {path.stem.rpartition("-")[2]: path for path in backups}
-    for path, at in backups.items():
-        if at not in kept and path not in (target, *latest.values()):
-            path.unlink()
+    latest = {path.stem.rpartition("-")[2]: path for path in backups}
+    for path in backups.keys() - worth_keeping(backups) - set(latest.values()):
+        path.unlink()
     return target
 
 
@@ -63,9 +79,10 @@ def replaced(home: Path) -> list[Path]:
     return sorted((home / REPLACED).glob("????-??-??T??????Z*"))
 
 
-def leftovers(home: Path) -> list[Path]:
+def drop_leftovers(home: Path) -> None:
     """Half-made copies that a crash left."""
-    return [*(home / FOLDER).glob(f"{SCRATCH}*"), *home.glob(UNPACKING)]
+    for scratch in (*(home / FOLDER).glob(f"{SCRATCH}*"), home / UNPACKING):
+        shutil.rmtree(scratch, ignore_errors=True)
 
 
 def remedy(home: Path) -> RestoreBackup:
@@ -87,13 +104,13 @@ def finish_restore(home: Path) -> None:
             if (home / name).exists():
                 (home / REPLACED).mkdir(mode=0o700, exist_ok=True)
                 aside.mkdir(exist_ok=True)
-                (home / name).rename(aside / name)
+                system.replace(home / name, aside / name)
         for folder in (aside, aside.parent, home):
             sync_folder(folder)
         note.unlink()
         sync_folder(staged)
     for name in CONTENTS:
         if (staged / name).exists():
-            (staged / name).rename(home / name)
+            system.replace(staged / name, home / name)
     sync_folder(home)
     shutil.rmtree(staged)

@@ -17,14 +17,16 @@ from typing import Any
 from filelock import FileLock, Timeout
 from sqlite_utils import Database
 
+from companion import system
 from companion.errors import DamagedError, StoreError
+from companion.paths import SAVED_STATE
 from companion.store.archive import CONTENTS, DATABASE, address_to_read
 from companion.store.backups import FOLDER, REPLACED, STAGED, automatic, back_up, finish_restore, remedy
 from companion.store.schema import migrations
 
 FILE = DATABASE
 LOCK = "writer.lock"
-OURS = {*CONTENTS, LOCK, f"{FILE}-wal", f"{FILE}-shm", "cache", "feed.jsonl", FOLDER, REPLACED}
+OURS = {*CONTENTS, LOCK, f"{FILE}-wal", f"{FILE}-shm", SAVED_STATE, "cache", "feed.jsonl", FOLDER, REPLACED}
 _CHECKED_UP_TO = 64 << 20
 """A larger database is checked only by its backups, since that would hold up the start."""
 _OPEN_ELSEWHERE = "this companion is open in another window or terminal"
@@ -38,7 +40,9 @@ def _lock(home: Path) -> FileLock:
     lock = FileLock(home / LOCK, thread_local=False)
     with suppress(Timeout):
         lock.acquire(timeout=0)
-    if lock.is_locked and {path.name for path in home.iterdir()} <= OURS:  # a folder that is shared stays so
+    if (
+        lock.is_locked and {path.name.lower() for path in home.iterdir()} <= OURS | system.LITTER
+    ):  # a folder that is shared stays so
         with suppress(OSError):
             home.chmod(0o700)
     return lock
@@ -68,7 +72,7 @@ class Store:
         self.path = home / FILE
         self._mutex = threading.RLock()
         self.copying = threading.RLock()
-        """Held while a backup is made in the home, and while forgetting does away with them."""
+        """Held while a backup is made in the home, and while forgetting works on them."""
         self._lock: FileLock | None = None
         self._refusal = f"{_OPEN_ELSEWHERE}, so it can only be read from here. Use that one, or close it first"
         try:
@@ -92,7 +96,7 @@ class Store:
             raise DamagedError(f"{self.path}: is missing or empty.", remedy=remedy(home))
         if self.writable and not self.path.exists():
             self.path.touch(mode=0o600)
-        address = f"{self.path.as_uri()}?mode=rw" if self.writable else address_to_read(self.path)
+        address = f"{system.sqlite_address(self.path)}?mode=rw" if self.writable else address_to_read(self.path)
         self._connection = sqlite3.connect(address, uri=True, check_same_thread=False, isolation_level=None)
         database = Database(self._connection, execute_plugins=False)
         applied = self._applied(database)

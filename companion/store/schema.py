@@ -314,3 +314,33 @@ def m007_tools(db: Database) -> None:
         INSERT INTO marks SELECT 'better model to offer', 1 FROM birth
         """,
     )
+
+
+@migrations()
+def m008_sequence(db: Database) -> None:
+    _run(
+        db,
+        """
+        ALTER TABLE reminders ADD COLUMN began TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE reminders ADD COLUMN was_due TEXT NOT NULL DEFAULT ''
+
+        UPDATE reminders SET began = due
+
+        UPDATE reminders SET rule = replace(rule, 'YEARLY;', 'YEARLY;BYMONTH=2;BYMONTHDAY=28,29;BYSETPOS=-1;')
+        WHERE rule LIKE 'FREQ=YEARLY;INTERVAL=%' AND substr(due, 6, 5) = '02-29'
+
+        CREATE INDEX reminders_by_delivery ON reminders (delivered)
+
+        ALTER TABLE beliefs ADD COLUMN place REAL NOT NULL DEFAULT 0
+
+        UPDATE beliefs SET place = placed.place FROM (
+            SELECT b.id, iif(e.thread = 'chat', max(e.epoch) OVER (PARTITION BY b.line ORDER BY b.id), e.epoch) AS place
+            FROM beliefs AS b JOIN episodes AS e ON e.id = b.episode_id) AS placed
+        WHERE placed.id = beliefs.id
+
+        DROP INDEX beliefs_by_line
+
+        CREATE INDEX beliefs_by_line ON beliefs (line, place)
+        """,
+    )

@@ -7,7 +7,8 @@ from companion.agent.tool import QuestionError, Quote, Request, Result, ToolErro
 from companion.journal.markdown import escape, quoted
 from companion.memory.dates import spoken
 from companion.memory.episodes import Memory
-from companion.memory.erase import Mention, Preview, Target
+from companion.memory.erase import Preview, Target
+from companion.memory.mention import Mention
 from companion.memory.stream import MemoryStream
 from companion.memory.text import content_words, sentences, stems
 

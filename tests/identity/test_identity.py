@@ -101,8 +101,9 @@ def test_every_kind_of_card_gives_the_same_self(tmp_path):
     (tmp_path / "v3.png").write_bytes(png(ccv3=v2 | {"spec": "chara_card_v3"}, chara=CARD | {"name": "Old"}))
     with zipfile.ZipFile(tmp_path / "v3.charx", "w") as archive:
         archive.writestr("card.json", json.dumps(v2))
+    (tmp_path / "v3.jpeg").write_bytes(b"\xff\xd8\xff\xe0 a picture" + (tmp_path / "v3.charx").read_bytes())
     cards = [read_card(path) for path in sorted(tmp_path.iterdir())]
-    assert [(card.name, card.personality) for card in cards] == [("Mira", "Gruff. Mira guards the user's gate.")] * 4
+    assert [(card.name, card.personality) for card in cards] == [("Mira", "Gruff. Mira guards the user's gate.")] * 5
     assert "system prompt" in cards[1].notices[0]
 
 

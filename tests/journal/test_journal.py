@@ -45,3 +45,13 @@ def test_text_stays_text(text):
     parts = tokens[1].children if tokens else []
     assert {part.type for part in parts} <= {"text", "hardbreak"}
     assert "".join("".join(part.content for part in parts).split()) == "".join(text.split())
+
+
+def test_a_line_of_the_users_stays_though_the_page_has_the_same(companion, home):
+    companion.say("First")
+    page = home / "journal/2027-01-04.md"
+    heading = next(line for line in page.read_text().splitlines() if line.startswith("## "))
+    page.write_text(page.read_text() + (mine := f"\n---\n{heading}\nMine.\n"))
+    for text in ("Second", "Third"):
+        companion.say(text)
+    assert page.read_text().count(mine) == 1

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from companion import StoreError
-from companion.memory.erase import Mention
+from companion.memory.mention import Mention
 from companion.store.database import Store
 
 
@@ -24,7 +24,7 @@ def test_a_word_goes_from_every_byte_of_the_home(companion, model, reopen, clock
     assert holding("quixlor")
 
     receipt = companion.forget("quixlor")
-    assert not (home / "cache").exists()
+    assert not list(home.rglob("*.state"))
     companion.close()
     assert not holding("quixlor")
     assert (receipt.journal_pages, receipt.unreachable) == ((str(page),), ())
@@ -59,10 +59,33 @@ def test_a_reply_that_only_paraphrased_goes_too_and_leaves_a_tombstone(companion
         ("Dana Reed", "dana\nreed", True),
         ("北京", "我住在北京很久了", True),
         ("O'Neil", "Ask O’Neil", True),
+        ("Jose", "JOSÉ came", True),
+        ("José", "jose came", True),
+        ("dog", "I walk the dogs", True),
+        ("dog", "A dogma, and a hotdog", False),
+        ("puppies", "Our puppy", True),
+        ("rowing", "I rowed", True),
+        ("hiking", "A long hike", True),
+        ("Tim", "Good times", False),
+        ("Rowling", "I rowl", False),
+        ("Dana Whitfield", "dana.whitfield@example.com", True),
+        ("राम", "राम आया", True),
+        ("राम", "रामायण", False),
+        ("мой", "мои", False),
     ],
 )
 def test_a_name_takes_no_unrelated_words(name, text, found):
     assert Mention(name).found_in(text) == found
+
+
+@pytest.mark.parametrize("which", [0, 1, 2])
+def test_forgetting_a_corrected_memory_takes_every_wording(companion, holding, which):
+    wordings = [companion.remember("My code is quixlor.")]
+    for text in ("My code is zanzibar.", "My code is marzipan."):
+        wordings.append(companion.correct(wordings[-1], text))
+    assert companion.forget(wordings[which]).erased == tuple(wordings)
+    companion.close()
+    assert not holding("My code")
 
 
 def test_chosen_memories_can_be_spared(companion):

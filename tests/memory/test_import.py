@@ -88,6 +88,46 @@ def test_a_file_saved_another_way_is_the_same_file(companion, tmp_path, encoding
     assert stored(companion) == [*SAID, ("user", "Café\nau lait")]
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Моя сестра живёт в Порту и любит чай.", "cp1251"),
+        ("“CAFÉ” is where we met.", "cp1252"),
+        ("Größe 40, für Jörg – 5 €", "cp1252"),
+        ("妹はポルトに住んでいます。お茶が好きです。", "cp932"),
+        ("Müsli 🎉", "utf-32"),
+        ("Müsli", "utf-16-be"),
+    ],
+)
+def test_text_in_an_older_encoding_is_read(companion, tmp_path, text, encoding):
+    (tmp_path / "a.txt").write_bytes(text.encode(encoding))
+    companion.import_from(tmp_path / "a.txt")
+    assert stored(companion) == [("user", text)]
+
+
+def test_front_matter_is_read_as_yaml_and_what_only_looks_like_it_is_kept(companion, tmp_path):
+    nested = "".join(f"{' ' * n}key{n}:\n" for n in range(40))
+    notes = {"a.md": f"---\ndate: 2025-04-01\n{nested}# comment\n---\nBody.", "b.md": "---\nA thought.\n---\nMore."}
+    companion.import_from(write(tmp_path / "notes", notes))
+    assert stored(companion) == [("user", "Body."), ("user", notes["b.md"])]
+    assert str(companion.memories()[-1].at.date()) == "2025-04-01"
+
+
+def test_chatgpts_markers_are_no_part_of_what_was_said(companion, tmp_path):
+    chat = conversation()
+    said = 'See \ue200entity\ue202["city","Porto",0]\ue201 soon.\ue200cite\ue202turn0search0\ue201'
+    chat["mapping"]["b"]["message"]["content"]["parts"] = [said]
+    companion.import_from(write(tmp_path, {"c.json": [chat]}) / "c.json")
+    assert stored(companion)[1] == ("ChatGPT", "See Porto soon.")
+
+
+def test_a_zip_that_expands_beyond_reason_is_refused(companion, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("conversations.json", "[" + "{}," * 10_000_000 + "{}]")
+    with pytest.raises(InputError, match="expands by more than the limit"):
+        companion.import_from(tmp_path / "a.zip")
+
+
 def test_an_interrupted_import_resumes(companion, tmp_path):
     write(tmp_path, {"c.json": [conversation(str(number)) for number in range(4)]})
 

@@ -10,7 +10,7 @@ from views import public_view
 
 from companion.config import load_settings
 from companion.home.safekeeping import restore
-from companion.model.catalogue import Hardware
+from companion.model.hardware import Hardware
 
 RELEASES = [path.parent for path in Path(__file__).parent.glob("*/expected.json")]
 
@@ -53,11 +53,11 @@ def test_the_first_releases_reminders_take_the_new_tools(model, reopen):
 @pytest.mark.usefixtures("first_home")
 @pytest.mark.parametrize(("gigabytes", "offers"), [(16, [1, 0]), (4, [0, 0])])
 def test_a_released_home_keeps_its_model_and_is_offered_a_better_one_once(cli, home, monkeypatch, gigabytes, offers):
-    monkeypatch.setattr(Hardware, "detect", lambda: Hardware(4, gigabytes, False))
+    monkeypatch.setattr(Hardware, "detect", lambda: Hardware(4, gigabytes, gigabytes))
     assert [cli("say", "Hello").err.count("`companion model smollm3-3b`") for _ in range(2)] == offers
     assert load_settings(home).model.name == "smollm2-1.7b"
 
 
 def test_a_new_home_that_chose_a_small_model_is_offered_none(model, reopen, monkeypatch):
-    monkeypatch.setattr(Hardware, "detect", lambda: Hardware(4, 16, False))
+    monkeypatch.setattr(Hardware, "detect", lambda: Hardware(4, 16, 12))
     assert reopen(model="smollm2-1.7b").better_model() is None

@@ -51,6 +51,6 @@ with Companion.open(home, model="smollm2-1.7b", clock=clock, user="Ann") as c:
     store = c._app.store
     tables = [name for (name,) in store.tuples("SELECT name FROM sqlite_master WHERE type = 'table'")]
     print("Empty:", [name for name in tables if not store.value(f"SELECT count(*) FROM {name}")])
-for name in ("backups", "cache"):
+for name in ("backups", "model-state"):
     shutil.rmtree(home / name, ignore_errors=True)
 (home / "writer.lock").unlink(missing_ok=True)

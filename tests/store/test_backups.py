@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -9,9 +10,10 @@ import pytest
 from sqlite_utils import Database
 
 from companion import Companion, InputError, StoreError
-from companion.errors import DamagedError
+from companion.api import Home
 from companion.home.safekeeping import restore
 from companion.store import schema
+from companion.store.archive import verify
 from companion.store.backups import automatic, worth_keeping
 
 
@@ -42,7 +44,7 @@ def test_a_restore_keeps_what_it_replaces_and_repeats_nothing(companion, model, 
     companion.remember("Said after the backup.")
     clock.advance(timedelta(hours=1))
     companion.close()
-    _, kept = restore(home, tmp_path / "b.zip", clock.now())
+    kept = restore(home, tmp_path / "b.zip", clock.now()).replaced
     with Companion.open(kept) as old:
         assert "Said after the backup." in texts(old)
     clock.advance(timedelta(hours=5))
@@ -58,13 +60,13 @@ def test_a_restore_that_is_cut_short_at_any_rename_ends_with_one_whole_companion
     model, reopen, home, clock, tmp_path, monkeypatch
 ):
     reopen().backup(tmp_path / "b.zip")
-    rename, outcomes = Path.rename, set()
-    for fatal in range(7):
+    rename, outcomes = Path.replace, set()
+    for fatal in range(9):
         (companion := reopen()).remember("Newer.")
         companion.close()
         left = iter(range(fatal))
         with monkeypatch.context() as patch, pytest.raises(StopIteration):
-            patch.setattr(Path, "rename", lambda old, new, left=left: (next(left), rename(old, new)))
+            patch.setattr(Path, "replace", lambda old, new, left=left: (next(left), rename(old, new)))
             restore(home, tmp_path / "b.zip", clock.now())
         companion = reopen()
         outcomes.add((bool(texts(companion)), companion.today().paused))
@@ -129,12 +131,16 @@ def test_it_backs_up_only_what_is_new_and_before_an_import(companion, clock, hom
     ]
 
 
-def test_thinning_keeps_days_then_weeks_then_months():
-    kept = set()
+@pytest.mark.parametrize("wrong_by", [0, 1500, -1500])
+def test_thinning_keeps_days_then_weeks_then_months_whatever_the_clock_once_said(wrong_by):
+    kept = {}
     for step in range(4 * 730):
-        kept = worth_keeping([*kept, now := datetime(2027, 1, 1, tzinfo=UTC) + timedelta(hours=6 * step)])
-    ages = sorted((now - at).days for at in kept)
-    assert set(range(7)) <= set(ages) and 300 < ages[-1] < 366 and len(ages) <= 24
+        now = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(hours=6 * step)
+        kept[step] = now + timedelta(days=wrong_by if step == 4 * 700 else 0)
+        worth = worth_keeping(kept)
+        kept = {name: at for name, at in kept.items() if name in worth}
+    ages = sorted((step - name) // 4 for name in kept)
+    assert set(range(7)) <= set(ages) and 270 < ages[-1] < 366 and len(ages) <= 24
 
 
 def test_an_older_database_is_backed_up_and_then_migrated(model, home):
@@ -145,49 +151,57 @@ def test_an_older_database_is_backed_up_and_then_migrated(model, home):
     assert [path.name.endswith("migration.zip") for path in automatic(home)] == [True]
 
 
-def test_forgetting_reaches_backups_and_replaced_copies(companion, reopen, home, clock, holding):
-    companion.remember("Zuleika is my secret.")
-    companion.remember("I took up rowing.")
+@pytest.mark.parametrize("change", ["journal", "reminder", "list"])
+def test_a_change_that_adds_no_memory_is_backed_up(companion, clock, home, change):
+    reminder = companion.add_reminder("dentist", clock.now() + timedelta(days=9))
+    companion.add_item("shopping", "tea")
     companion.tick()
-    companion.close()
-    restore(home, None, clock.now())
-    clock.advance(timedelta(hours=1))
-    companion = reopen()
-    companion.remember("Only here.")
-    assert "replaced" not in str(companion.forget("Only here").lines())
-    assert "which a restore replaced" in str(companion.forget("Zuleika").lines())
-    companion.close()
-    (backup,) = automatic(home)
-    with zipfile.ZipFile(backup) as archive:
-        whole = b"".join(map(archive.read, archive.namelist())).lower()
-    assert (b"zuleika" in whole, b"rowing" in whole, holding("Zuleika")) == (False, True, [])
-
-
-def test_backups_that_forgetting_had_to_leave_go_with_the_next_sound_one(companion, home, clock, monkeypatch):
-    def damaged(*_):
-        raise DamagedError("It is damaged.")
-
-    companion.remember("Zuleika is my secret.")
-    companion.tick()
-    (old,) = automatic(home)
-    clock.advance(timedelta(hours=1))
-    with monkeypatch.context() as patch:
-        patch.setattr("companion.home.copies.back_up", damaged)
-        assert "the automatic backups, which stay" in companion.forget("Zuleika").unreachable[0]
-    assert old.exists()
+    if change == "journal":
+        (home / "journal/mine.md").write_text("Mine.")
+    elif change == "reminder":
+        companion.edit_reminder(reminder.id, text="doctor")
+    else:
+        companion.edit_item(companion.list_items()[0].id, "coffee")
     clock.advance(timedelta(hours=6))
     companion.tick()
-    assert len(automatic(home)) == 1 and not old.exists()
+    assert len(automatic(home)) == 2
 
 
-def test_restoring_the_backup_that_forgetting_made_keeps_what_it_replaces(companion, reopen, home, clock):
-    companion.remember("Zuleika is my secret.")
-    companion.tick()
-    companion.forget("Zuleika")
-    companion.close()
-    _, kept = restore(home, None, clock.now())
-    reopen().tick()
-    assert (kept / "companion.db").exists()
+@pytest.mark.parametrize(
+    ("typed", "named"),
+    [
+        ("[chat]\ntemprature = 1\n", "[chat] temprature = 1"),
+        ("[chat]\ntemperature = 9\n", "[chat] temperature = 9"),
+        ('[modl]\nname = "x"\n', "[modl]"),
+        ('[model]\nname = "C:\\Users\\m.gguf"\n', "[model] name"),
+    ],
+)
+def test_a_mistyped_setting_is_left_out_of_a_restore_and_named(companion, cli, home, tmp_path, typed, named):
+    companion.remember("I took up rowing.")
+    (home / "config.toml").write_text(
+        f'[browser]\nallowed_sites = [\n  "a.test",\n]\n{typed}[life]\nminutes_per_day = 7'
+    )
+    companion.backup(tmp_path / "b.zip")
+    ran = cli("restore", tmp_path / "b.zip", "--home", other := tmp_path / "other")
+    assert ran.code == 0 and f"Left out, as no valid setting: {named}" in ran.out
+    settings = Home(other).settings()
+    assert (settings.browser.allowed_sites, settings.life.minutes_per_day) == (["a.test"], 7)
+    assert f"# {typed.splitlines()[-1]}" in (other / "config.toml").read_text()
+
+
+def test_no_flipped_bit_or_password_ends_in_a_traceback(companion, tmp_path):
+    companion.backup(path := tmp_path / "b.zip")
+    whole, refused = path.read_bytes(), 0
+    for place in [*range(60), *range(len(whole) - 420, len(whole))]:
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1 << place % 8]) + whole[place + 1 :])
+        try:
+            verify(path)
+        except InputError:
+            refused += 1
+    assert refused > 100
+    path.write_bytes(re.sub(b"(?s)(PK\x01\x02.{4})\x00", lambda header: header[1] + b"\x01", whole))
+    with pytest.raises(InputError, match="with a password"):
+        verify(path)
 
 
 def test_a_backup_replaces_only_another_backup(companion, tmp_path):

@@ -1,5 +1,6 @@
 """ChatGPT's data export."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,8 @@ from companion.memory.importers.records import Entry, Skipped, Thread, flag, mom
 
 FORMAT = "ChatGPT export"
 _SPOKEN = ("text", "multimodal_text", "")
+_MARKER = re.compile("\ue200(\\w*)\ue202?([^\ue200\ue201]*)\ue201|【\\d[\\d:]*†[^【】]*】|[\ue200-\ue206]")
+_ENTITY_NAME = re.compile(r'\[\s*"[^"]*"\s*,\s*"([^"]*)"')
 
 
 def conversations_in(document: Any) -> list[Any]:
@@ -28,8 +31,15 @@ def read(conversations: list[Any], skipped: Skipped) -> Iterator[Thread]:
             for message in _chosen_branch(conversation, skipped):
                 if said := _said(message, skipped):
                     at = moment(message.get("create_time")) or (None if thread.entries else started)
-                    thread.entries.append(Entry(*said, at))
+                    speaker, text = said
+                    thread.entries.append(Entry(speaker, _MARKER.sub(_in_its_place, text), at, as_exported=text))
             yield thread
+
+
+def _in_its_place(marker: re.Match[str]) -> str:
+    """Citations and widgets go. An entity stands in the sentence for its name."""
+    name = _ENTITY_NAME.match(marker[2]) if marker[1] == "entity" else None
+    return name[1] if name else ""
 
 
 def _chosen_branch(conversation: dict[str, Any], skipped: Skipped) -> list[dict[str, Any]]:

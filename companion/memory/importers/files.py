@@ -2,7 +2,6 @@
 
 import os
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from companion.documents import read_bytes
+from companion.documents import ZIP_FAULTS, read_bytes
 from companion.errors import InputError
 from companion.memory.importers.records import moment
 
@@ -19,6 +18,8 @@ DEEPEST_FOLDER = 32
 LARGEST_CHAT_FILE = 1 << 30
 LARGEST_NOTE = 16 << 20
 MOST_BYTES = 4 << 30
+MOST_EXPANSION = 200
+"""Of a zipped file over the size of a note. A real export expands about tenfold."""
 NOTE_SUFFIXES = (".md", ".markdown", ".txt", ".text")
 CHAT_SUFFIXES = (".json", ".jsonl")
 
@@ -43,7 +44,7 @@ class File:
             raise InputError(f"{self.label}: is larger than the limit of {limit >> 20} MB.")
         try:
             return self._read()
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError) as error:
+        except (*ZIP_FAULTS, OSError) as error:
             raise InputError(f"{self.label}: cannot be unpacked: {error}.") from None
 
 
@@ -56,7 +57,7 @@ def files_in(given: Path) -> Iterator[list[File]]:
     elif zipfile.is_zipfile(given) or given.suffix.lower() == ".zip":
         try:
             archive = zipfile.ZipFile(given)
-        except (zipfile.BadZipFile, OSError, NotImplementedError) as error:
+        except (*ZIP_FAULTS, OSError) as error:
             raise InputError(f"{given}: is a damaged or unfinished zip: {error}.") from None
         with archive:
             yield _limited(_members(archive, given), given)
@@ -86,12 +87,16 @@ def _members(archive: zipfile.ZipFile, given: Path) -> Iterator[File]:
     for member in archive.infolist():
         path = PurePosixPath(member.filename.replace("\\", "/"))
         # A zip of a hidden folder, such as .hermes, starts with that name.
-        if not member.is_dir() and not any(map(_hidden, (*path.parts[1:], path.parts[0].lstrip("."), path.name))):
+        if not path.parts or member.is_dir():
+            continue
+        if not any(map(_hidden, (*path.parts[1:], path.parts[0].lstrip("."), path.name))):
             modified = moment("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time))
             yield File(path, f"{given}: {path}", member.file_size, modified, partial(_unpack, archive, member))
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.file_size > max(LARGEST_NOTE, MOST_EXPANSION * member.compress_size):
+        raise zipfile.BadZipFile(f"it expands by more than the limit of {MOST_EXPANSION} times")
     with archive.open(member) as file:
         return file.read(member.file_size)  # never more than it declared
 

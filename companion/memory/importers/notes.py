@@ -3,12 +3,17 @@
 import re
 from datetime import datetime
 from pathlib import PurePosixPath
+from typing import Any
+
+import frontmatter
+import yaml
+from frontmatter.default_handlers import YAMLHandler
 
 from companion.memory.importers.records import Entry, Skipped, Thread, moment
 
 NOTES, OPENCLAW, HERMES = "notes", "OpenClaw folder", "Hermes folder"
 _OPENCLAW_FILES = ("soul.md", "identity.md", "agents.md", "user.md", "memory.md")
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:[\w -]+:.*\n|[ \t-].*\n|\n)*?)---[ \t]*(?:\n|\Z)")
+_LONGEST_FRONT_MATTER = 1 << 15
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _DREAM = re.compile(r"(?ims)^##[ \t]+(?:Light|REM|Deep) Sleep\b.*?(?=^##?[ \t]|\Z)")
 _COMMENT = re.compile(r"<!--[^\n]{0,500}?-->")
@@ -57,8 +62,17 @@ def _blocks(text: str) -> list[str]:
     return [item for paragraph in re.split(r"\n\s*\n", text) for item in _BULLET.split(paragraph)]
 
 
+class _AsTyped(YAMLHandler):
+    def load(self, fm: str, **_: object) -> Any:
+        return yaml.load(fm, yaml.BaseLoader) if len(fm) <= _LONGEST_FRONT_MATTER else None
+
+
 def _dated(text: str, path: PurePosixPath) -> tuple[datetime | None, str]:
-    front = _FRONT_MATTER.match(text)
-    stated = re.search(r"(?im)^(?:date|created)\s*:.*", front[1]) if front else None
-    day = _DATE.search(f"{stated[0] if stated else ''} {path.name}")
-    return moment(f"{day[0]}T12:00") if day else None, text[front.end() :] if front else text
+    """What only looks like front matter stays part of the text."""
+    try:
+        front, body = frontmatter.parse(text, handler=_AsTyped())
+    except (yaml.YAMLError, RecursionError):
+        front, body = {}, text
+    stated = [value for key, value in front.items() if key.lower() in ("date", "created") and isinstance(value, str)]
+    day = _DATE.search(" ".join([*stated[:1], path.name]))
+    return moment(f"{day[0]}T12:00") if day else None, body if front else text

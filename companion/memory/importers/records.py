@@ -18,6 +18,8 @@ class Entry:
     at: datetime | None
     """With no zone, it is in the user's. None takes the time of the entry before."""
     importance: int | None = None
+    as_exported: str = ""
+    """The text with the exporter's markup, if it had any. A later import knows the entry by this."""
 
     @property
     def voice(self) -> Voice:

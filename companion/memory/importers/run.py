@@ -74,6 +74,9 @@ def _threads(given: Path, report: ImportReport) -> Iterator[tuple[Thread, File, 
             except InputError as error:
                 report.problems.append(str(error))
                 continue
+            except MemoryError:
+                report.problems.append(f"{file.label}: is too large for the memory that is free.")
+                continue
             for part, thread in enumerate(threads):
                 if thread.format not in report.formats:
                     report.formats.append(thread.format)
@@ -133,8 +136,9 @@ def _new_entries(
         at = entry.at or at
         if not (words := " ".join(clean(entry.text).split())):
             continue
-        repeats[entry.speaker, words] += 1
-        key = _digest(thread.format, thread.key, entry.speaker, words, repeats[entry.speaker, words])
+        exported = " ".join(clean(entry.as_exported).split()) or words
+        repeats[entry.speaker, exported] += 1
+        key = _digest(thread.format, thread.key, entry.speaker, exported, repeats[entry.speaker, exported])
         if key in seen or memory.store.value("SELECT 1 FROM episodes WHERE import_key = ?", [key]):
             report.known += 1
             continue
