@@ -1,9 +1,15 @@
 """Time is passed in, so that a month can be tested in seconds."""
 
-from datetime import UTC, datetime, timedelta
+import os
+import time
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import Protocol
 
 import tzlocal
+from dateutil import tz
+
+from companion.system import reload_time_zone
 
 # Spelled out, since `calendar` follows the locale and Qt sets it.
 MONTHS = (
@@ -26,7 +32,17 @@ class Clock(Protocol):
 
 class SystemClock:
     def now(self) -> datetime:
-        return datetime.now(tzlocal.get_localzone())
+        return datetime.now(_local_zone(os.environ.get("TZ"), int(time.monotonic())))
+
+
+@lru_cache(1)
+def _local_zone(_setting: str | None, _second: int) -> tzinfo:
+    """Looked up again each second, since a laptop can wake in another country."""
+    reload_time_zone()
+    try:
+        return tzlocal.reload_localzone()
+    except (LookupError, ValueError):  # a rule such as UTC0, which has no name
+        return tz.tzlocal()
 
 
 class ManualClock:

@@ -1,20 +1,20 @@
 """The scheduler: one loop over what is due, most urgent first.
 
-APScheduler only wakes it. What is due is read from the database each time, so sleep, a restart, a change of clock
-or of time zone loses nothing and repeats nothing.
+What is due is read from the database each time that it wakes, so sleep, a restart, a change of clock or of time zone
+loses nothing.
 """
 
 import heapq
 import threading
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import IntEnum
-from typing import Any
 
+from companion.agent.wakeups import Wakeups
 from companion.clock import Clock
-from companion.errors import CancelledError, CompanionError
+from companion.errors import CancelledError, CompanionError, in_words
 from companion.events import Events, Notice
 
 _WAKE_SECONDS = 30
@@ -60,71 +60,77 @@ class Scheduler:
     def __init__(self, sources: Sequence[Source], remind: Callable[[], object], clock: Clock, events: Events) -> None:
         self._sources, self._remind, self._clock, self._events = sources, remind, clock, events
         self._running, self._switching = threading.Lock(), threading.Lock()
-        self._scheduler: Any = None
-        self._failed: dict[Need, datetime] = {}
+        self._wakeups: Wakeups | None = None
+        self._failed: dict[Need | Source, datetime] = {}
         self._stopped = False
         self._only: Collection[Need] = frozenset(Need)
 
     def tick(self, *, patient: bool = False) -> None:
         """One job's failure stops no other, and is raised at the end. If `patient`, that need then waits a while."""
         met: set[tuple[Need, Hashable]] = set()
-        faults: dict[Need, CompanionError] = {}
+        faults: dict[Need | Source, Exception] = {}
         with self._running:
             while not self._stopped and (queue := self._queue(met, faults, patient)):
                 due = heapq.heappop(queue)
                 met.add((due.need, due.about))
-                try:
+                with self._noting(due.need, faults):
                     due.run()
-                except CancelledError:
-                    continue  # the user went first, and it is still due next time
-                except CompanionError as error:
-                    faults[due.need], self._failed[due.need] = error, self._clock.now()
         for fault in faults.values():
             raise fault
 
-    def _queue(self, met: set[tuple[Need, Hashable]], faults: Iterable[Need], patient: bool) -> list[Due]:
+    @contextmanager
+    def _noting(self, who: Need | Source, faults: dict[Need | Source, Exception]) -> Iterator[None]:
+        try:
+            yield
+        except CancelledError:
+            pass  # the user went first, and it is still due next time
+        except Exception as error:
+            faults[who], self._failed[who] = error, self._clock.now()
+
+    def _queue(
+        self, met: set[tuple[Need, Hashable]], faults: dict[Need | Source, Exception], patient: bool
+    ) -> list[Due]:
         """Made afresh after every job, since each can change what is due."""
-        now = self._clock.now()
-        waiting = {*faults, *(need for need, at in self._failed.items() if patient and at <= now < at + _RETRY_AFTER)}
-        due = (one for source in self._sources for one in source(now) if one.need in self._only)
-        queue = [one for one in due if (one.need, one.about) not in met and one.need not in waiting]
+        now, due = self._clock.now(), list[Due]()
+        waiting = {*faults, *(who for who, at in self._failed.items() if patient and at <= now < at + _RETRY_AFTER)}
+        for source in self._sources:
+            if source not in waiting:
+                with self._noting(source, faults):
+                    due.extend(source(now))
+        queue = [one for one in due if one.need in self._only and one.need not in waiting]
+        queue = [one for one in queue if (one.need, one.about) not in met]
         heapq.heapify(queue)
         return queue
 
     def start(self, with_model: bool) -> None:
         """Called again, it changes which needs are met, and looks at once."""
-        from apscheduler.schedulers.background import BackgroundScheduler  # slow to import
-
-        options = {"next_run_time": datetime.now(UTC), "misfire_grace_time": None, "max_instances": 2}
         with self._switching:
             if self._stopped:
                 return
             self._only = frozenset(Need) if with_model else _NEED_NO_MODEL
-            if not self._scheduler:
-                self._scheduler = BackgroundScheduler(timezone=UTC, daemon=True)
-                self._scheduler.start()
-            for job, seconds in ((self._wake, _WAKE_SECONDS), (self._deliver, _REMIND_SECONDS)):
-                self._scheduler.add_job(
-                    job, "interval", seconds=seconds, id=job.__name__, replace_existing=True, **options
-                )
+            self._wakeups = self._wakeups or Wakeups()
+            self._wakeups.every(_WAKE_SECONDS, self._wake)
+            self._wakeups.every(_REMIND_SECONDS, self._deliver)
 
     def stop(self) -> None:
         """For good. A window can be closed while it is still starting."""
         with self._switching:
             self._stopped = True
-            scheduler, self._scheduler = self._scheduler, None
-        if scheduler:
-            scheduler.shutdown(wait=False)
+            wakeups, self._wakeups = self._wakeups, None
+        if wakeups:
+            wakeups.stop()
 
     def _deliver(self) -> None:
         """A job of its own, so that no reflection or slow page makes a reminder late."""
-        with suppress(CompanionError):  # the next tick reports it
+        with suppress(Exception):  # the next tick reports it
             self._remind()
 
     def _wake(self) -> None:
         try:
             if not self._running.locked():
                 self.tick(patient=True)
-        except CompanionError as error:
+        except Exception as error:
+            expected = isinstance(error, CompanionError | OSError)
+            unexpected = f"Some background work failed with {error!r}. The rest goes on, and it will be tried again."
             if not self._stopped:
-                self._events.emit(Notice(str(error)))
+                self._events.emit(Notice(in_words(error) if expected else unexpected))

@@ -56,7 +56,7 @@ class Planner:
             if not (tried := self._goals.tried(proposal.key)):
                 fresh.setdefault(proposal.key, proposal)
             elif tried[-1].status in ("refused", "unknown") and proposal.drive != "relatedness":
-                if len(tried) < MOST_TRIES and now - tried[-1].at >= _ANOTHER_CHANCE:  # a site may have been down
+                if len(tried) < MOST_TRIES and abs(now - tried[-1].at) >= _ANOTHER_CHANCE:  # a site may have been down
                     fresh.setdefault(proposal.key, proposal)
             elif tried[-1].retry:
                 why = f"{proposal.why} My last try failed, and my critique was to try another way."

@@ -57,13 +57,14 @@ class Presence:
         return max(self._spoke, self._at_keyboard)
 
     def busy(self, now: datetime) -> bool:
-        return now.timestamp() < self._busy_until
+        return 0 < self._busy_until - now.timestamp() <= _REPORT_HOLDS
 
     def observe(self, emotion: str, idle_minutes: float | None) -> None:
         now = self._clock.now().timestamp()
         if emotion and not (mood := mood_named(emotion)):
             raise InputError(f"{emotion!r} is not a mood that it knows. Try stressed, low or calm.")
         if emotion and mood:
+            self.moods.drop_after(now)
             self.moods.note(mood, now, _WORDS_HOLD)
         if idle_minutes is not None:
             self._at_keyboard = now - 60 * idle_minutes
@@ -76,7 +77,8 @@ class Presence:
             (one.at.timestamp(), "low" if speaks_of_self_harm(one.text) else mood_told(one.text), _WORDS_HOLD, one.id)
             for one in said
         ]
-        fed = latest = store.mark("fed")
+        self.moods.drop_after(now.timestamp())
+        fed = latest = store.mark("fed") if store.mark("fed") <= now.timestamp() else 0
         for entry in self._entries(feed):
             moment = entry.timestamp.replace(tzinfo=entry.timestamp.tzinfo or now.tzinfo).timestamp()
             if moment <= now.timestamp():
@@ -89,7 +91,7 @@ class Presence:
         if notes:
             with store.transaction():
                 for moment, mood, holds_for, episode in sorted(notes, key=lambda note: note[0]):
-                    if mood:
+                    if mood and moment <= now.timestamp():
                         self.moods.note(mood, moment, holds_for, episode)
                 store.set_mark("fed", latest)
                 store.set_mark("moods heard", said[-1].id if said else store.mark("moods heard"))

@@ -110,3 +110,13 @@ def test_a_series_in_another_zone_follows_that_zones_clock_change(companion, mod
     clock.advance(companion.reminders()[0].due - clock.now())
     companion.tick()
     assert pending(companion)[0][0] == "03-15 13:00"
+
+
+def test_a_yearly_reminder_for_29_february_comes_every_year(companion, clock, model):
+    companion.say(model.reminder("every year on 29 February at 9am", "ring Leo"))
+    days = []
+    for _ in range(3):
+        days.append(str((due := companion.reminders()[0].due).date()))
+        clock.advance(due - clock.now())
+        companion.tick()
+    assert days == ["2027-02-28", "2028-02-29", "2029-02-28"]

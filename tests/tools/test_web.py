@@ -74,6 +74,17 @@ def test_undoing_a_watch_brings_back_the_one_that_it_replaced(companion, ask, se
     assert companion.watches() == []
 
 
+def test_a_watch_goes_on_after_a_look_under_a_clock_that_ran_ahead(companion, ask, server, clock):
+    site = server({"/": "<p>The shop is open on weekdays."})
+    companion.allow_site(site.url)
+    watch(ask, site.url, "every day")
+    for days, page in ((1461, site.pages["/"]), (-1460, "<p>The shop has closed for the winter.")):
+        site.pages["/"] = page
+        clock.advance(timedelta(days=days))
+        companion.tick()
+    assert any("closed for the winter" in message.text for message in companion.inbox())
+
+
 def test_an_errand_waits_for_a_yes_even_on_an_allowed_site(companion, ask, server):
     site = server({"/": "<form method=post action=/sent><button>Subscribe</button></form>", "/sent": "<p>Thanks"})
     companion.allow_site(site.url)

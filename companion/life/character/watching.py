@@ -50,7 +50,8 @@ class Watcher:
             return "schedule"
         number, at = self._store.tuples("SELECT id, at FROM selves ORDER BY id DESC LIMIT 1")[0]
         settled = (
-            number > max(self._store.mark("snapshot self"), 1) and now - datetime.fromisoformat(at) >= _AFTER_A_REVISION
+            number > max(self._store.mark("snapshot self"), 1)
+            and abs(now - datetime.fromisoformat(at)) >= _AFTER_A_REVISION
         )
         return "revision" if settled else None
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 from companion.clock import Clock
@@ -11,6 +11,9 @@ from companion.store.database import Store
 from companion.tools.reminders.series import Schedule, follows_the_wall_clock, spoken_moment
 
 SNOOZE = timedelta(minutes=10)
+LATE_AFTER = timedelta(minutes=5)
+_SMALL_CORRECTION = timedelta(hours=3)
+"""A clock that is put back by less than this does not repeat what was delivered on time."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,9 @@ class Reminders:
 
     def pending(self) -> list[Reminder]:
         """The soonest first."""
+        if self.store.writable:
+            self._take_back_early_deliveries()
+            self._honour_true_deliveries()
         return sorted(self._where("pending"), key=lambda reminder: reminder.due.timestamp())
 
     def get(self, number: int) -> Reminder:
@@ -50,24 +56,26 @@ class Reminders:
         raise InputError(f"There is no reminder {number}.")
 
     def last_delivered(self, since: datetime) -> Reminder | None:
-        return next(iter(self._where("delivered >= ? ORDER BY delivered DESC, id DESC", since.timestamp())), None)
+        lately = "delivered BETWEEN ? AND ? ORDER BY delivered DESC, id DESC"
+        return next(iter(self._where(lately, since.timestamp(), self._clock.now().timestamp())), None)
 
     def add(self, text: str, schedule: Schedule, asked_in: int) -> Reminder:
         """Asking twice for the same sets it once."""
         for one in self.pending():
             if (one.text, one.schedule) == (text, schedule):
                 return one
-        return self.get(self.store.insert("reminders", text=text, asked_in=asked_in, **_columns(schedule)))
+        columns = _columns(schedule)
+        return self.get(self.store.insert("reminders", text=text, asked_in=asked_in, began=columns["due"], **columns))
 
     def move(self, number: int, schedule: Schedule) -> Reminder:
-        self.store.update("reminders", number, pending=True, **_columns(schedule))
+        self.restore(number, _columns(schedule))
         return self.get(number)
 
     def reword(self, number: int, text: str) -> None:
         self.store.update("reminders", number, text=text)
 
     def cancel(self, number: int) -> None:
-        self.store.update("reminders", self.get(number).id, pending=False)
+        self.restore(self.get(number).id, None)
 
     def snooze(self, number: int, by: timedelta) -> Reminder:
         """One more delivery, `by` from now. A pending one-off is put off instead, and a repeating one goes on."""
@@ -81,7 +89,9 @@ class Reminders:
         return {one.id: _columns(one.schedule) for one in self.pending()}
 
     def restore(self, number: int, state: dict[str, str] | None) -> None:
-        self.store.update("reminders", number, pending=bool(state), **(state or {}))
+        """What the user has changed no longer depends on when it was last delivered."""
+        columns = state | {"began": state["due"]} if state else {}
+        self.store.update("reminders", number, pending=bool(state), delivered=None, was_due="", **columns)
 
     def due(self, after: float) -> list[Reminder]:
         now = self._clock.now().timestamp()
@@ -89,13 +99,34 @@ class Reminders:
 
     def take_due(self, after: float) -> list[Reminder]:
         """Those whose time has come, as they were. Call it in the transaction that delivers them."""
-        now = self._clock.now()
-        due = self.due(after)
-        for reminder in due:
-            again = reminder.schedule.after(now)
-            columns = _columns(replace(reminder.schedule, due=again or reminder.due))
-            self.store.update("reminders", reminder.id, pending=bool(again), delivered=now.timestamp(), **columns)
+        for reminder in (due := self.due(after)):
+            self._advance(reminder, self._clock.now())
         return due
+
+    def _advance(self, reminder: Reminder, delivered: datetime) -> None:
+        again = reminder.schedule.after(delivered)
+        columns = {"due": (again or reminder.due).isoformat(), "was_due": reminder.due.isoformat()}
+        self.store.update("reminders", reminder.id, pending=bool(again), delivered=delivered.timestamp(), **columns)
+
+    def _take_back_early_deliveries(self) -> None:
+        """A delivery that lies in the future was made under a clock that ran ahead, so the reminder is owed again."""
+        now = self._clock.now()
+        for row in self.store.rows("SELECT * FROM reminders WHERE delivered > ? AND was_due != ''", [now.timestamp()]):
+            was, first = (self._schedule(row, row[column]) for column in ("was_due", "began"))
+            to_come = was.due.timestamp() > now.timestamp()
+            jumped_over = to_come and row["delivered"] - was.due.timestamp() > LATE_AFTER.total_seconds()
+            if jumped_over or row["delivered"] - now.timestamp() > _SMALL_CORRECTION.total_seconds():
+                due = (first.due if first.due > now else first.after(now)) if to_come else None
+                self.store.update("reminders", row["id"], pending=True, due=(due or was.due).isoformat(), was_due="")
+
+    def _honour_true_deliveries(self) -> None:
+        """One that was taken back stands after all once the clock has passed it: that clock was the one behind."""
+        now = self._clock.now()
+        for row in self.store.rows(
+            "SELECT * FROM reminders WHERE pending AND was_due = '' AND delivered <= ?", [now.timestamp()]
+        ):
+            if (reminder := self._reminder(row)).due.timestamp() <= row["delivered"]:
+                self._advance(reminder, datetime.fromtimestamp(row["delivered"], now.tzinfo))
 
     def mentioning(self, mentions: Callable[[str], bool], episodes: Collection[int]) -> list[Reminder]:
         return [one for one in self._where("1") if mentions(one.text) or one.asked_in in episodes]
@@ -108,13 +139,15 @@ class Reminders:
         return [self._reminder(row) for row in self.store.rows(f"SELECT * FROM reminders WHERE {condition}", values)]
 
     def _reminder(self, row: sqlite3.Row) -> Reminder:
-        due, here = datetime.fromisoformat(row["due"]), self._clock.now().tzinfo
+        return Reminder(row["id"], row["text"], self._schedule(row, row["due"]), row["asked_in"])
+
+    def _schedule(self, row: sqlite3.Row, moment: str) -> Schedule:
+        due, here = datetime.fromisoformat(moment), self._clock.now().tzinfo
         ends = datetime.fromisoformat(row["ends"]) if row["ends"] else None
         if follows_the_wall_clock(row["rule"]) and not row["zone"]:
             due, ends = due.replace(tzinfo=here), ends and ends.replace(tzinfo=here)
         skipped = tuple(map(date.fromisoformat, row["skipped"].split()))
-        schedule = Schedule(due, row["rule"], row["repeats"], row["zone"], ends, skipped)
-        return Reminder(row["id"], row["text"], schedule.in_zone(here), row["asked_in"])
+        return Schedule(due, row["rule"], row["repeats"], row["zone"], ends, skipped).in_zone(here)
 
 
 def _columns(schedule: Schedule) -> dict[str, str]:

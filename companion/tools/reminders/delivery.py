@@ -10,10 +10,9 @@ from companion.memory.episodes import CHAT_THREAD, Memory
 from companion.memory.statements import relatives
 from companion.memory.stream import MemoryStream
 from companion.memory.text import sentences
-from companion.tools.reminders.book import Reminders
+from companion.tools.reminders.book import LATE_AFTER, Reminders
 from companion.tools.reminders.series import spoken_moment
 
-_LATE_AFTER = timedelta(minutes=5)
 _JUST_SAID = timedelta(minutes=15)
 _SOMEONE_MEANT = re.compile(r"(?i)\b(?:her|him|his|them)\b")
 
@@ -29,7 +28,7 @@ class Delivery:
         with self._store.transaction():
             messages = []
             for reminder in self._book.take_due(after):
-                late = now.timestamp() - reminder.due.timestamp() > _LATE_AFTER.total_seconds()
+                late = now.timestamp() - reminder.due.timestamp() > LATE_AFTER.total_seconds()
                 text = f"Reminder: {escape(reminder.text) or 'the time is up'}"
                 if late:
                     text += f" (late: it was due on {spoken_moment(reminder.due)})"

@@ -166,6 +166,9 @@ def _dates(timing: Timing, today: date) -> list[date]:
     if timing.year and timing.month:
         return [date(timing.year, timing.month, timing.day)]
     months = [today.replace(day=1) + relativedelta(months=ahead) for ahead in range(100)]
+    if timing.every and (timing.month, timing.day) == (2, 29):  # the 28th, in a year that has none
+        ends = (first + relativedelta(day=29) for first in months if first.month == 2)
+        return [day for day in ends if day >= today][:2]
     if timing.day == LAST:
         return [first + relativedelta(day=31) for first in months[:2]]
     days = [first + timedelta(timing.day - 1) for first in months if timing.month in (None, first.month)]
@@ -241,6 +244,8 @@ def _rule(timing: Timing, first: date) -> str:
     day = 31 if timing.day == LAST else first.day
     choices = ",".join(map(str, range(28, day + 1)))
     late = f";BYMONTHDAY={choices};BYSETPOS=-1" if unit == "month" and choices and not days else ""
+    if unit == "year" and (timing.month or first.month, timing.day or first.day) == (2, 29):
+        late = ";BYMONTH=2;BYMONTHDAY=28,29;BYSETPOS=-1"
     return f"FREQ={_FREQUENCIES[unit]}{f';BYDAY={days}' * bool(days)}{late};INTERVAL={count}"
 
 

@@ -70,7 +70,9 @@ class Watches:
             self._store.insert("watches", **row)
 
     def check_due(self) -> None:
-        for row in self._store.rows("SELECT * FROM watches WHERE due <= ?", [self._clock.now().timestamp()]):
+        """One that is due further off than its interval was last looked at under a clock that ran ahead."""
+        sql = "SELECT * FROM watches WHERE due <= ?1 OR due > ?1 + 60 * minutes + 60"
+        for row in self._store.rows(sql, [self._clock.now().timestamp()]):
             try:
                 sight, trouble = self._look(row["url"]), ""
             except (BrowserError, InputError) as error:
