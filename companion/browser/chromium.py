@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import CancelledError as FutureCancelledError
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
+from companion import system
 from companion.browser.proxy import Proxy
 from companion.errors import BrowserError, CancelledError
 
@@ -38,7 +38,7 @@ def find_browser(chosen: str = "") -> str:
             return path
         raise BrowserError(f"{chosen}: there is no such browser. Change the setting browser.path.")
     roots = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))
-    places = [f"/Applications/{app}.app/Contents/MacOS/{app}" for app in _MAC_APPS if sys.platform == "darwin"]
+    places = [f"/Applications/{app}.app/Contents/MacOS/{app}" for app in _MAC_APPS if system.NAME == "macOS"]
     places += [str(Path(root, app)) for root in roots for app in _WINDOWS_APPS]
     if path := next(filter(None, map(shutil.which, (*_COMMANDS, *places))), None):
         return path

@@ -6,6 +6,8 @@ import socket
 from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
 
+import idna
+
 from companion.errors import BrowserError, InputError
 
 HOME = "http://home.localhost/"
@@ -18,6 +20,8 @@ Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 Resolver = Callable[[str], Iterable[str]]
 _PORTS = {"http": 80, "https": 443}
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_STAND_INS = ipaddress.ip_network("198.18.0.0/15")
+"""Some VPNs answer every name with one of these, and carry the connection to the real host."""
 
 
 class RefusedError(BrowserError):
@@ -36,9 +40,18 @@ def server_of(url: str) -> Server:
             raise RefusedError(f"{url[:200]}: only http and https addresses can be opened.")
         if not parts.hostname or set(parts.netloc) & set(" \\*"):
             raise ValueError("it needs a host name, with no wildcard")
-        return parts.hostname.rstrip(".").encode("idna").decode(), parts.port or _PORTS[parts.scheme]
+        return _in_ascii(parts.hostname), parts.port or _PORTS[parts.scheme]
     except ValueError as error:
         raise InputError(f"{url[:200]}: is not a web address: {error}.") from None
+
+
+def _in_ascii(host: str) -> str:
+    """As browsers do it, by UTS 46. Python's own codec turns ß into ss."""
+    labels = idna.uts46_remap(host, std3_rules=False).rstrip(".").split(".")
+    labels = [label if label.isascii() else f"xn--{label.encode('punycode').decode()}" for label in labels]
+    if not all(0 < len(label) < 64 for label in labels):
+        raise ValueError("a part of its host name is empty or too long")
+    return ".".join(labels)
 
 
 def servers_named(site: str) -> set[Server]:
@@ -110,7 +123,11 @@ class Policy:
         if host == "localhost":
             return ["127.0.0.1", "::1"]
         found = [ipaddress.ip_address(address.partition("%")[0]) for address in self._resolve(host)]
-        usable = [str(address) for address in found if is_public(address) or (str(address), port) in self._allowed]
+        usable = [
+            str(address)
+            for address in found
+            if is_public(address) or address in _STAND_INS or (str(address), port) in self._allowed
+        ]
         if not usable:
             raise RefusedError(f"{host} leads to the private address {found[0]}, which is not allowed.")
         return usable

@@ -11,14 +11,15 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import TCPServer
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from companion.browser.policy import Policy, RefusedError, Server, server_of
+from companion.browser.upstream import Upstream, connect
 from companion.errors import CompanionError
 
 TROUBLE_HEADER = "x-sandbox-trouble"
-_PATIENCE_SECONDS = 30
 _ONE_HOP = frozenset(("connection", "keep-alive", "proxy-authorization", "proxy-connection", "transfer-encoding"))
 
 
@@ -61,22 +62,20 @@ class Proxy(ThreadingHTTPServer):
     def handle_error(self, *_: Any) -> None:
         """A browser drops connections all the time."""
 
+    def server_bind(self) -> None:
+        """Without the look-up of its own name that `HTTPServer` does, which takes half a minute on some Macs."""
+        TCPServer.server_bind(self)
+        self.server_port = self.server_address[1]
+
     @contextmanager
-    def connected(self, server: Server) -> Iterator[socket.socket]:
-        *others, last = self.policy.addresses(server)
-        for address in others:
-            with suppress(OSError):
-                connection = socket.create_connection((address, server[1]), 5)
-                break
-        else:
-            connection = socket.create_connection((last, server[1]), _PATIENCE_SECONDS)
-        connection.settimeout(_PATIENCE_SECONDS)
-        self._open[connection] = server
+    def connected(self, server: Server, tunnel: bool) -> Iterator[Upstream]:
+        upstream = connect(self.policy, server, tunnel)
+        self._open[upstream.connection] = server
         try:
-            with connection:
-                yield connection
+            with upstream.connection:
+                yield upstream
         finally:
-            del self._open[connection]
+            del self._open[upstream.connection]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -98,13 +97,13 @@ class _Handler(BaseHTTPRequestHandler):
             return self._serve(site)
         self.close_connection, self._answering = True, False
         try:
-            with self.server.connected(server) as upstream:
+            with self.server.connected(server, tunnel) as upstream:
                 self.server.troubles.pop(server, None)
-                return self._tunnel(upstream) if tunnel else self._forward(upstream, body)
+                return self._tunnel(upstream.connection) if tunnel else self._forward(upstream, body)
         except (CompanionError, OSError, http.client.HTTPException) as error:
             if not self._answering:
                 refused = isinstance(error, RefusedError)
-                cause = str(error) if refused else f"{server[0]} could not be reached: {error}."
+                cause = str(error) if refused else f"{server[0]} could not be reached: {str(error).rstrip('.')}."
                 if self.server.policy.admits(server):
                     self.server.troubles[server] = cause
                 self._answer(
@@ -127,16 +126,19 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(response.body)
 
-    def _forward(self, upstream: socket.socket, body: bytes) -> None:
+    def _forward(self, upstream: Upstream, body: bytes) -> None:
         parts = urlsplit(self.path)
         client = http.client.HTTPConnection("")
-        client.sock = upstream
+        client.sock = upstream.connection
         target = self.path.removeprefix(f"{parts.scheme}://{parts.netloc}") or "/"
-        client.putrequest(self.command, target, skip_host=True, skip_accept_encoding=True)
+        client.putrequest(
+            self.command, self.path if upstream.is_proxy else target, skip_host=True, skip_accept_encoding=True
+        )
         for name, value in self.headers.items():
             if name.lower() not in _ONE_HOP:
                 client.putheader(name, value)
-        client.putheader("connection", "close")
+        for name, value in {**upstream.headers, "connection": "close"}.items():
+            client.putheader(name, value)
         client.endheaders(body)
         with client.getresponse() as response:
             self._answering = True

@@ -28,6 +28,8 @@ def test_nothing_is_allowed_by_default_and_no_name_is_looked_up():
         ("example.org", "https://example.org.other.test", False),
         ("example.org", "https://example.org@other.test", False),
         ("bücher.example", "https://xn--bcher-kva.example", True),
+        ("straße.test", "https://xn--strae-oqa.test", True),
+        ("straße.test", "https://strasse.test", False),
         ("[::1]:8000", "http://[::1]:8000/", True),
     ],
 )
@@ -58,3 +60,7 @@ def test_a_private_address_is_reached_once_it_is_allowed_itself():
 def test_what_is_not_a_site_cannot_be_allowed(site):
     with pytest.raises(InputError):
         Policy([site])
+
+
+def test_a_name_that_a_vpn_answers_with_a_stand_in_is_reached():
+    assert policy(["example.org"], "198.18.0.7").addresses(("example.org", 443)) == ["198.18.0.7"]
