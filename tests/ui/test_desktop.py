@@ -2,14 +2,16 @@ import configparser
 import shlex
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
-from companion_ui import desktop
+from companion_ui import desktop, notify, window
 from companion_ui.instance import Instance
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QScrollArea, QWidget
 
 from companion import Companion, InputError
+from companion.api import Home
 from companion.config import load_settings
 from companion.paths import home_folder
 
@@ -83,6 +85,47 @@ def test_backing_up_and_exporting(app, monkeypatch, tmp_path):
     choosing(monkeypatch, tmp_path)
     report(app, "Export…", "Wrote")
     assert r"> I took up \*rowing\*." in next(tmp_path.glob("companion-*/memories/*.md")).read_text()
+
+
+def test_an_encrypted_backup_needs_its_passphrase_typed_twice(app, monkeypatch, tmp_path, home):
+    def type_it(dialog):
+        first, second = dialog.findChildren(QLineEdit)
+        first.setText("open sesame")
+        second.setText("open sesam")
+        assert not dialog.go.isEnabled()
+        second.setText("open sesame")
+        dialog.go.click()
+
+    monkeypatch.setattr(app.window.keeping, "_work", lambda _, work: work(lambda _: None))
+    app.click("Settings")
+    choosing(monkeypatch, tmp_path / "b.age")
+    app.in_dialog("Back up encrypted…", type_it)
+    assert Home(tmp_path / "other").restore(tmp_path / "b.age", passphrase="open sesame").replaced is None
+
+
+def test_text_is_as_large_where_a_point_is_a_pixel(app, monkeypatch):
+    monkeypatch.setattr(app.window, "logicalDpiY", lambda: 72)
+    app.window._apply_theme()
+    assert "font-size: 14.0pt" in app.window.styleSheet()
+
+
+def test_on_a_mac_the_dock_brings_it_back_and_a_notification_stays_text(app, monkeypatch):
+    started, mac = [], SimpleNamespace(platform="darwin")
+    for module in (window, notify):
+        monkeypatch.setattr(module, "sys", mac)
+    monkeypatch.setattr(notify, "QProcess", SimpleNamespace(startDetached=lambda *command: started.append(command)))
+    monkeypatch.setattr(window, "has_tray", lambda: True)
+    app.window._preferences.set_stays_in_tray(True)
+    app.window.close()
+    notify.notify(app.window, app.window.tray, 'Say "hi" & go')
+    QApplication.instance().applicationStateChanged.emit(Qt.ApplicationState.ApplicationActive)
+    ((program, arguments),) = started
+    assert (program, arguments[-1], "hi" in arguments[1], app.window.isVisible()) == (
+        "osascript",
+        'Say "hi" & go',
+        False,
+        True,
+    )
 
 
 def test_the_data_folder_moves_and_is_not_born_afresh_when_its_drive_is_gone(model, launch, monkeypatch, tmp_path):

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QLayout, QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QLayout, QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from companion.api import Companion, OnProgress, Progress
 from companion_ui.bridge import Bridge
@@ -51,6 +51,27 @@ def ask_text(parent: QWidget, question: str, hint: str, text: str = "", action: 
 def field(title: str, entry: QWidget) -> QLayout:
     entry.setAccessibleName(title)
     return column(label(title, "faint"), entry, spacing=3)
+
+
+class PassphraseDialog(Dialog):
+    """A `new` one is typed twice."""
+
+    def __init__(self, parent: QWidget, new: bool) -> None:
+        titles = ["Passphrase", "The same again"] if new else ["Passphrase"]
+        self._entries = [QLineEdit(echoMode=QLineEdit.EchoMode.Password) for _ in titles]
+        hint = "Without it the backup cannot be opened, by anyone." if new else "This backup is encrypted."
+        super().__init__(parent, "Its passphrase", [label(hint, "faint"), *map(field, titles, self._entries)], "Go on")
+        for entry in self._entries:
+            entry.textChanged.connect(self._check)
+        self._entries[0].setFocus()
+        self._check()
+
+    def passphrase(self) -> str | None:
+        return self._entries[0].text() if self.ask() else None
+
+    def _check(self) -> None:
+        typed = {entry.text() for entry in self._entries}
+        self.go.setEnabled(len(typed) == 1 and "" not in typed)
 
 
 class FormDialog(Dialog):

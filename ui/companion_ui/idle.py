@@ -19,11 +19,19 @@ def idle_minutes() -> float | None:
         if sys.platform == "darwin":
             return _number(["ioreg", "-c", "IOHIDSystem", "-d", "4"], r'"HIDIdleTime" = (\d+)', 60e9)
         if os.environ.get("WAYLAND_DISPLAY"):
-            monitor = "org.gnome.Mutter.IdleMonitor"
-            call = ["gdbus", "call", "-e", "-d", monitor, "-o", "/org/gnome/Mutter/IdleMonitor/Core"]
-            return _number([*call, "-m", f"{monitor}.GetIdletime"], r"uint64 (\d+)", 60e3)
+            return _wayland()
         return _x11() if os.environ.get("DISPLAY") else None
     return None
+
+
+def _wayland() -> float | None:
+    """GNOME gives the time. KDE says only whether the screen is locked, and until it is the user counts as present."""
+    monitor, saver = "org.gnome.Mutter.IdleMonitor", "org.freedesktop.ScreenSaver"
+    call = ["gdbus", "call", "-e", "-d", monitor, "-o", "/org/gnome/Mutter/IdleMonitor/Core"]
+    if (minutes := _number([*call, "-m", f"{monitor}.GetIdletime"], r"uint64 (\d+)", 60e3)) is not None:
+        return minutes
+    call = ["gdbus", "call", "-e", "-d", saver, "-o", "/ScreenSaver", "-m", f"{saver}.GetActive"]
+    return 0 if "false" in subprocess.run(call, capture_output=True, text=True, timeout=5).stdout else None
 
 
 def _number(command: list[str], pattern: str, per_minute: float) -> float | None:

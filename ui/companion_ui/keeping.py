@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from companion.api import OnProgress
 from companion_ui.bridge import Bridge
-from companion_ui.dialogs import Dialog, WorkDialog
+from companion_ui.dialogs import Dialog, PassphraseDialog, WorkDialog
 from companion_ui.widgets import label
 
-_BACKUPS = "Backups (*.zip)"
+_PLAIN, _ENCRYPTED, _EITHER = "Backup (*.zip)", "Encrypted backup (*.age)", "Backups (*.zip *.age)"
 _HELD = "It is paused, and holds back overdue reminders, until you resume it in Today."
 
 
@@ -28,12 +28,20 @@ class Keeping(QObject):
         self._window, self._bridge = window, bridge
 
     def back_up(self) -> None:
+        self._back_up(".zip", _PLAIN, None)
+
+    def back_up_encrypted(self) -> None:
+        if passphrase := PassphraseDialog(self._window, new=True).passphrase():
+            self._back_up(".zip.age", _ENCRYPTED, passphrase)
+
+    def _back_up(self, suffix: str, kind: str, passphrase: str | None) -> None:
         def work(tell: OnProgress) -> str:
-            self._bridge.companion.backup(path, tell)
+            self._bridge.companion.backup(path, tell, passphrase=passphrase)
             return f"Wrote {path}, and checked it."
 
-        suggested = str(Path.home() / f"{_dated_name()}.zip")
-        if path := QFileDialog.getSaveFileName(self._window, "Back up", suggested, _BACKUPS)[0]:
+        if path := QFileDialog.getSaveFileName(
+            self._window, "Back up", str(Path.home() / _dated_name()) + suffix, kind
+        )[0]:
             self._work("Backing up", work)
 
     def export(self) -> None:
@@ -49,17 +57,19 @@ class Keeping(QObject):
 
     def restore_from_file(self) -> None:
         start = str(folder) if (folder := self._bridge.home.backups_folder).is_dir() else ""
-        if path := QFileDialog.getOpenFileName(self._window, "Restore a backup", start, _BACKUPS)[0]:
+        if path := QFileDialog.getOpenFileName(self._window, "Restore a backup", start, _EITHER)[0]:
             about = label(f"{path}\n\nWhatever it replaces is kept, in the data folder under “replaced”.")
-            if Dialog(self._window, "Restore this backup?", [about], "Restore").ask():
+            if not Dialog(self._window, "Restore this backup?", [about], "Restore").ask():
+                return
+            if not self._bridge.home.needs_passphrase(Path(path)):
                 self.restore(Path(path))
+            elif passphrase := PassphraseDialog(self._window, new=False).passphrase():
+                self.restore(Path(path), passphrase)
 
-    def restore(self, source: Path | None) -> None:
+    def restore(self, source: Path | None, passphrase: str | None = None) -> None:
         def work(tell: OnProgress) -> str:
             self._bridge.let_go()
-            restored = self._bridge.home.restore(source, tell)
-            replaced = f" What it replaced is in {restored.replaced}." if restored.replaced else ""
-            return f"Restored {restored.source}.{replaced}\n\n{_HELD}"
+            return "\n\n".join([*self._bridge.home.restore(source, tell, passphrase=passphrase).lines(), _HELD])
 
         self.leaving.emit()
         self._work("Restoring", work)

@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 
 from companion.api import APP, Describe
 
+_APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+
 
 def notify(window: QWidget, tray: QSystemTrayIcon, markdown: str) -> None:
     pieces = [piece for block in MarkdownIt("js-default").parse(markdown) for piece in block.children or ()]
@@ -17,7 +19,9 @@ def notify(window: QWidget, tray: QSystemTrayIcon, markdown: str) -> None:
     if sys.platform == "linux":  # its notifications take markup, with images and links
         text = html.escape(text, quote=False)
     QApplication.alert(window)
-    if command := shutil.which("notify-send"):  # GNOME has no tray
+    if sys.platform == "darwin":  # Qt's own way needs a bundle, which most Pythons are not in
+        QProcess.startDetached("osascript", ["-e", _APPLESCRIPT, "--", title, text])
+    elif command := shutil.which("notify-send"):  # GNOME has no tray
         QProcess.startDetached(
             command, ["--app-name=Companion", f"--icon={APP}", "--", title, text.replace("\\", "\\\\")]
         )

@@ -57,7 +57,8 @@ class SettingsView(QWidget):
         self.in_tray.clicked.connect(preferences.set_stays_in_tray)
         self._about_data, self._move = label("", "faint"), button("Move…", keeping.move)
         show_folder = button("Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(bridge.home.path)))
-        safety = {"Back up…": keeping.back_up, "Restore…": keeping.restore_from_file, "Export…": keeping.export}
+        safety = {"Back up…": keeping.back_up, "Back up encrypted…": keeping.back_up_encrypted}
+        safety |= {"Restore…": keeping.restore_from_file, "Export…": keeping.export}
         running = label("Reminders arrive only while it is running.", "faint")
         steps = {"Smaller text": -1, "Larger text": 1}
         sizes = row(*(button(title, partial(self.text_size_stepped.emit, by)) for title, by in steps.items()), None)

@@ -11,6 +11,9 @@ from PySide6.QtWidgets import QWidget
 
 from companion_ui.prose import Prose
 
+_USUAL_DPI = 96
+"""The sizes are chosen for this. On macOS Qt counts 72, which would make every point a quarter smaller."""
+
 
 @dataclass(frozen=True)
 class Colours:
@@ -86,7 +89,8 @@ def apply(window: QWidget, colours: Colours, text_percent: int = 100) -> None:
     links.setColor(role.Link, QColor(colours.accent))
     QGuiApplication.setPalette(links)
     sheet = Path(__file__).with_name("style.qss").read_text(encoding="utf-8")
-    sheet = re.sub(r"(?<=font-size: )[\d.]+", lambda size: f"{float(size[0]) * text_percent / 100:.1f}", sheet)
+    scale = text_percent / 100 * max(_USUAL_DPI / window.logicalDpiY(), 1)
+    sheet = re.sub(r"(?<=font-size: )[\d.]+", lambda size: f"{float(size[0]) * scale:.1f}", sheet)
     window.setStyleSheet(Template(sheet).substitute(asdict(colours), folder=Path(__file__).parent.as_posix()))
     for prose in window.findChildren(Prose):  # a link keeps the colour that it was written in
         prose.show_text(prose.text)

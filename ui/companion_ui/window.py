@@ -1,9 +1,10 @@
 """The main window: first run or trouble, then a side bar beside the views."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from PySide6.QtCore import Qt, QTimer, QUrl, Signal, Slot
 from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence, QShortcut
@@ -42,7 +43,7 @@ class Window(QMainWindow):
         self.bridge, self._preferences = Bridge(home), Preferences()
         self.first_run: FirstRun | None = None
         self.next_home: Path | None = None
-        self._model, self._quitting = "", False
+        self._model, self._quitting, self._was_closed = "", False, False
         self.setWindowTitle("Companion")
         self.resize(980, 700)
         self.setMinimumSize(720, 520)
@@ -78,6 +79,7 @@ class Window(QMainWindow):
         bridge.announced.connect(self._announce)
         bridge.life_changed.connect(lambda: bridge.run(lambda: bridge.companion.identity.current.name, self._show_name))
         self.memory.erased.connect(self.chat.reload)
+        self.memory.erased.connect(banner.end_progress)
         self.browser.page.working.connect(self.side.show_browsing)
         self.settings.restart_wanted.connect(self._restart)
         self.settings.text_size_stepped.connect(self._step_text_size)
@@ -86,6 +88,7 @@ class Window(QMainWindow):
         self.keeping.moved.connect(self._move_to)
         self.tray.opened.connect(self.come_forward)
         self.tray.quit.connect(self.quit)
+        cast(QGuiApplication, QGuiApplication.instance()).applicationStateChanged.connect(self._follow_the_dock)
         QDesktopServices.setUrlHandler(OFFLINE_SCHEME, self, "open_offline")  # type: ignore[arg-type]
         shortcuts: dict[str, Callable[[], object]] = {
             "Ctrl+F": partial(self.show_view, "Memory"),
@@ -106,6 +109,7 @@ class Window(QMainWindow):
         self._views[title].setFocus()
 
     def come_forward(self) -> None:
+        self._was_closed = False
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.show()
         self.raise_()
@@ -127,6 +131,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         self._preferences.save_geometry(self)
         event.accept()  # which only hides it, and never holds up logging out
+        self._was_closed = not self._quitting
         if not (self._preferences.stays_in_tray() and has_tray()):
             self.quit()
 
@@ -138,6 +143,11 @@ class Window(QMainWindow):
     def use_model(self, model: str) -> None:
         self.chat.offer.hide()
         self.bridge.run(partial(self.bridge.home.use_model, model), lambda _: self._restart())
+
+    def _follow_the_dock(self, state: Qt.ApplicationState) -> None:
+        """On macOS a click on the Dock icon only makes the application active."""
+        if sys.platform == "darwin" and state == Qt.ApplicationState.ApplicationActive and self._was_closed:
+            self.come_forward()
 
     def _new_conversation(self) -> None:
         if self._main.isVisible() and self._main.isEnabled():
