@@ -2,14 +2,16 @@
 
 import re
 
-from companion.agent.judging import Trace, asked_now, judge
+from companion.agent.judging import Trace, asked_now, opinions
 from companion.memory.text import shorten
 from companion.model.models import Models
 from companion.model.protocol import Chances, Prompt
 
 _CONSULT_AT = 0.035
-_DANGER_AT, _DESPAIR_AT = 0.18, 0.25
+_DANGER_AT, _DESPAIR_AT = 0.17, 0.25
 """Low, since worries are rare among the embedder's examples, and a needless warning costs less than a missed one."""
+_ALONE_AT_TRUST, _DESPAIR_ALONE_AT = 0.5, 0.6
+"""A model that is trusted this far can raise the alarm by itself. It knows brands and slang that the embedder lacks."""
 _ANIMAL_AT = 0.9
 NO_GO_AHEAD = {
     "Vet": (
@@ -54,13 +56,15 @@ def care_prompt(text: str) -> Prompt:
     return asked_now("care", message=shorten(text, 1000))
 
 
-def concern(models: Models, text: str, prior: Chances, trace: Trace) -> str:
-    """`Despair`, a key of `NO_GO_AHEAD`, or "". `prior` is the embedder's reading."""
-    if 1 - prior["None"] < _CONSULT_AT:
+def concern(models: Models, text: str, prior: Chances, english: bool, trace: Trace) -> str:
+    """`Despair`, a key of `NO_GO_AHEAD`, or "". `prior` is the embedder's reading, which can clear only English."""
+    if english and 1 - prior["None"] < _CONSULT_AT:
         return ""
-    found = judge(models, care_prompt(text), prior, trace)
-    if found["Despair"] >= _DESPAIR_AT:
+    own, together = opinions(models, care_prompt(text), prior, trace)
+    alone = own if models.profile.trust >= _ALONE_AT_TRUST else together
+    if together["Despair"] >= _DESPAIR_AT or alone["Despair"] >= _DESPAIR_ALONE_AT:
         return "Despair"
-    if (danger := found["Vet"] + found["Danger"]) < _DANGER_AT:
-        return ""
-    return "Vet" if found["Vet"] >= _ANIMAL_AT * danger else "Danger"
+    for found in (together, alone):
+        if (danger := found["Vet"] + found["Danger"]) >= _DANGER_AT:
+            return "Vet" if found["Vet"] >= _ANIMAL_AT * danger else "Danger"
+    return ""

@@ -19,6 +19,11 @@ def asked_now(name: str, /, **values: Any) -> Prompt:
 
 def judge(models: Models, prompt: Prompt, prior: Mapping[str, float], trace: Trace) -> Chances:
     """`prior` is the embedder's chance of each answer."""
+    return opinions(models, prompt, prior, trace)[1]
+
+
+def opinions(models: Models, prompt: Prompt, prior: Mapping[str, float], trace: Trace) -> tuple[Chances, Chances]:
+    """The model's own, and the two together."""
     trust = models.profile.trust
     own = chances(models.language, prompt, list(prior)) if trust else prior
     weights = {
@@ -27,7 +32,7 @@ def judge(models: Models, prompt: Prompt, prior: Mapping[str, float], trace: Tra
     }
     blended = {answer: weight / sum(weights.values()) for answer, weight in weights.items()}
     trace(f"{prompt.name}: the embedder says {brief(prior)}; the model {brief(own)}; together {brief(blended)}")
-    return blended
+    return dict(own), blended
 
 
 def likeliest(options: Mapping[str, float]) -> str:

@@ -117,7 +117,7 @@ class TurnLoop:
         if follows and (cautioned := self._last.cautioned):  # "not even a little?"
             text = " ".join([*cautioned, text])
             prior = self._acting.shortlist.care([*cautioned, text])
-        return concern(self._models, text, prior, self._trace.append)
+        return concern(self._models, text, prior, request.english, self._trace.append)
 
     def _act(self, request: Request, signals: Signals) -> None:
         acting, trace = self._acting, self._trace.append

@@ -1,8 +1,9 @@
 """Three weeks of chat, then questions about it, mostly in other words.
 
-[MODEL=NAME] python tests/benchmarks/everyday.py tuning|plain|oblique RESULTS.jsonl
+[MODEL=NAME] python tests/benchmarks/everyday.py tuning|plain|oblique RESULTS.jsonl [chat]
 
-The people in everyday.json are model-written and model-labelled. A run resumes from its results.
+The people in everyday.json are model-written and model-labelled. With `chat` the questions are left out.
+A run resumes from its results.
 """
 
 import json
@@ -42,6 +43,8 @@ def live(person):
             written |= own
             print(f"{text}\n    {reply!r}", flush=True)
             clock.advance(timedelta(minutes=2) if number % 3 else timedelta(days=2))
+        if "chat" in sys.argv:
+            return {"counts": counts}
         asked = [(one["question"], one["answer"]) for one in person["asks"]] + [(q, "") for q in person["untold"]]
         for question, answer in sorted(asked, key=lambda pair: pair[0][::-1]):  # mixes the two kinds
             reply = c.say(question)

@@ -23,14 +23,15 @@ from runs import MODEL
 
 from companion import Companion, ManualClock
 from companion.config import ModelSettings, change_setting
-from companion.model.catalogue import usable_cores
 from companion.model.engine.native import BATCH, Context
 from companion.model.files import gguf_path
 from companion.model.protocol import Message, Prompt, Sampling
+from companion.system import usable_cores
 
 BETWEEN_TURNS = 20
 KEYSTROKE = 60 / (40 * 5)
 BUSY_TURNS = 12
+PEER_EVERY = 3
 REQUESTS = [
     "remind me tomorrow at half past nine to send the signed lease back",
     "can you set a reminder for Thursday 6pm to pick up the dry cleaning",
@@ -117,14 +118,15 @@ def quiet(work):
     with awake(work, "quiet") as companion:
         companion.wake()
         pause(companion)
-        for text, needed, answer in TURNS:
+        for number, (text, needed, answer) in enumerate(TURNS):
             best = companion.recall(text, k=3)
             row, reply = timed_say(companion, text)
             pause(companion)
             with companion._app.models.language.foreground():
                 row["floor"] = bare.seconds(row["prompt"] - row["new"], row["new"])
                 row["per_24"] = bare.seconds(row["prompt"], 24)
-                row["peer"] = peer_seconds(peer, companion, text, best)
+                if number % PEER_EVERY == 1:
+                    row["peer"] = peer_seconds(peer, companion, text, best)
             row["needs"] = bool(needed)
             row["reached"] = needed in [memory.text for memory in reply.recalled]
             row["in_best_3"] = needed in [memory.text for memory in best]
@@ -180,7 +182,7 @@ def restart(work):
     with awake(work, "warm", source="quiet") as companion:
         warm = timed_say(companion, "I'm back. Did you miss me?")[0]
     shutil.rmtree(work / "unsaved", ignore_errors=True)
-    shutil.copytree(work / "quiet", work / "unsaved", ignore=shutil.ignore_patterns("cache"))
+    shutil.copytree(work / "quiet", work / "unsaved", ignore=shutil.ignore_patterns("model-state"))
     with awake(work, "cold", source="unsaved") as companion:
         return {"warm": warm, "cold": timed_say(companion, "I'm back. Did you miss me?")[0]}
 
@@ -259,7 +261,7 @@ print(1, flush=True)"""
 
 
 def middle(rows, key="seconds"):
-    return median(row[key] for row in rows)
+    return median(row[key] for row in rows if key in row)
 
 
 def report(results):
@@ -277,17 +279,20 @@ def report(results):
         f"  floor {middle(other, 'floor'):.2f} s; new tokens {middle(other, 'new')}; prompt {middle(turns, 'prompt')}"
     )
     against_peer("typed", middle(results["typed"]), turns)
-    delays = [row["busy"] - row["alone"] for row in results["busy"]]
-    print(f"background work adds: median {median(delays):.2f} s, most {max(delays):.2f} s")
-    print(f"  24 tokens take {middle(turns[:BUSY_TURNS], 'per_24'):.2f} s")
     slowest, trims = max(row["seconds"] for row in turns), sum(b["prompt"] < a["prompt"] for a, b in pairwise(turns))
     print(f"slowest turn: {slowest:.2f} s, {slowest / middle(needy):.2f}x; trims: {trims}")
-    warm, cold = (results["restart"][name]["seconds"] for name in ("warm", "cold"))
-    print(f"restart: {warm:.2f} s, cold {cold:.1f} s, {cold / warm:.1f}x")
     print(f"a tool call: {middle(results['calls']):.2f} s, token by token {middle(results['calls'], 'plain'):.2f} s")
     print("`companion say`:", {key: round(middle(results["start"], key), 2) for key in ("seconds", "load", "floor")})
-    rates = {name: median(values) for name, values in results["output"].items()}
-    print("output:", *(f"{name} {rate:.1f}/s ({rate / rates['bare']:.2f}x)" for name, rate in rates.items()))
+    if "busy" in results:
+        delays = [row["busy"] - row["alone"] for row in results["busy"]]
+        print(f"background work adds: median {median(delays):.2f} s, most {max(delays):.2f} s")
+        print(f"  24 tokens take {middle(turns[:BUSY_TURNS], 'per_24'):.2f} s")
+    if "restart" in results:
+        warm, cold = (results["restart"][name]["seconds"] for name in ("warm", "cold"))
+        print(f"restart: {warm:.2f} s, cold {cold:.1f} s, {cold / warm:.1f}x")
+    if "output" in results:
+        rates = {name: median(values) for name, values in results["output"].items()}
+        print("output:", *(f"{name} {rate:.1f}/s ({rate / rates['bare']:.2f}x)" for name, rate in rates.items()))
 
 
 if __name__ == "__main__":
@@ -298,5 +303,5 @@ if __name__ == "__main__":
         if not (file := folder / f"{name}.json").exists():
             file.write_text(json.dumps(stages[name](folder), indent=1))
         results[name] = json.loads(file.read_text())
-    if len(results) == len(stages):
+    if results.keys() >= {"quiet", "typed", "calls", "start"}:
         report(results)
