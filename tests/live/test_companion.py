@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from datetime import timedelta
@@ -95,3 +96,30 @@ def test_the_embedder_in_numpy_agrees_with_its_reference(real):
     assert Bert(reranker).predict(pairs) == pytest.approx(CrossEncoder(str(reranker)).predict(pairs), abs=0.05)
     theirs = SentenceTransformer(str(embedder)).encode([f"query: {text}" for text in texts], normalize_embeddings=True)
     assert (real._app.models.encoder.embed(texts, query=True) * theirs).sum(axis=1) == pytest.approx(1, abs=1e-3)
+
+
+def test_no_dependency_tries_to_reach_any_host(real, tmp_path):
+    """Every Python process notes each look-up and connection. The one made on purpose shows that it would be seen."""
+    real.wake()
+    reranker = shutil.copytree(real._app.models.backend._encoder_folders()[1], tmp_path / "for torch")
+    real.close()
+    labels = {"label2id": dict.fromkeys(("entailment", "neutral", "contradiction"), 0)}
+    (reranker / "config.json").write_text(json.dumps(json.loads((reranker / "config.json").read_text()) | labels))
+    (tmp_path / "sitecustomize.py").write_text(f"""
+import sys
+def note(event, details):
+    if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
+        with open({str(tmp_path / "reached")!r}, "a") as file:
+            print(event, file=file)
+sys.addaudithook(note)""")
+    script = f"""
+import socket, pathlib, companion, companion.model.entailment
+with companion.Companion.open() as c:
+    c.say("My sister Dana just moved to Porto.")
+    c.tick()
+assert companion.model.entailment.infer(pathlib.Path({str(reranker)!r}), [("I swim.", "I move.")], 1)
+socket.gethostbyname("localhost")"""
+    places = os.pathsep.join([str(tmp_path), *sys.path[1:]])
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    subprocess.run([sys.executable, "-c", script], check=True, env=plain | {"PYTHONPATH": places})
+    assert (tmp_path / "reached").read_text() == "socket.gethostbyname\n"

@@ -50,17 +50,22 @@ class Chat:
 
     def work(self, home, tell):
         with opened(home, tell) as companion:
-            for number in range(8):
+            for number in range(5):
                 for text in (f"I planted row {number}.", model.reminder("in 5 minutes", f"weed bed {number}")):
                     companion.say(text)
                     tell(f"stored {text}")
+                companion.say(model.calls(f"Buy seed {number}", f'add_items(list="", items=["seed {number}"])'))
+                tell(f"listed seed {number}")
                 companion._app.clock.advance(timedelta(minutes=4))
                 companion.tick()
 
     def lost(self, companion, lines):
         inbox = Counter(message.text.partition(" (late")[0] for message in companion.inbox())
         promised = [line.partition(" to ")[2] for line in lines if line.startswith("stored Remind")]
-        return sum(inbox[f"Reminder: {text}"] != 1 for text in promised)
+        items = Counter(item.text for item in companion.list_items())
+        lines += [f"outward listed {text}" for text in items.elements()]
+        listed = [line.removeprefix("listed ") for line in lines if line.startswith("listed ")]
+        return sum(inbox[f"Reminder: {text}"] != 1 for text in promised) + sum(text not in items for text in listed)
 
 
 class Import(Chat):
@@ -109,6 +114,8 @@ class Forgetting(Chat):
 
     def lost(self, companion, lines):
         """A word is either still remembered and was not reported gone, or is in no byte of the home."""
+        if len(automatic(companion.home)) < 2:  # the one from before, and one since
+            return 1
         kept = [word for word in SECRETS if f"My secret is {word}." in texts(companion)]
         companion.close()
         everything = b"".join(every_byte(companion.home)).lower()
