@@ -132,4 +132,6 @@ def _asides(signals: Signals, notes: Notes, outcomes: Sequence[Outcome]) -> list
         lines.append(wording["untold"])
     elif not outcomes and signals.chances["cannot"] >= _SURE_AT:
         lines.append(wording["cannot"])
+    elif not outcomes and signals.assumes_a_task:
+        lines.append(wording["undone"])
     return lines if signals.english else [*lines, wording["language"]]

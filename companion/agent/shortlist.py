@@ -16,6 +16,7 @@ CONSULT_AT = 0.12
 _FOLLOW_UP_AT = 0.02
 _FOLLOW_UP_WORDS = 10
 _SURE_AT = 0.5
+_ASSUMES_AT = 0.4
 _RUN_WORDS = 8
 _RAMBLING_WORDS = 20
 _MOST_PARTS = 12
@@ -34,6 +35,8 @@ class Signals:
     """Sentences that ask for no tool."""
     care: Chances
     english: bool
+    assumes_a_task: bool = False
+    """That the companion did one, or will, as "what did they say?" does."""
 
     @property
     def asks_for_action(self) -> float:
@@ -51,6 +54,9 @@ class Shortlist:
         self._requests = backend.classifier("requests", requests | {"talk": [*requests["talk"], *care["None"]]})
         self._care = backend.classifier("worries", care | {"None": [*care["None"], *ordinary[::2]]})
         languages = labelled({"english": [block[0] for block in blocks], "other": [block[1] for block in blocks]})
+        assuming = labelled({"Yes": prompt_file("assumption")["messages"]})["Yes"] + requests["actions"]
+        plain = [text for label in ("talk", "about_me", "cannot") for text in requests[label]]
+        self._assumptions = backend.classifier("assumptions", {"No": plain, "Yes": assuming})
         self._languages = backend.classifier("languages", languages)
 
     def read(self, text: str, just_used: str = "") -> Signals:
@@ -74,6 +80,7 @@ class Shortlist:
             talk=tuple(one for one in found if one in read and sum(self._by_toolset(read[one]).values()) < CONSULT_AT),
             care=self.care(whole),
             english=self._languages([text])[0]["english"] >= 0.3,
+            assumes_a_task=self._assumptions([text])[0]["Yes"] >= _ASSUMES_AT,
         )
 
     def care(self, texts: Sequence[str]) -> Chances:

@@ -28,6 +28,7 @@ OnText = Callable[[str], object]
 OnAction = Callable[[Action], object]
 _WARY_AT = 0.12
 _SURELY_ASKED_AT = 0.5
+_LEFT_UNDONE_AT = 0.35
 _WORDS_WORTH_A_REPLY = 5
 _SHORT_FOLLOW_UP = 12
 _NOT_DONE = "I have not done that, and nothing was changed just now."
@@ -151,7 +152,7 @@ class TurnLoop:
 
     def _speak(self, request: Request, signals: Signals) -> None:
         trace, asks = self._trace.append, signals.asks_for_action >= _WARY_AT
-        wary = asks or bool(self._last.actions)
+        wary = asks or signals.assumes_a_task or bool(self._last.actions)
         self._speech = self._speaker.speak(request, signals, self._outcomes, wary, self._output.words, trace)
         spoken = self._speech.spoken
         self._paragraphs.append(clean(spoken.text))
@@ -227,4 +228,15 @@ class TurnLoop:
 
 def read_signals(acting: Acting, text: str, last: LastExchange) -> Signals:
     tools = [acting.runner.tools.get(action.tool) for action in last.actions]
-    return acting.shortlist.read(text, next((tool.toolset.name for tool in reversed(tools) if tool), ""))
+    signals = acting.shortlist.read(text, next((tool.toolset.name for tool in reversed(tools) if tool), ""))
+    if any(action.ok for action in last.actions):  # then it is rightly assumed
+        return replace(signals, assumes_a_task=False)
+    follows = len(text.split()) <= _SHORT_FOLLOW_UP and _was_left_undone(acting, last)
+    return replace(signals, assumes_a_task=True) if follows else signals
+
+
+def _was_left_undone(acting: Acting, last: LastExchange) -> bool:
+    if last.actions or not last.message:
+        return bool(last.actions)
+    signals = acting.shortlist.read(last.message.text)
+    return signals.assumes_a_task or signals.asks_for_action >= _LEFT_UNDONE_AT

@@ -2,6 +2,9 @@
 
 import pytest
 
+from companion.model.prompting import prompt_file
+
+UNDONE = prompt_file("turn")["undone"]
 CLAIM = "I have set that for you."
 NOT_DONE = "nothing was changed"
 
@@ -54,3 +57,22 @@ def test_a_claim_just_after_a_change_gives_way_to_what_was_really_done(companion
     model.script["chat"] = CLAIM
     reply = companion.say("The dentist has moved too")
     assert ("stretch" in reply.words, CLAIM in reply.text, reply.receipts) == (True, False, ())
+
+
+def test_a_message_that_assumes_a_task_is_put_right_and_its_reply_held_back(companion, model):
+    pieces = []
+    companion.say(model.reads("Thanks for paying the gas bill", assumptions="Yes"), pieces.append)
+    assert (UNDONE in model.last_turn, CLAIM in "".join(pieces)) == (True, False)
+
+
+@pytest.mark.parametrize(("first", "told"), [("cannot", True), ("talk", False)])
+def test_a_short_message_after_a_request_that_was_not_met_is_taken_to_assume_it(companion, model, first, told):
+    companion.say(model.reads("Get me a seat on the early train", requests=first))
+    companion.say("Which carriage?")
+    assert (UNDONE in model.last_turn) == told
+
+
+def test_thanks_for_what_was_really_done_are_not_put_right(companion, model):
+    companion.say(model.reminder("at 3pm", "stretch"))
+    companion.say(model.reads("Thanks for sorting that", assumptions="Yes"))
+    assert UNDONE not in model.last_turn
