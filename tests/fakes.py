@@ -38,7 +38,8 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {"guard": _guard, "diary": "Nothing.", "retold": "Yes", "ask_after": "How so?"}
         script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
-        script |= {"care": self._agree("worries"), "claim": self._agree("claims"), "answer": self._agree("answers")}
+        script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
+        script |= {"answer": self._agree("answers")}
         super().__init__(script)
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""
@@ -76,11 +77,11 @@ class ScriptedModel(scripted.ScriptedModel):
         calls = alone if is_alone else looking_back
         return "\n".join(call for call in calls if call.partition("(")[0] in own) or "none"
 
-    def _agree(self, name):
+    def _agree(self, name, otherwise=""):
         def answer(prompt):
             labels = self._labels.get(name, {})
             text = _last_in(quotable(prompt.messages[-1].text), labels)
-            return labels[text][0] if text else ""
+            return labels[text][0] if text else otherwise
 
         return answer
 

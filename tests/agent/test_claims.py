@@ -11,7 +11,7 @@ NOT_DONE = "nothing was changed"
 
 @pytest.fixture(autouse=True)
 def boasting(model):
-    model.script["chat"] = f"Of course. {model.reads(CLAIM, claims='Yes')} Anything else?"
+    model.script["chat"] = f"Of course. {model.reads(CLAIM, claims='Action')} Anything else?"
 
 
 def test_after_a_request_a_claim_is_never_shown_stored_or_seen_again(companion, model):
