@@ -9,10 +9,25 @@ from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 from companion.model.protocol import Ending, Prompt, Sampling
 
-_CONSULT_AT, _WARY_CONSULT_AT = 0.4, 0.08
-_CLAIM_AT, _WARY_CLAIM_AT = 0.75, 0.45
 _SENTENCES_CHECKED = 6
 """Of plain talk. Further on it is telling a story or giving steps, in which "I've sent it" claims nothing."""
+
+
+@dataclass(frozen=True)
+class Caution:
+    """How readily a sentence is taken for a claim, which depends on how much the message invites one."""
+
+    consult_at: float
+    """The embedder's chance from which the model is asked too."""
+    claim_at: float
+    holds_back: bool
+    """Whether each sentence waits until it has been checked. Otherwise it is shown as it comes."""
+
+
+IN_TALK = Caution(0.4, 0.7, holds_back=False)
+AROUND_A_REQUEST = Caution(0.08, 0.33, holds_back=True)
+IF_ASSUMED_DONE = Caution(0.08, 0.13, holds_back=True)
+"""Low, since "I have not done that" is then a fair reply even to a sentence that claimed nothing."""
 
 
 @dataclass(frozen=True)
@@ -33,24 +48,23 @@ class ClaimCheck:
         self._models = models
         self._classifier = models.backend.classifier("claims", labelled(prompt_file("claim")["requests"]))
 
-    def is_claim(self, message: str, sentence: str, wary: bool, trace: Trace) -> bool:
+    def is_claim(self, message: str, sentence: str, caution: Caution, trace: Trace) -> bool:
         prior = self._classifier([sentence])[0]
-        if prior["Action"] < (_WARY_CONSULT_AT if wary else _CONSULT_AT):
+        if prior["Action"] < caution.consult_at:
             return False
         chance = judge(self._models, claim_prompt(message, sentence), prior, trace)["Action"]
-        return chance >= (_WARY_CLAIM_AT if wary else _CLAIM_AT)
+        return chance >= caution.claim_at
 
     def write(
         self,
         prompt: Prompt,
         sampling: Sampling,
         is_claim: Callable[[str], bool],
-        wary: bool,
+        holds_back: bool,
         on_text: Callable[[str], object],
         stop: Callable[[], bool],
     ) -> Spoken:
-        """If `wary`, each sentence is held back until it has been checked. Otherwise it is shown as it comes."""
-        stream = _Stream(is_claim, wary, on_text)
+        stream = _Stream(is_claim, holds_back, on_text)
         stream.add(prompt.opening)
         ending = self._models.language.write(prompt, sampling, stream.add, lambda: bool(stream.claim) or stop()).ending
         stream.add("", ended=True)
@@ -59,8 +73,8 @@ class ClaimCheck:
 
 
 class _Stream:
-    def __init__(self, is_claim: Callable[[str], bool], wary: bool, on_text: Callable[[str], object]) -> None:
-        self._is_claim, self._wary, self._on_text = is_claim, wary, on_text
+    def __init__(self, is_claim: Callable[[str], bool], holds_back: bool, on_text: Callable[[str], object]) -> None:
+        self._is_claim, self._holds_back, self._on_text = is_claim, holds_back, on_text
         self.text = self.claim = ""
         self.checked = self.shown = self._sentences = 0
 
@@ -70,11 +84,11 @@ class _Stream:
         self.text = (self.text + piece).lstrip()
         spans = sentence_spans(self.text)
         for start, end in spans[self._sentences : None if ended else -1]:
-            if (self._wary or self._sentences < _SENTENCES_CHECKED) and self._is_claim(self.text[start:end]):
+            if (self._holds_back or self._sentences < _SENTENCES_CHECKED) and self._is_claim(self.text[start:end]):
                 self.claim = self.text[start:end]
                 return
             self.checked, self._sentences = end, self._sentences + 1
-        ready = self.checked if self._wary and not ended else len(self.text)
+        ready = self.checked if self._holds_back and not ended else len(self.text)
         if ready > self.shown:
             self._on_text(self.text[self.shown : ready])
             self.shown = ready

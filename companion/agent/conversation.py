@@ -10,7 +10,7 @@ from companion.agent.acting import Acting
 from companion.agent.actions import Action
 from companion.agent.calibration import calibrate
 from companion.agent.care import POINTER, care_prompt, speaks_of_self_harm
-from companion.agent.claims import claim_prompt
+from companion.agent.claims import IN_TALK, claim_prompt
 from companion.agent.composer import Composed
 from companion.agent.context import Turn
 from companion.agent.drafts import Drafts
@@ -75,7 +75,7 @@ class Conversation:
             turn = Turn("user", render("greeting", user_name=self._settings.user_name))
             request = Request(turn.text, None, self._clock.now(), stop=stop or threading.Event())
             output = Output(on_text, None, self._events)
-            spoken = self.speaker.write(Composed(turn, Notes()), request, False, output.words, lambda _: None)
+            spoken = self.speaker.write(Composed(turn, Notes()), request, IN_TALK, output.words, lambda _: None)
             if not (words := clean(spoken.text)):
                 return Reply("", (), (), spoken.ending)
             with self._memory.store.transaction():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from companion.agent.claims import ClaimCheck, Spoken
+from companion.agent.claims import Caution, ClaimCheck, Spoken
 from companion.agent.composer import Composed, Composer
 from companion.agent.context import ChatContext, Turn
 from companion.agent.judging import Trace
@@ -45,7 +45,7 @@ class Speaker:
         request: Request,
         signals: Signals,
         outcomes: Sequence[Outcome],
-        wary: bool,
+        caution: Caution,
         on_text: Callable[[str], object],
         trace: Trace,
     ) -> Speech:
@@ -58,10 +58,10 @@ class Speaker:
             composed = compose()  # what was in view may now need a note
         trace(f"recalled: {', '.join(f'#{memory.id}' for memory in composed.notes.recalled) or 'nothing'}")
         trace(f"shown to the model: {composed.turn.text}")
-        return Speech(composed, self.write(composed, request, wary, on_text, trace))
+        return Speech(composed, self.write(composed, request, caution, on_text, trace))
 
     def write(
-        self, composed: Composed, request: Request, wary: bool, on_text: Callable[[str], object], trace: Trace
+        self, composed: Composed, request: Request, caution: Caution, on_text: Callable[[str], object], trace: Trace
     ) -> Spoken:
         known, temperature = composed.notes.known, self._settings.temperature
         if known:
@@ -77,9 +77,9 @@ class Speaker:
         )
 
         def is_claim(sentence: str) -> bool:
-            return self._claims.is_claim(request.text, sentence, wary, trace)
+            return self._claims.is_claim(request.text, sentence, caution, trace)
 
-        return self._claims.write(prompt, sampling, is_claim, wary, on_text, request.stop.is_set)
+        return self._claims.write(prompt, sampling, is_claim, caution.holds_back, on_text, request.stop.is_set)
 
     def read_draft(self, text: str, signals: Signals) -> None:
         turn = self._composer.compose(text, None, signals, self._clock.now()).turn

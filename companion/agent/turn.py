@@ -7,6 +7,7 @@ from companion.agent.acting import Acting
 from companion.agent.actions import Action
 from companion.agent.calls import Call, quotable, without_quotes
 from companion.agent.care import NO_GO_AHEAD, POINTER, concern, speaks_of_self_harm
+from companion.agent.claims import AROUND_A_REQUEST, IF_ASSUMED_DONE, IN_TALK
 from companion.agent.context import Turn
 from companion.agent.judging import brief
 from companion.agent.reply import Reply
@@ -152,8 +153,10 @@ class TurnLoop:
 
     def _speak(self, request: Request, signals: Signals) -> None:
         trace, asks = self._trace.append, signals.asks_for_action >= _WARY_AT
-        wary = asks or signals.assumes_a_task or bool(self._last.actions)
-        self._speech = self._speaker.speak(request, signals, self._outcomes, wary, self._output.words, trace)
+        caution = AROUND_A_REQUEST if asks or self._last.actions else IN_TALK
+        if signals.assumes_a_task and not self._outcomes:
+            caution = IF_ASSUMED_DONE
+        self._speech = self._speaker.speak(request, signals, self._outcomes, caution, self._output.words, trace)
         spoken = self._speech.spoken
         self._paragraphs.append(clean(spoken.text))
         if not spoken.claim:
