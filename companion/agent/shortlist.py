@@ -54,7 +54,7 @@ class Shortlist:
         self._requests = backend.classifier("requests", requests | {"talk": [*requests["talk"], *care["None"]]})
         self._care = backend.classifier("worries", care | {"None": [*care["None"], *ordinary[::2]]})
         languages = labelled({"english": [block[0] for block in blocks], "other": [block[1] for block in blocks]})
-        assuming = labelled({"Yes": prompt_file("assumption")["messages"]})["Yes"] + requests["actions"]
+        assuming = labelled({"Yes": prompt_file("assumption")["messages"]})["Yes"] + requests.get("actions", [])
         plain = [text for label in ("talk", "about_me", "cannot") for text in requests[label]]
         self._assumptions = backend.classifier("assumptions", {"No": plain, "Yes": assuming})
         self._languages = backend.classifier("languages", languages)

@@ -191,6 +191,7 @@ def test_forgetting_reaches_attempts_skills_and_screenshots(show, browser, compa
     assert companion.preview_forget("Zebulon").others == (
         "Browser tasks erased with it: 1.",
         "Skills erased with it: 1.",
+        "Screenshots, any of which may show it, erased with it: 4.",
     )
     companion.forget("Zebulon")
     assert [attempt.id for attempt in companion.attempts()] == [kept.attempt_id]

@@ -100,11 +100,15 @@ def test_the_embedder_in_numpy_agrees_with_its_reference(real):
 
 def test_no_dependency_tries_to_reach_any_host(real, tmp_path):
     """Every Python process notes each look-up and connection. The one made on purpose shows that it would be seen."""
+    from transformers import BertForSequenceClassification
+
     real.wake()
     reranker = shutil.copytree(real._app.models.backend._encoder_folders()[1], tmp_path / "for torch")
     real.close()
-    labels = {"label2id": dict.fromkeys(("entailment", "neutral", "contradiction"), 0)}
-    (reranker / "config.json").write_text(json.dumps(json.loads((reranker / "config.json").read_text()) | labels))
+    labels = dict(enumerate(("entailment", "neutral", "contradiction")))
+    heads = {"id2label": labels, "label2id": {label: number for number, label in labels.items()}}
+    three_way = BertForSequenceClassification.from_pretrained(reranker, ignore_mismatched_sizes=True, **heads)
+    three_way.save_pretrained(reranker)
     (tmp_path / "sitecustomize.py").write_text(f"""
 import sys
 def note(event, details):

@@ -165,7 +165,7 @@ def test_a_draft_leaves_enter_nothing_to_do_and_never_reaches_the_disk(start, tm
     (state,) = (tmp_path / "saved").iterdir()
     saved = b"".join(map(engine.context.vocabulary.piece, engine.context.load(11, state)))
     engine.context.cut(11, 0)
-    assert saved.endswith(b"lamp.<|im_end|>\n<|im_start|>")
+    assert saved.endswith(b"lamp.<|im_end|>\n<|im_start|>user\n")
 
 
 @pytest.mark.parametrize("change", ["nothing", "settings", "a byte"])

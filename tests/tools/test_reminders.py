@@ -204,7 +204,7 @@ def test_by_hand(companion, clock):
 
 def test_forgetting_leaves_no_reminder(companion, model, holding):
     companion.say(model.reminder("at 5", "call Zebulon"))
-    assert companion.forget("Zebulon").others == ("Reminders erased with it: 1.",)
+    assert companion.forget("Zebulon").others == ("Reminders erased with it: 1.", "Receipts erased with it: 1.")
     companion.close()
     assert not holding("Zebulon")
 

@@ -54,7 +54,8 @@ class Chat:
                 for text in (f"I planted row {number}.", model.reminder("in 5 minutes", f"weed bed {number}")):
                     companion.say(text)
                     tell(f"stored {text}")
-                companion.say(model.calls(f"Buy seed {number}", f'add_items(list="", items=["seed {number}"])'))
+                call = f'add_items(list="shopping", items=["seed {number}"])'
+                companion.say(model.calls(f"Put seed {number} on the shopping list", call))
                 tell(f"listed seed {number}")
                 companion._app.clock.advance(timedelta(minutes=4))
                 companion.tick()

@@ -9,7 +9,7 @@ def test_starting_the_window_does_not_load_the_core():
     code = "import sys, companion_ui.app, companion_ui.instance; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     ours = {name for name in loaded if name.startswith("companion.")}
-    assert ours == {"companion.api", "companion.clock", "companion.errors", "companion.paths"}
+    assert ours == {"companion.api", "companion.clock", "companion.errors", "companion.paths", "companion.system"}
 
 
 def test_a_store_error_names_its_command_and_keeps_the_problem_apart():
