@@ -2,6 +2,7 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from companion import ModelError
@@ -88,6 +89,17 @@ def test_a_model_that_cannot_rewind_still_reuses_a_growing_prompt(engine, monkey
     finish(engine.read_ahead(ask("next_turn", "A wrong guess", system), Usage()))
     finish(engine.write(ask("chat", "Hello", system), ONE, None, usage))
     assert usage.evaluated_tokens < 10
+
+
+@pytest.mark.parametrize("count", [2, 3, 7])
+def test_a_padded_batch_gives_the_same_logits_and_leaves_nothing_behind(engine, count):
+    context, tokens = engine.context, engine.context.vocabulary.tokenize(STORY.text)[: count + 1]
+    padded = [*context.decode(11, 0, tokens[:count], outputs=2), *context.decode(11, count, tokens[count:], outputs=1)]
+    context.cut(11, 0)
+    singly = [context.decode(11, position, [token], outputs=1)[0] for position, token in enumerate(tokens)]
+    context.cut(11, 0)
+    for ours, plain in zip(padded, singly[-3:], strict=True):
+        assert np.corrcoef(ours, plain)[0, 1] > 0.99
 
 
 def test_a_reply_overtakes_background_work_which_then_finishes(start, eventually):

@@ -16,6 +16,7 @@ from companion.system import usable_cores
 Logits = NDArray[np.float32]
 SEQUENCES = 12
 BATCH = 128
+_TOKENS_AT_A_TIME = 4
 _ERROR_LEVEL = 4
 _CACHE_TYPES = {"f16": (lib.GGML_TYPE_F16, 2.0), "q8_0": (lib.GGML_TYPE_Q8_0, 34 / 32)}
 _errors: list[str] = []
@@ -154,21 +155,29 @@ class Context:
 
     def decode(self, sequence: int, start: int, tokens: Sequence[int], outputs: int) -> Logits | None:
         """Append tokens, and return the logits after each of the last `outputs`. None means that the pool is full."""
-        batch = self._batch
-        batch.n_tokens = len(tokens)
-        for index, token in enumerate(tokens):
+        batch, padding = self._batch, self._padding(start, len(tokens))
+        batch.n_tokens = len(tokens) + padding
+        for index, token in enumerate([*tokens, *[tokens[-1]] * padding]):
             batch.token[index], batch.pos[index] = token, start + index
             batch.n_seq_id[index], batch.seq_id[index][0] = 1, sequence
-            batch.logits[index] = index >= len(tokens) - outputs
+            batch.logits[index] = len(tokens) - outputs <= index < len(tokens)
         status = lib.llama_decode(self._context, batch)
         if status == 1:
             return None
         if status:
             raise ModelError(f"llama.cpp could not evaluate the prompt: {_first_error()}.")
+        if padding:
+            self.cut(sequence, start + len(tokens))
         if not outputs:
             lib.llama_synchronize(self._context)
             return np.empty((0, self.vocabulary.size), np.float32)
         return np.ctypeslib.as_array(lib.llama_get_logits(self._context), (outputs, self.vocabulary.size)).copy()
+
+    def _padding(self, start: int, count: int) -> int:
+        """The CPU multiplies four tokens at a time, and each one left over costs almost as much as four."""
+        spare = -count % _TOKENS_AT_A_TIME
+        can_be_cut = self.can_rewind and not self._sliding_window and start + count + spare <= self.window
+        return spare if can_be_cut and not self.gpu_layers and count % _TOKENS_AT_A_TIME > 1 else 0
 
     def can_go_back(self, sequence: int, length: int) -> bool:
         """Whether a longer sequence can be cut to `length`. Sliding layers may have dropped what that would need."""
