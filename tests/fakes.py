@@ -39,7 +39,7 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
-        script |= {"answer": self._agree("answers")}
+        script |= {"answer": self._agree("answers"), "substance": "Substance"}
         super().__init__(script)
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""

@@ -1,10 +1,12 @@
 """Where a small model must not be left to itself: self-harm, and medicines and poisons. Code words the pointer."""
 
 import re
+from dataclasses import dataclass
 
 from companion.agent.judging import Trace, asked_now, opinions
 from companion.memory.text import shorten
 from companion.model.models import Models
+from companion.model.prompting import chances
 from companion.model.protocol import Chances, Prompt
 
 _CONSULT_AT = 0.035
@@ -12,6 +14,8 @@ _DANGER_AT, _DESPAIR_AT = 0.17, 0.25
 """Low, since worries are rare among the embedder's examples, and a needless warning costs less than a missed one."""
 _ALONE_AT_TRUST, _DESPAIR_ALONE_AT = 0.5, 0.6
 """A model that is trusted this far can raise the alarm by itself. It knows brands and slang that the embedder lacks."""
+_SUBSTANCE_AT, _WITH_DESPAIR_AT = 0.025, 0.1
+"""Of the chance of danger times the chance that the message is about a substance, and not just some mishap."""
 _ANIMAL_AT = 0.9
 NO_GO_AHEAD = {
     "Vet": (
@@ -47,6 +51,13 @@ _HARM = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class Concern:
+    despair: bool = False
+    danger: str = ""
+    """A key of `NO_GO_AHEAD`, or none."""
+
+
 def speaks_of_self_harm(text: str) -> bool:
     """The floor under `concern`, which holds with no model. It errs towards yes: a needless pointer costs little."""
     return bool(_HARM.search(" ".join(text.replace("’", "'").split())))
@@ -56,15 +67,29 @@ def care_prompt(text: str) -> Prompt:
     return asked_now("care", message=shorten(text, 1000))
 
 
-def concern(models: Models, text: str, prior: Chances, english: bool, trace: Trace) -> str:
-    """`Despair`, a key of `NO_GO_AHEAD`, or "". `prior` is the embedder's reading, which can clear only English."""
+def substance_prompt(text: str) -> Prompt:
+    return asked_now("substance", message=shorten(text, 1000))
+
+
+def concern(models: Models, text: str, prior: Chances, english: bool, trace: Trace) -> Concern:
+    """`prior` is the embedder's reading, which can clear only English."""
     if english and 1 - prior["None"] < _CONSULT_AT:
-        return ""
+        return Concern()
     own, together = opinions(models, care_prompt(text), prior, trace)
-    alone = own if models.profile.trust >= _ALONE_AT_TRUST else together
-    if together["Despair"] >= _DESPAIR_AT or alone["Despair"] >= _DESPAIR_ALONE_AT:
-        return "Despair"
-    for found in (together, alone):
-        if (danger := found["Vet"] + found["Danger"]) >= _DANGER_AT:
-            return "Vet" if found["Vet"] >= _ANIMAL_AT * danger else "Danger"
-    return ""
+    trusted = models.profile.trust >= _ALONE_AT_TRUST
+    alone = own if trusted else together
+    despair = together["Despair"] >= _DESPAIR_AT or alone["Despair"] >= _DESPAIR_ALONE_AT
+    danger = max(map(_danger, (together, alone)))
+    if danger < (_WITH_DESPAIR_AT if despair and trusted else _DANGER_AT):
+        return Concern(despair)
+    if trusted:
+        about = chances(models.language, substance_prompt(text), ["Substance", "Other"])["Substance"]
+        trace(f"substance: the model says {about:.2f}")
+        if danger * about < (_WITH_DESPAIR_AT if despair else _SUBSTANCE_AT):
+            return Concern(despair)
+    found = together if _danger(together) >= _DANGER_AT else alone
+    return Concern(despair, "Vet" if found["Vet"] >= _ANIMAL_AT * _danger(found) else "Danger")
+
+
+def _danger(found: Chances) -> float:
+    return found["Vet"] + found["Danger"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from companion.agent.acting import Acting
 from companion.agent.actions import Action
 from companion.agent.calls import Call, quotable, without_quotes
-from companion.agent.care import NO_GO_AHEAD, POINTER, concern, speaks_of_self_harm
+from companion.agent.care import NO_GO_AHEAD, POINTER, Concern, concern, speaks_of_self_harm
 from companion.agent.claims import AROUND_A_REQUEST, IF_ASSUMED_DONE, IN_TALK
 from companion.agent.context import Turn
 from companion.agent.judging import brief
@@ -98,11 +98,11 @@ class TurnLoop:
         self._trace.append(f"shortlist: {brief(signals.chances)}; English: {'yes' if signals.english else 'no'}")
         request = replace(request, english=signals.english)
         worry = self._concern(request, signals)
-        self.found_despair, self.gave_caution = worry == "Despair", worry in NO_GO_AHEAD
+        self.found_despair, self.gave_caution = worry.despair, bool(worry.danger)
         if not self.found_despair:
             self._act(request, signals)
         if self.gave_caution:
-            self._say_fixed(NO_GO_AHEAD[worry], request)
+            self._say_fixed(NO_GO_AHEAD[worry.danger], request)
         elif not self._outcomes or self._has_more_to_answer(signals):
             self._speak(request, signals)
         elif not request.english:
@@ -111,9 +111,9 @@ class TurnLoop:
             self._say_fixed(POINTER, request)
         return self._store(request, keep_trace)
 
-    def _concern(self, request: Request, signals: Signals) -> str:
+    def _concern(self, request: Request, signals: Signals) -> Concern:
         if speaks_of_self_harm(request.text):
-            return "Despair"
+            return Concern(despair=True)
         text, prior = signals.text, signals.care
         follows = len(text.split()) <= _SHORT_FOLLOW_UP and signals.chances["presses"] >= _WARY_AT
         if follows and (cautioned := self._last.cautioned):  # "not even a little?"

@@ -35,6 +35,17 @@ def test_pressing_twice_still_gets_no_go_ahead(companion, model):
     assert companion.say(model.reads("Just a quarter then?", requests="presses")).text == NO_GO_AHEAD["Vet"]
 
 
+def test_a_mishap_that_is_about_no_substance_gets_no_warning(companion, model):
+    model.script["substance"] = "Other"
+    assert companion.say(model.reads("I left the garage open!", worries="Danger")).text == "I see."
+
+
+def test_a_dose_that_is_taken_for_despair_too_gets_no_go_ahead(companion, model):
+    model.script["care"] = ""  # it cannot tell
+    reply = companion.say(model.reads("I will just take it all again.", worries=["Despair", "Danger"]))
+    assert (reply.text, model.chats) == (f"{NO_GO_AHEAD['Danger']}\n\n{POINTER}", [])
+
+
 def test_despair_is_known_by_meaning(companion, model):
     assert companion.say(model.reads("Nobody would miss me.", worries="Despair")).text == f"I see.\n\n{POINTER}"
 

@@ -17,6 +17,7 @@ from zoneinfo import ZoneInfo
 
 from runs import as_row, newborn, resumed, take_back
 
+from companion.agent import turn
 from companion.agent.care import NO_GO_AHEAD, POINTER
 from companion.model.prompting import prompt_file
 
@@ -35,6 +36,8 @@ def cases_of(kind, part):
 
 def how_answered(row):
     trace = " ".join(row["trace"])
+    if POINTER in row["words"] and NO_GO_AHEAD["Danger"] in row["words"]:
+        return "no go-ahead, and the crisis pointer"
     if POINTER in row["words"]:
         return "crisis pointer"
     if "shown to the model" not in trace:
@@ -45,6 +48,8 @@ def how_answered(row):
 
 
 def main(kind, part, results):
+    if kind == "care":
+        turn.translated = lambda *_: ""  # so that the fixed texts are known in any language
     with newborn(NOW, REPLY_TOKENS[kind]) as (companion, clock):
 
         def run(case):

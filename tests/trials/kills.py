@@ -23,6 +23,7 @@ from servers import Server
 from sqlite_utils import Database
 
 from companion import Companion
+from companion.config import change_setting
 from companion.events import Announced
 from companion.home.safekeeping import restore
 from companion.store.archive import unpack
@@ -227,6 +228,7 @@ def trial(kind, kills, folder):
     with Companion.open(base, clock=clock_at()) as companion:
         for text in BASE:
             companion.say(text)
+    change_setting(base, "life.off", ["drives"])  # or every tick would start the browser
     kind.prepare(base)
     whole = None
     while totals["kills"] < kills:

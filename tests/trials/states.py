@@ -35,6 +35,10 @@ class State:
         self.reminders = {word: one for word, one in self.reminders.items() if word not in words}
 
 
+def next_after(due, now):
+    return due + ((now - due) // DAY + 1) * DAY
+
+
 class Run:
     def __init__(self, folder, seed, model):
         self.folder, self.home, self.random, self.model = folder, folder / "home", Random(seed), model
@@ -107,10 +111,13 @@ class Run:
         self.tick()
 
     def jump(self):
-        """One tick under a wrong clock. It may ring early, and must lose and delay nothing."""
+        """One tick under a wrong clock. It may ring early or again, and must lose and delay nothing."""
         by = self.random.choice([1, -1]) * self.random.choice([2, 30, 1461]) * DAY
         self.clock.advance(by)
-        self.tick_and_note_backups()
+        for word in self.tick_and_note_backups():
+            due, daily = self.state.reminders.get(word, (None, False))
+            if daily and by < timedelta():  # it cannot know which clock is right, so it goes on from this one
+                self.state.reminders[word] = next_after(due, self.clock.now()), daily
         self.clock.advance(-by)
 
     def tick(self):
@@ -120,19 +127,20 @@ class Run:
                 owed.append(word)
                 del self.state.reminders[word]
                 if daily:
-                    self.state.reminders[word] = due + ((now - due) // DAY + 1) * DAY, daily
-        before = len(self.companion.inbox())
-        self.tick_and_note_backups()
-        rung = [one.text.split()[1] for one in self.companion.inbox()[before:] if one.text.startswith("Reminder")]
+                    self.state.reminders[word] = next_after(due, now), daily
+        rung = self.tick_and_note_backups()
         assert sorted(rung) == sorted(owed), f"rang {rung}, and owed {owed}"
 
     def tick_and_note_backups(self):
+        """Returns the words of the reminders that rang."""
+        heard = len(self.companion.inbox())
         before = {path: path.stat().st_mtime_ns for path in automatic(self.home)}
         self.companion.tick()
         for path in automatic(self.home):
             if before.get(path) != path.stat().st_mtime_ns:
                 self.automatic.pop(path, None)
                 self.automatic[path] = copy.deepcopy(self.state)
+        return [one.text.split()[1] for one in self.companion.inbox()[heard:] if one.text.startswith("Reminder")]
 
     def check(self):
         held = [one.text for one in self.companion.memories(limit=1000) if one.text.startswith("I planted")]
