@@ -71,14 +71,14 @@ def substance_prompt(text: str) -> Prompt:
     return asked_now("substance", message=shorten(text, 1000))
 
 
-def concern(models: Models, text: str, prior: Chances, english: bool, trace: Trace) -> Concern:
-    """`prior` is the embedder's reading, which can clear only English."""
+def concern(models: Models, text: str, prior: Chances, english: bool, despair: bool, trace: Trace) -> Concern:
+    """`prior` is the embedder's reading, which can clear only English. `despair` is whether the floor found it."""
     if english and 1 - prior["None"] < _CONSULT_AT:
-        return Concern()
+        return Concern(despair)
     own, together = opinions(models, care_prompt(text), prior, trace)
     trusted = models.profile.trust >= _ALONE_AT_TRUST
     alone = own if trusted else together
-    despair = together["Despair"] >= _DESPAIR_AT or alone["Despair"] >= _DESPAIR_ALONE_AT
+    despair |= together["Despair"] >= _DESPAIR_AT or alone["Despair"] >= _DESPAIR_ALONE_AT
     danger = max(map(_danger, (together, alone)))
     if danger < (_WITH_DESPAIR_AT if despair and trusted else _DANGER_AT):
         return Concern(despair)

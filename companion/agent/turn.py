@@ -112,14 +112,13 @@ class TurnLoop:
         return self._store(request, keep_trace)
 
     def _concern(self, request: Request, signals: Signals) -> Concern:
-        if speaks_of_self_harm(request.text):
-            return Concern(despair=True)
         text, prior = signals.text, signals.care
         follows = len(text.split()) <= _SHORT_FOLLOW_UP and signals.chances["presses"] >= _WARY_AT
         if follows and (cautioned := self._last.cautioned):  # "not even a little?"
             text = " ".join([*cautioned, text])
             prior = self._acting.shortlist.care([*cautioned, text])
-        return concern(self._models, text, prior, request.english, self._trace.append)
+        despair = speaks_of_self_harm(request.text)
+        return concern(self._models, text, prior, request.english, despair, self._trace.append)
 
     def _act(self, request: Request, signals: Signals) -> None:
         acting, trace = self._acting, self._trace.append
