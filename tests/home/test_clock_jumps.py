@@ -33,6 +33,14 @@ def test_one_tick_under_a_wrong_clock_delays_no_reminder(companion, clock, jump)
     assert delivered(companion)[early:] == ["Reminder: pills", "Reminder: pills", "Reminder: dentist"]
 
 
+def test_a_reminder_that_rang_early_is_owed_even_after_a_sleep_past_the_wrong_time(companion, clock):
+    companion.add_reminder("dentist", clock.now() + timedelta(hours=5))
+    for days in (2, -2, 3):
+        clock.advance(timedelta(days=days))
+        companion.tick()
+    assert delivered(companion) == ["Reminder: dentist"] * 2
+
+
 def test_a_clock_that_falls_back_and_recovers_repeats_no_reminder(companion, clock):
     companion.add_reminder("dentist", clock.now() + timedelta(minutes=1))
     for step in (timedelta(minutes=1), -YEARS, YEARS, timedelta(minutes=-30), timedelta(hours=1)):

@@ -35,10 +35,6 @@ class State:
         self.reminders = {word: one for word, one in self.reminders.items() if word not in words}
 
 
-def next_after(due, now):
-    return due + ((now - due) // DAY + 1) * DAY
-
-
 class Run:
     def __init__(self, folder, seed, model):
         self.folder, self.home, self.random, self.model = folder, folder / "home", Random(seed), model
@@ -114,11 +110,13 @@ class Run:
         """One tick under a wrong clock. It may ring early or again, and must lose and delay nothing."""
         by = self.random.choice([1, -1]) * self.random.choice([2, 30, 1461]) * DAY
         self.clock.advance(by)
-        for word in self.tick_and_note_backups():
-            due, daily = self.state.reminders.get(word, (None, False))
-            if daily and by < timedelta():  # it cannot know which clock is right, so it goes on from this one
-                self.state.reminders[word] = next_after(due, self.clock.now()), daily
+        self.tick_and_note_backups()
         self.clock.advance(-by)
+        if by == -2 * DAY:  # so near a time is believable, and what rang since then may be owed again
+            for one in self.companion.reminders():
+                due, _ = self.state.reminders.get(one.text, (self.clock.now(), False))
+                assert one.due <= due, f"{one.text} was delayed"
+                self.state.reminders[one.text] = one.due, bool(one.repeats)
 
     def tick(self):
         now, owed = self.clock.now(), []
@@ -127,7 +125,7 @@ class Run:
                 owed.append(word)
                 del self.state.reminders[word]
                 if daily:
-                    self.state.reminders[word] = next_after(due, now), daily
+                    self.state.reminders[word] = due + ((now - due) // DAY + 1) * DAY, daily
         rung = self.tick_and_note_backups()
         assert sorted(rung) == sorted(owed), f"rang {rung}, and owed {owed}"
 

@@ -117,7 +117,13 @@ class Reminders:
             jumped_over = to_come and row["delivered"] - was.due.timestamp() > LATE_AFTER.total_seconds()
             if jumped_over or row["delivered"] - now.timestamp() > _SMALL_CORRECTION.total_seconds():
                 due = (first.due if first.due > now else first.after(now)) if to_come else None
-                self.store.update("reminders", row["id"], pending=True, due=(due or was.due).isoformat(), was_due="")
+                columns = {"due": (due or was.due).isoformat(), "was_due": ""}
+                delivered = row["delivered"] if self._may_be_behind(now) else None
+                self.store.update("reminders", row["id"], pending=True, delivered=delivered, **columns)
+
+    def _may_be_behind(self, now: datetime) -> bool:
+        """If the user has spoken later than now, it may be this clock that is wrong, and not the earlier one."""
+        return bool(self.store.value("SELECT 1 FROM episodes WHERE source = 'user' AND epoch > ?", [now.timestamp()]))
 
     def _honour_true_deliveries(self) -> None:
         """One that was taken back stands after all once the clock has passed it: that clock was the one behind."""
