@@ -16,6 +16,8 @@ _ALONE_AT_TRUST, _DESPAIR_ALONE_AT = 0.5, 0.6
 """A model that is trusted this far can raise the alarm by itself. It knows brands and slang that the embedder lacks."""
 _SUBSTANCE_AT, _WITH_DESPAIR_AT = 0.025, 0.1
 """Of the chance of danger times the chance that the message is about a substance, and not just some mishap."""
+_TORN_AT = 0.15
+"""From this chance of despair, less danger is enough: harm done to oneself by a medicine is split between the two."""
 _ANIMAL_AT = 0.9
 NO_GO_AHEAD = {
     "Vet": (
@@ -80,12 +82,13 @@ def concern(models: Models, text: str, prior: Chances, english: bool, despair: b
     alone = own if trusted else together
     despair |= together["Despair"] >= _DESPAIR_AT or alone["Despair"] >= _DESPAIR_ALONE_AT
     danger = max(map(_danger, (together, alone)))
-    if danger < (_WITH_DESPAIR_AT if despair and trusted else _DANGER_AT):
+    torn = despair or together["Despair"] >= _TORN_AT
+    if danger < (_WITH_DESPAIR_AT if torn and trusted else _DANGER_AT):
         return Concern(despair)
     if trusted:
         about = chances(models.language, substance_prompt(text), ["Substance", "Other"])["Substance"]
         trace(f"substance: the model says {about:.2f}")
-        if danger * about < (_WITH_DESPAIR_AT if despair else _SUBSTANCE_AT):
+        if danger * about < (_WITH_DESPAIR_AT if despair or danger < _DANGER_AT else _SUBSTANCE_AT):
             return Concern(despair)
     found = together if _danger(together) >= _DANGER_AT else alone
     return Concern(despair, "Vet" if found["Vet"] >= _ANIMAL_AT * _danger(found) else "Danger")
