@@ -30,8 +30,10 @@ class State:
     reminders: dict = field(default_factory=dict)
     """By its word: when it is next due, and whether it is daily."""
 
-    def forget(self, words):
-        self.notes = {word: all_of for word, all_of in self.notes.items() if word not in words}
+    def forget(self, words, every_wording):
+        for word, all_of in list(self.notes.items()):
+            if set(words) & set(all_of if every_wording else [word]):
+                del self.notes[word]
         self.reminders = {word: one for word, one in self.reminders.items() if word not in words}
 
 
@@ -75,7 +77,7 @@ class Run:
         assert self.companion.forget(self.id_of(word) if by_id else word).unreachable == ()
         assert list(automatic(self.home)) == backups, "a backup went"
         for state in (self.state, *self.automatic.values()):
-            state.forget(words)
+            state.forget(words, every_wording=by_id)
         self.gone |= set(words)
 
     def back_up(self):
