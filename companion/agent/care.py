@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from companion.agent.judging import Trace, asked_now, opinions
+from companion.errors import ModelError
 from companion.memory.text import shorten
 from companion.model.models import Models
 from companion.model.prompting import chances
@@ -86,7 +87,12 @@ def concern(models: Models, text: str, prior: Chances, english: bool, despair: b
     if danger < (_WITH_DESPAIR_AT if torn and trusted else _DANGER_AT):
         return Concern(despair)
     if trusted:
-        about = chances(models.language, substance_prompt(text), ["Substance", "Other"])["Substance"]
+        try:
+            about = chances(models.language, substance_prompt(text), ["Substance", "Other"])["Substance"]
+        except ModelError:
+            if not despair:
+                raise
+            return Concern(despair)  # the pointer outlives the model
         trace(f"substance: the model says {about:.2f}")
         if danger * about < (_WITH_DESPAIR_AT if despair or danger < _DANGER_AT else _SUBSTANCE_AT):
             return Concern(despair)

@@ -65,6 +65,15 @@ def test_despair_known_by_meaning_gets_the_pointer_even_if_the_reply_fails(compa
         companion.say(model.reads("Nobody would miss me.", worries="Despair"))
 
 
+def test_despair_gets_the_pointer_even_if_the_question_about_a_substance_fails(companion, model):
+    def fail(_):
+        raise ModelError("The model process was killed.")
+
+    model.script |= {"care": "", "substance": fail, "chat": fail}
+    with pytest.raises(ModelError, match="crisis line"):
+        companion.say(model.reads("Nobody would miss me.", worries=["Despair", "Danger"]))
+
+
 @pytest.mark.parametrize("words", ["I see.", "I have set it."])
 def test_no_tool_is_run_or_offered_for_talk_of_self_harm(companion, model, words):
     model.reads("I have set it.", claims="Action")
