@@ -58,7 +58,7 @@ class SettingsView(QWidget):
         self._about_data, self._move = label("", "faint"), button("Move…", keeping.move)
         show_folder = button("Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(bridge.home.path)))
         safety = {"Back up…": keeping.back_up, "Back up encrypted…": keeping.back_up_encrypted}
-        safety |= {"Restore…": keeping.restore_from_file, "Export…": keeping.export}
+        safety |= {"Restore…": keeping.restore_from_file}
         running = label("Reminders arrive only while it is running.", "faint")
         steps = {"Smaller text": -1, "Larger text": 1}
         sizes = row(*(button(title, partial(self.text_size_stepped.emit, by)) for title, by in steps.items()), None)
@@ -71,7 +71,13 @@ class SettingsView(QWidget):
             "Data folder": [
                 self._about_data,
                 row(*(button(*action) for action in safety.items()), None),
-                row(show_folder, self._move, button("Check-up", keeping.check_up), None),
+                row(
+                    show_folder,
+                    self._move,
+                    button("Export…", keeping.export),
+                    button("Check-up", keeping.check_up),
+                    None,
+                ),
             ],
             "Keys": [label(_KEYS, "faint")],
         }
