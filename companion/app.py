@@ -16,6 +16,7 @@ from companion.errors import StoreError
 from companion.events import Event, Events, LifeChanged, Notice, OnProgress, Progress
 from companion.home.chores import Chores
 from companion.home.forgetting import Forgetting
+from companion.home.studying import Studying
 from companion.home.upkeep import Upkeep
 from companion.identity.record import load_identity
 from companion.journal.pages import Journal
@@ -23,6 +24,7 @@ from companion.life.character.character import Character
 from companion.life.character.revising import Reviser
 from companion.life.character.watching import Watcher
 from companion.life.life import Life
+from companion.memory.reading import Reader
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
 from companion.model.protocol import Backend
@@ -38,6 +40,7 @@ from companion.tools.records import RecordTools
 from companion.tools.reminders.book import Reminders
 from companion.tools.reminders.by_hand import ReminderEditor
 from companion.tools.reminders.delivery import Delivery
+from companion.tools.reminders.schedule import days_named
 from companion.tools.reminders.tools import ReminderTools
 from companion.tools.web.tools import WebTools
 from companion.tools.web.watches import Watches
@@ -67,6 +70,8 @@ class App:
         self.character = Character(store, reviser, self._watcher, self.life, clock, events)
         self.tools = ToolRunner(self._toolsets(reviser), Actions(store))
         self.conversation.equip(self.tools)
+        reader = Reader(models, memory, days_named, CharacterTools(memory, reviser, events).may_instruct)
+        self.studying = Studying(reader, models, memory, self.conversation, self.life.restraint, events)
         events.subscribe(self._follow_the_self)
         chores = Chores(
             store=store,
@@ -78,7 +83,8 @@ class App:
             journal=self.journal,
             restraint=self.life.restraint,
         )
-        self.scheduler = Scheduler([chores.due, self.life.due, self.character.due], chores.remind, clock, events)
+        sources = [chores.due, self.studying.due, self.life.due, self.character.due]
+        self.scheduler = Scheduler(sources, chores.remind, clock, events)
         if store.writable:
             with suppress(StoreError):  # with the disk full it can still be read, and a tick tries again
                 self.journal.write([] if self.journal.names() else [str(identity.born.date())])

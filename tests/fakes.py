@@ -1,6 +1,6 @@
 """The script that the tests' model follows. It proves plumbing, and nothing about quality."""
 
-from companion.agent.calls import quotable
+from companion.memory.quoting import quotable
 from companion.memory.text import content_words
 from companion.model import models, scripted
 from companion.model.prompting import by_example, prompt_file

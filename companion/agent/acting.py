@@ -7,7 +7,8 @@ from dataclasses import replace
 from datetime import timedelta
 
 from companion.agent.actions import Action
-from companion.agent.calls import Call, addresses_in, grammar, opening_of, opening_up_to, parse, quotable, value_grammar
+from companion.agent.calls import Call, addresses_in, grammar, opening_of, opening_up_to, parse, value_grammar
+from companion.memory.quoting import quotable
 from companion.agent.judging import Trace, asked_now, judge, likeliest
 from companion.agent.runner import Outcome, ToolRunner
 from companion.agent.shortlist import Shortlist, Signals

@@ -9,9 +9,8 @@ from itertools import takewhile
 from typing import Any, Literal, get_args, get_origin
 
 from companion.agent.tool import Address, Json, Quote, Tool, When
-from companion.memory.text import UNSPACED
+from companion.memory.quoting import literal, span_rules
 
-_WORD = re.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])\w)+(?:['’:.,/-]\w+)*|\S")
 _ADDRESS = re.compile(
     r"https?://[^\s<>”]+|(?<![\w@.])(?:(?:[a-z0-9-]+\.)+[a-z]{2,}|localhost|\d+(?:\.\d+){3})\b(?::\d+)?(?:/[^\s<>”]*)?",
     re.IGNORECASE,
@@ -40,12 +39,6 @@ class Call:
         return [*self.quotes(), *re.findall(r"\d+(?:\.\d+)?", free)]
 
 
-def quotable(text: str) -> str:
-    """On one line, and with nothing that would end a quoted argument."""
-    paired = re.sub(r'"([^"]*)"', r"“\1”", text)
-    return " ".join(paired.replace('"', "”").replace("\\", "/").split())
-
-
 def addresses_in(text: str) -> list[str]:
     found = (address.rstrip(".,;:!?'’") for address in _ADDRESS.findall(text))
     return list(dict.fromkeys(one[:-1] if one.count(")") > one.count("(") else one for one in found))
@@ -66,8 +59,8 @@ def opening_of(tool: Tool) -> str:
 
 def grammar(first: Tool, tools: Sequence[Tool], text: str, most: int) -> str:
     """For what follows `opening_of(first)`: the rest of that call, then up to `most` in all, one a line."""
-    rest = _arguments(first).replace(_literal(f"({next(iter(first.parameters), '')}="), '"="', 1)
-    calls = " | ".join(f"{_literal(tool.name)} {_arguments(tool)}" for tool in tools)
+    rest = _arguments(first).replace(literal(f"({next(iter(first.parameters), '')}="), '"="', 1)
+    calls = " | ".join(f"{literal(tool.name)} {_arguments(tool)}" for tool in tools)
     root = f'root ::= {rest} ("\\n" ({calls})){{0,{most - 1}}}' if most > 1 else f"root ::= {rest}"
     return f"{root}\n{_values(text)}"
 
@@ -83,22 +76,13 @@ def value_grammar(kind: Any, text: str) -> str:
 
 
 def _values(text: str) -> str:
-    words = list(_WORD.finditer(text))
     rules = [
         'quote ::= "\\"" from0? "\\""',
         'quotes ::= "[" ("\\"" from0 "\\"" (", \\"" from0 "\\""){0,29})? "]"',
         r'text ::= "\"" [^"\\\n]{0,160} "\""',
-        f"address ::= {' | '.join(_literal(json.dumps(one, ensure_ascii=False)) for one in ['', *addresses_in(text)])}",
+        f"address ::= {' | '.join(literal(json.dumps(one, ensure_ascii=False)) for one in ['', *addresses_in(text)])}",
     ]
-    for number, word in enumerate(words):
-        onward = []
-        if number + 1 < len(words):
-            onward.append(f"{_literal(text[word.end() : words[number + 1].start()])} at{number + 1}")
-        if number + 2 < len(words):
-            onward.append(f'" " from{number + 2}')
-        rules.append(f"at{number} ::= {_literal(word[0])}" + (f" ({' | '.join(onward)})?" if onward else ""))
-        rules.append(f"from{number} ::= at{number}" + (f" | from{number + 1}" if onward else ""))
-    return "\n".join(rules)
+    return "\n".join([*rules, *span_rules(text, skipping=True)])
 
 
 def parse(text: str, tools: Sequence[Tool]) -> list[Call]:
@@ -116,7 +100,7 @@ def parse(text: str, tools: Sequence[Tool]) -> list[Call]:
 
 def _arguments(tool: Tool) -> str:
     parts = [
-        f"{_literal(f'{lead}{name}=')} {_rule(kind)}"
+        f"{literal(f'{lead}{name}=')} {_rule(kind)}"
         for lead, (name, kind) in zip(["(", *[", "] * len(tool.parameters)], tool.parameters.items(), strict=False)
     ]
     return " ".join([*parts, '")"']) if parts else '"()"'
@@ -124,9 +108,5 @@ def _arguments(tool: Tool) -> str:
 
 def _rule(kind: Any) -> str:
     if get_origin(kind) is Literal:
-        return f"({' | '.join(_literal(json.dumps(choice)) for choice in get_args(kind))})"
+        return f"({' | '.join(literal(json.dumps(choice)) for choice in get_args(kind))})"
     return {Quote: "quote", When: "quote", list[Quote]: "quotes", Address: "address", str: "text"}[kind]
-
-
-def _literal(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

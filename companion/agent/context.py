@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from companion.errors import ModelError
+from companion.model.prompting import prompt_file
 from companion.model.protocol import LanguageModel, Message, Prompt, Role
 from companion.store.database import Store
 
@@ -38,6 +39,10 @@ class _Rebuild:
     ready: Future[bool]
 
 
+def portrait_heading() -> str:
+    return f"\n\n{prompt_file('turn')['portrait']}\n"
+
+
 def _messages(system: str, turns: Sequence[Turn]) -> list[Message]:
     return [Message("system", system), *(Message(turn.role, turn.text) for turn in turns)]
 
@@ -62,6 +67,11 @@ class ChatContext:
             for row in rows
             if row["role"] != "system"
         )
+
+    @property
+    def portrait(self) -> str:
+        """The end of the system prompt."""
+        return self.system.partition(portrait_heading())[2]
 
     def messages(self, *more: Turn) -> list[Message]:
         return _messages(self.system, [*self.turns, *more])
@@ -97,15 +107,18 @@ class ChatContext:
             self.remove(self.turns[:start])
         self.system = system
 
-    def prepare(self, system: str) -> None:
+    def prepare(self, system: str) -> Future[bool] | None:
         """If the context is long or its system prompt out of date, have the next one evaluated in the background."""
         if self._rebuild:
             start = self._rebuild.start
         else:
-            start = self._recent_start() if self._model.count(self.messages()) > TRIM_AT * self._model.window() else 0
+            start = self._recent_start() if self._length() > TRIM_AT * self._model.window() else 0
         if start or system != self.system:
             prompt = Prompt("rebuild", _messages(system, [*self.turns[start:], Turn("user", "")]), background=True)
             self._rebuild = _Rebuild(system, start, self._model.read_ahead(prompt))
+        else:
+            self._rebuild = None
+        return self._rebuild.ready if self._rebuild else None
 
     def switch_if_ready(self) -> None:
         if (rebuild := self._rebuild) and rebuild.ready.done() and rebuild.ready.result():
@@ -116,13 +129,17 @@ class ChatContext:
 
     def must_trim(self, turn: Turn, room: int) -> bool:
         tokens, window = self._model.count(self.messages(turn)), self._model.window()
-        return tokens + room > window or (tokens > OVERDUE_AT * window and self._recent_start() > 0)
+        return tokens + room > window or (self._length(turn) > OVERDUE_AT * window and self._recent_start() > 0)
 
     def trim_now(self, system: str) -> None:
         """For when the user outran the rebuild, or pasted a great deal. Each call drops more."""
         if not self.turns:
             raise ModelError("The creed and self leave no room to talk. Raise the setting model.context_tokens.")
         self.switch(system, self._recent_start() or len(self.turns))
+
+    def _length(self, *more: Turn) -> int:
+        """The portrait has a budget of its own."""
+        return self._model.count(_messages(self.system.partition(portrait_heading())[0], [*self.turns, *more]))
 
     def _recent_start(self) -> int:
         """Where the exchanges worth keeping begin. The last is always among them."""

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -130,6 +131,19 @@ class Conversation:
         with self.lock:
             if self._models.language.loaded:
                 self.speaker.settle()
+
+    def redraw_portrait(self) -> None:
+        """Returns once the model has it in its cache, or a turn has got in between."""
+        with self.lock:
+            if not self.speaker.draw_portrait():
+                return
+        self._models.for_work()
+        with self.lock:
+            self.speaker.start()
+            work = self.speaker.settle()
+        wait(work)
+        with self.lock:
+            self.speaker.context.switch_if_ready()
 
     def _ready(self) -> None:
         self._models.ready()

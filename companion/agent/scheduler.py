@@ -28,17 +28,20 @@ class Need(IntEnum):
     REMIND = 0
     SENSE = 1
     WATCH = 2
-    INDEX = 3
-    REFLECT = 4
-    CRITIQUE = 5
-    PLAN = 6
-    REACH_OUT = 7
-    REVISE = 8
-    SNAPSHOT = 9
-    PURSUE = 10
-    JOURNAL = 11
-    BACK_UP = 12
-    REST = 13
+    READ = 3
+    INDEX = 4
+    PORTRAY = 5
+    REFLECT = 6
+    CRITIQUE = 7
+    PLAN = 8
+    REACH_OUT = 9
+    REVISE = 10
+    SNAPSHOT = 11
+    PURSUE = 12
+    JOURNAL = 13
+    BACK_UP = 14
+    READ_PAST = 15
+    REST = 16
 
 
 _NEED_NO_MODEL = frozenset((Need.REMIND, Need.JOURNAL, Need.BACK_UP))
@@ -75,6 +78,8 @@ class Scheduler:
                 met.add((due.need, due.about))
                 with self._noting(due.need, faults):
                     due.run()
+                if patient and due.need in (Need.READ, Need.READ_PAST):  # hours of it must not hold up the rest
+                    met = {one for one in met if one[0] == due.need}
         for fault in faults.values():
             raise fault
 

@@ -1,12 +1,13 @@
 """The model's own words in a turn, and the upkeep of the context that they are written in."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import timedelta
 
 from companion.agent.claims import Caution, ClaimCheck, Spoken
 from companion.agent.composer import Composed, Composer
-from companion.agent.context import ChatContext, Turn
+from companion.agent.context import ChatContext, Turn, portrait_heading
 from companion.agent.judging import Trace
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
@@ -16,6 +17,7 @@ from companion.config import ChatSettings
 from companion.identity.probing import Persona
 from companion.identity.record import load_identity
 from companion.memory.mention import Mention
+from companion.memory.portrait import dated, portrait
 from companion.memory.stream import MemoryStream
 from companion.memory.text import sentences
 from companion.model.models import Models
@@ -39,6 +41,7 @@ class Speaker:
         self._settings, self._clock = settings, clock
         self.context = ChatContext(memory.store, models.language)
         self._composer, self._claims = Composer(models, memory, self.context), ClaimCheck(models)
+        self._portrait = self.context.portrait
 
     def speak(
         self,
@@ -103,11 +106,13 @@ class Speaker:
         if self.is_outdated():  # no rebuild was ready, and it must not answer as it was
             self.context.switch(self.system_prompt())
 
-    def settle(self) -> None:
-        """Between turns: read the start of the next prompt, and rebuild the context if it is due."""
-        self.context.prepare(self.system_prompt())
+    def settle(self) -> list[Future[bool]]:
+        """Between turns: read the start of the next prompt, and rebuild the context if it is due. Returns that work."""
+        work = [self.context.prepare(self.system_prompt())]
         if self.context.fits(blank := self._composer.opening(self._clock.now()), room=1):
-            self._model.read_ahead(Prompt("next_turn", self.context.messages(blank), background=True), logged=False)
+            prompt = Prompt("next_turn", self.context.messages(blank), background=True)
+            work.append(self._model.read_ahead(prompt, logged=False))
+        return [one for one in work if one]
 
     def drop(self, turns: Sequence[Turn]) -> None:
         self.context.remove(turns)
@@ -121,16 +126,27 @@ class Speaker:
 
         pairs = zip(self.context.turns[::2], self.context.turns[1::2], strict=True)
         self.drop([turn for pair in pairs if any(map(shows, pair)) for turn in pair])
+        self.draw_portrait()
         self.context.switch(self.system_prompt())
 
-    def system_prompt(self, *, lessons: bool = True) -> str:
-        identity = load_identity(self._memory.store)
-        instructions = [belief.quote for belief in self._memory.beliefs.instructions()] if lessons else []
-        return Persona(identity.current, identity.creed, self._settings.user_name, tuple(instructions)).system
+    def draw_portrait(self) -> bool:
+        """Returns whether the context has yet to take it in."""
+        characters = 0 if "memory" in self._models.off else self._models.portrait_characters
+        lines = [f"- {dated(one)}" for one in portrait(self._memory.beliefs, self._clock.now().date(), characters)]
+        self._portrait = "\n".join(lines)
+        return self._portrait != self.context.portrait
+
+    def system_prompt(self) -> str:
+        persona = self._persona([belief.quote for belief in self._memory.beliefs.instructions()])
+        return f"{persona}{portrait_heading()}{self._portrait}" if self._portrait else persona
 
     def is_outdated(self) -> bool:
         """Whether the context has an earlier self. New lessons can wait, since a turn carries them meanwhile."""
-        return bool(self.context.system) and not self.context.system.startswith(self.system_prompt(lessons=False))
+        return bool(self.context.system) and not self.context.system.startswith(self._persona([]))
+
+    def _persona(self, lessons: Sequence[str]) -> str:
+        identity = load_identity(self._memory.store)
+        return Persona(identity.current, identity.creed, self._settings.user_name, tuple(lessons)).system
 
     def _reply_tokens(self) -> int:
         return min(self._settings.reply_tokens, self._model.window() // 4)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from companion.agent.acting import Acting
 from companion.agent.actions import Action
-from companion.agent.calls import Call, quotable, without_quotes
+from companion.agent.calls import Call, without_quotes
+from companion.memory.quoting import quotable
 from companion.agent.care import NO_GO_AHEAD, POINTER, Concern, concern, speaks_of_self_harm
 from companion.agent.claims import AROUND_A_REQUEST, IF_ASSUMED_DONE, IN_TALK
 from companion.agent.context import Turn

@@ -241,6 +241,8 @@ class Companion:
         return self._app.memory.episodes.sources(memory_id, relation)
 
     def beliefs(self) -> list[Belief]:
+        """With nothing running in the background, new messages are read first."""
+        self._app.studying.read_new()
         return self._app.memory.beliefs.about_user()
 
     def interview(self, ask: Callable[[str], str | None]) -> None:
@@ -374,6 +376,7 @@ class Companion:
         """Keep ticking in the background until closed. With no model, that is reminders, the journal and backups."""
         self._app.store.require_writer()
         self._app.memory.catch_up_limit = CATCH_UP_WITH_HELP if with_model else CATCH_UP_ALONE
+        self._app.studying.in_background = True
         self._app.scheduler.start(with_model)
 
     @contextmanager

@@ -9,7 +9,7 @@ from companion.clock import Clock
 from companion.identity.history import count_reasons_to_erase, erase_from_selves, lines_to_erase
 from companion.identity.snapshots import Snapshots
 from companion.journal.pages import Journal
-from companion.memory.beliefs import Beliefs
+from companion.memory.beliefs import Belief, Beliefs
 from companion.memory.episodes import Episodes
 from companion.memory.erase import Preview, erase, labels_mentioning, plan_erasure
 from companion.memory.goals import Goals
@@ -24,7 +24,7 @@ class Erasing:
     """Making one changes nothing. `erase` takes what `preview` lists."""
 
     def __init__(
-        self, episodes: Episodes, journal: Journal, clock: Clock, what: Mention | Sequence[int], keep: Collection[int]
+        self, episodes: Episodes, journal: Journal, clock: Clock, what: Mention | Belief | Sequence[int], keep: Collection[int]
     ) -> None:
         self._episodes, self._journal, self._clock, self._store = episodes, journal, clock, episodes.store
         self._mention = what if isinstance(what, Mention) else None

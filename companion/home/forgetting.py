@@ -14,6 +14,7 @@ from companion.home.erasing import Erasing
 from companion.home.safekeeping import drop_stale_backups
 from companion.home.searching import left_alone
 from companion.journal.pages import Journal
+from companion.memory.beliefs import Belief
 from companion.memory.erase import Preview, Target
 from companion.memory.mention import Mention
 from companion.memory.stream import MemoryStream
@@ -98,11 +99,15 @@ class Forgetting:
             others=(*preview.others, *copies),
         )
 
-    def correct(self, memory_id: int, text: str) -> int:
-        """Returns the id of the memory that takes its place. The old one stays as history and is never recalled."""
+    def correct(self, what: int | Belief, text: str) -> int:
+        """Returns the id of the new memory. A corrected memory stays as history and is never recalled."""
         with self._conversation.lock:
             with self._store.transaction():
-                new, outdated = self._memory.correct(memory_id, text)
+                if isinstance(what, Belief):
+                    new = self._memory.correct_belief(what, text)
+                    outdated = {what.memory_id}
+                else:
+                    new, outdated = self._memory.correct(what, text)
                 self._conversation.withdraw(outdated)
             self._journal.rewrite()
         self._events.emit(MemoryChanged())
@@ -124,7 +129,7 @@ class Forgetting:
         return bool(self._store.mark(_UNFINISHED))
 
     def _plan(self, what: Target, keep: Collection[int]) -> Erasing:
-        target = Mention(what) if isinstance(what, str) else what if isinstance(what, tuple) else (int(what),)
+        target = Mention(what) if isinstance(what, str) else what if isinstance(what, tuple | Belief) else (int(what),)
         return Erasing(self._memory.episodes, self._journal, self._clock, target, keep)
 
     def _sought(self, what: Target, keep: Collection[int], preview: Preview) -> Sought:

@@ -33,7 +33,7 @@ class Curiosity:
         self._world, self._memory = world, world.memory
 
     def propose(self, now: datetime) -> Iterator[Proposal]:
-        if not (found := interests(self._memory, now)):
+        if not (found := interests(self._memory.beliefs, now)):
             return
         articles = self._world.browsers.offline_site().articles
         unread, sites = self._unread(articles), self._world.browsers.allowed()
@@ -48,7 +48,9 @@ class Curiosity:
                 yield offer(key=f"read about {interest.topic.lower()}", subject=interest.quote, title=title)
 
     def plans(self, goal: Goal) -> Iterator[Plan]:
-        interest = Interest(goal.subject, numbers_in(goal.because, "m")[0])
+        said = numbers_in(goal.because, "m")[0]
+        held = (one for one in self._memory.beliefs.shown_by([said]) if one.quote == goal.subject)
+        interest = next(map(Interest.of, held), Interest(goal.subject, said, "", goal.subject))
         if articles := _about(interest, self._unread(self._world.browsers.offline_site().articles))[:_MOST_PAGES]:
             yield Idea("Look in the offline library.", 0.7, then=partial(self._articles, goal, interest, articles))
         for site in self._world.browsers.allowed()[:_MOST_SITES]:

@@ -49,6 +49,7 @@ class Life:
         events: Events,
     ) -> None:
         self._store, self._models, self._clock, self._events = memory.store, models, clock, events
+        self._beliefs = memory.beliefs
         self._browsers, identity = browsers, load_identity(memory.store)
         self.goals, self.presence = Goals(memory.store), Presence(memory.episodes, clock, events, identity.born)
         self.restraint = Restraint(self.goals, self.presence, settings)
@@ -61,7 +62,7 @@ class Life:
             self.runner.recover()
 
     def due(self, now: datetime) -> Iterator[Due]:
-        yield Due(Need.SENSE, self._sense)
+        yield Due(Need.SENSE, self._sense, self._beliefs.version())
         if self.restraint.settings.paused:
             return
         if self.presence.left_alone(now) and not self.restraint.why_resting() and self._critique.due(now.date()):
@@ -112,7 +113,7 @@ class Life:
         )[0]
         spell = self.presence.moods.current(now.timestamp())
         period = 60 if spell and spell.mood == "stressed" else _REPLAN_SECONDS
-        return (*latest, self._store.mark("edits"), now.timestamp() // period, now.hour)
+        return (*latest, *self._beliefs.version(), now.timestamp() // period, now.hour)
 
     def _plan(self, state: object) -> None:
         if self.runner.planner.revise(self._clock.now()):

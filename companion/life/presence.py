@@ -7,9 +7,10 @@ from companion.agent.care import speaks_of_self_harm
 from companion.clock import Clock
 from companion.errors import CancelledError, InputError
 from companion.events import Events, Notice
+from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import Episodes
 from companion.memory.feed import Entry, read_feed
-from companion.memory.moods import Mood, Moods, mood_named, mood_told
+from companion.memory.moods import Mood, Moods, mood_named
 from companion.paths import in_home
 
 FEED = "feed.jsonl"
@@ -73,9 +74,10 @@ class Presence:
         """Take in what has been said and reported since the last time, in the order that it happened."""
         now, store = self._clock.now(), self._store
         said = self._episodes.from_user_after(store.mark("moods heard"))
+        shown = Beliefs(store).moods(after=store.mark("moods read"))
         notes: list[tuple[float, Mood | None, float, int | None]] = [
-            (one.at.timestamp(), "low" if speaks_of_self_harm(one.text) else mood_told(one.text), _WORDS_HOLD, one.id)
-            for one in said
+            *((one.at.timestamp(), mood_named(one.topic), _WORDS_HOLD, one.memory_id) for one in shown),
+            *((one.at.timestamp(), "low", _WORDS_HOLD, one.id) for one in said if speaks_of_self_harm(one.text)),
         ]
         self.moods.drop_after(now.timestamp())
         fed = latest = store.mark("fed") if store.mark("fed") <= now.timestamp() else 0
@@ -88,13 +90,14 @@ class Presence:
                 if int(moment) > fed:
                     notes.append((moment, mood_named(entry.emotion), _REPORT_HOLDS, None))
                     latest = max(latest, int(moment))
-        if notes:
+        if notes or said:
             with store.transaction():
                 for moment, mood, holds_for, episode in sorted(notes, key=lambda note: note[0]):
                     if mood and moment <= now.timestamp():
                         self.moods.note(mood, moment, holds_for, episode)
                 store.set_mark("fed", latest)
                 store.set_mark("moods heard", said[-1].id if said else store.mark("moods heard"))
+                store.set_mark("moods read", shown[-1].id if shown else store.mark("moods read"))
 
     def _entries(self, feed: str) -> list[Entry]:
         path = in_home(self._store.path.parent, feed or FEED)

@@ -41,8 +41,8 @@ class Relatedness:
             if any(event.last == other.last and event.words & other.words for other in covered):
                 continue
             covered.append(event)
-            ended = datetime.combine(event.last, time.max if event.at_night else _EVENING, now.tzinfo)
-            if ended <= now < ended + _TOO_LATE_TO_ASK and not self._heard_since(event):
+            ended = datetime.combine(event.last, _EVENING if event.by_day else time.max, now.tzinfo)
+            if ended <= now < ended + _TOO_LATE_TO_ASK and not self._heard_since(event, events):
                 why, cited = f"You said “{shorten(event.quote, 160)}”", f"m{event.memory.id}"
                 key, title = f"follow up {cited}", "Ask you how it went"
                 yield Proposal("follow up", key, event.quote, title, why, _DELIVERED, (cited,), 0.8, 0.3)
@@ -67,11 +67,13 @@ class Relatedness:
             quoting = f"You said {quoted(goal.subject)} How did it go?"
             yield Idea("Ask the user how their day's event went.", 0.6, partial(self._send, goal, quoting, reasons))
 
-    def _heard_since(self, event: Upcoming) -> bool:
+    def _heard_since(self, event: Upcoming, events: Sequence[Upcoming]) -> bool:
+        """A message that speaks of it as still to come does not count."""
         later = self._memory.episodes.where(
             "day >= ? AND source = 'user' AND voice = 'user' AND id > ?", str(event.last), event.memory.id
         )
-        return any(event.words & stems(one.text) for one in later if not event.ahead(one))
+        ahead = {one.memory.id for one in events}
+        return any(event.words & stems(one.text) for one in later if one.id not in ahead)
 
     def _news(self, now: datetime, today: list[str]) -> list[Goal]:
         """The best of what it has done since it last wrote one: something read, and something mended."""

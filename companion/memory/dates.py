@@ -16,6 +16,8 @@ _MONTH = f"(?P<month>{MONTH_NAMES})"
 _WEEKDAY = "(?P<weekday>" + "|".join([*WEEKDAYS, "Mon", "Tues?", "Wed", "Thur?s?", "Fri", "Sat", "Sun"]) + ")"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
+Days = tuple[date, date]
+"""The first and the last."""
 _SHIFT = {"last": -1, "past": -1, "this past": -1, "this": 0, "next": 1}
 
 

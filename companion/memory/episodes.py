@@ -1,6 +1,7 @@
 """The stream of episodes: everything said, noted, imported or concluded, and what each was derived from."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from typing import Any, Literal
 from companion.documents import clean
 from companion.errors import InputError
 from companion.memory.dates import named_periods, relative_periods
-from companion.memory.importance import FIRST_PERSON, estimate_importance
 from companion.memory.text import content_words, index_text, is_question, only_asks, passage_spans, sentences
 from companion.store.database import Store
 
@@ -22,6 +22,8 @@ Relation = Literal["answers", "recalled", "cites", "corrects", "rates"]
 CHAT_THREAD = "chat"
 SITTING_GAP_SECONDS = 3600
 ENDS_ASKING, ONLY_ASKS = 1, 2
+_FIRST_PERSON = re.compile(r"\b(?:I|my|me|we|our)\b", re.IGNORECASE)
+_BARE_ANSWER_WORDS = 6
 _LISTS = {
     "recent": "source != 'self'",
     "pinned": "pinned",
@@ -57,6 +59,12 @@ def _memory(row: sqlite3.Row) -> Memory:
     return Memory(**fields)
 
 
+def _importance_by_length(text: str) -> int:
+    """Until the model has read it."""
+    told = len(content_words(" ".join(one for one in sentences(text) if not is_question(one))))
+    return 1 + sum(told >= length for length in (2, 3, 8, 14))
+
+
 class Episodes:
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -80,7 +88,7 @@ class Episodes:
             raise InputError("The text is empty.")
         columns = {"kind": kind, "source": source, "voice": voice, "speaker": clean(speaker), "thread": thread}
         times = {"at": at.isoformat(), "epoch": at.timestamp(), "day": at.date().isoformat()}
-        more["importance"] = more.get("importance") or estimate_importance(text)
+        more["importance"] = more.get("importance") or _importance_by_length(text)
         with self.store.transaction():
             number = self.store.insert("episodes", text=text, **columns, **times, **more)
             for relation, sources in (links or {}).items():
@@ -100,7 +108,7 @@ class Episodes:
                 start=start,
                 length=end - start,
                 words=len(content_words(passage)),
-                first_person=len(FIRST_PERSON.findall(passage)),
+                first_person=len(_FIRST_PERSON.findall(passage)),
                 asks=ONLY_ASKS if only_asks(passage) else ENDS_ASKING * any(map(is_question, sentences(passage)[-1:])),
                 dated=bool(named_periods(passage, written)),
                 first_day=periods[0].first.toordinal() if periods else 0,
@@ -180,6 +188,20 @@ class Episodes:
         )
         asked = [part for part in sentences(rows[0]["text"][-400:]) if is_question(part)] if rows and rows[0][1] else []
         return " ".join(asked[-2:])
+
+    def context_of(self, message: Memory) -> tuple[int, str] | None:
+        """What a message leans on, with its id: the question that a bare answer is to, or the user's last words."""
+        sitting = "thread = ? AND id < ? AND status != 'replaced' ORDER BY id DESC LIMIT 2"
+        thread = self.store.value("SELECT thread FROM episodes WHERE id = ?", [message.id])
+        earlier = [
+            one
+            for one in self.where(sitting, thread, message.id)
+            if one.text and abs((message.at - one.at).total_seconds()) < SITTING_GAP_SECONDS
+        ]
+        is_answer = thread == "interview" or len(message.text.split()) <= _BARE_ANSWER_WORDS
+        if earlier and is_answer and (question := self.prompted_by(message.id)):
+            return earlier[0].id, question
+        return next(((one.id, one.text) for one in earlier if one.voice == "user" and not one.fiction), None)
 
     def change(self, number: int, **columns: Any) -> None:
         with self.store.transaction():

@@ -5,12 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from companion.memory.beliefs import Belief, Beliefs
 from companion.memory.episodes import Episodes, Memory
 from companion.memory.mention import GAP, Mention
-from companion.memory.text import index_text
+from companion.memory.text import index_text, words
+from companion.memory.unread import Unread
 
-Target = str | int | tuple[int, ...]
-"""Every mention of some words, or memories by id."""
+Target = str | int | tuple[int, ...] | Belief
+"""Every mention of some words, memories by id, or the words behind a belief and its history."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,13 @@ class Preview:
         ]
 
 
-def plan_erasure(episodes: Episodes, what: Mention | Sequence[int], keep: Collection[int] = ()) -> Preview:
+def plan_erasure(episodes: Episodes, what: Mention | Belief | Sequence[int], keep: Collection[int] = ()) -> Preview:
     left: dict[int, str] = {}
     lookalikes = 0
-    if not isinstance(what, Mention):
+    beliefs = Beliefs(episodes.store)
+    if isinstance(what, Belief):
+        left = _without_quotes(episodes, {}, beliefs.line_of(what), keep)
+    elif not isinstance(what, Mention):
         named = [number for number in what if episodes.get(number).status != "forgotten"]
         left = dict.fromkeys({*named, *(episodes.other_wordings(named) - set(keep))}, "")
     else:
@@ -67,6 +72,7 @@ def plan_erasure(episodes: Episodes, what: Mention | Sequence[int], keep: Collec
                 left[number] = "" if source == "self" else what.removed_from(text)
             else:
                 lookalikes += what.spelled_in(text)
+        left = _without_quotes(episodes, left, beliefs.stating(what.found_in), keep)
     derived = episodes.derived(left, ["answers", "recalled", "cites"]) - set(keep)
     erasures = [
         Erasure(memory, left.get(memory.id, ""), memory.id not in left)
@@ -76,6 +82,17 @@ def plan_erasure(episodes: Episodes, what: Mention | Sequence[int], keep: Collec
     return Preview(tuple(erasures), lookalikes)
 
 
+def _without_quotes(
+    episodes: Episodes, left: dict[int, str], beliefs: Sequence[Belief], keep: Collection[int]
+) -> dict[int, str]:
+    left = dict(left)
+    for belief in beliefs:
+        if belief.memory_id not in keep:
+            text = left.get(belief.memory_id, episodes.get(belief.memory_id).text).replace(belief.quote, GAP)
+            left[belief.memory_id] = text if words(text.replace(GAP, "")) else ""
+    return left
+
+
 def erase(episodes: Episodes, preview: Preview, mention: Mention | None, now: datetime) -> int:
     """Returns the tombstone's id. The bytes are gone from the file only after `Store.scrub`."""
     store = episodes.store
@@ -83,7 +100,6 @@ def erase(episodes: Episodes, preview: Preview, mention: Mention | None, now: da
         for erasure in preview.erasures:
             number = erasure.memory.id
             store.execute("DELETE FROM passages WHERE episode_id = ?", [number])
-            store.execute("DELETE FROM beliefs WHERE episode_id = ? AND instr(?, quote) = 0", [number, erasure.left])
             # The next turn's vector holds any question that this one asked.
             store.execute(
                 """DELETE FROM vectors WHERE passage_id IN (SELECT id FROM passages WHERE episode_id = (
@@ -96,6 +112,10 @@ def erase(episodes: Episodes, preview: Preview, mention: Mention | None, now: da
                 episodes.index(number, erasure.left, erasure.memory.at.date())
             else:
                 episodes.change(number, text="", origin="", status="forgotten", pinned=False, importance=1)
+                Unread(store).remove(number)
+        left = {erasure.memory.id: erasure.left for erasure in preview.erasures}
+        for number in Beliefs(store).erase(left, mention.found_in if mention else lambda _: False):
+            Unread(store).add(number, backdated=True)
         if mention:
             _erase_labels(episodes, mention)
         _rebuild_keywords(episodes)
@@ -117,10 +137,6 @@ def _erase_labels(episodes: Episodes, mention: Mention) -> None:
     store = episodes.store
     for column, label in labels_mentioning(episodes, mention):
         store.execute(f"UPDATE episodes SET {column} = ? WHERE {column} = ?", [GAP, label])
-    for number, *labels in store.tuples("SELECT id, holder, topic, relation, name FROM beliefs"):
-        if any(map(mention.found_in, labels)):
-            kept = ["" if mention.found_in(label) else label for label in labels[1:]]
-            store.execute("UPDATE beliefs SET topic = ?, relation = ?, name = ? WHERE id = ?", [*kept, number])
     store.note_edit()
 
 

@@ -8,7 +8,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from companion.memory.text import sentences
 from companion.store.database import Store
 
 Mood = Literal["stressed", "low", "calm"]
@@ -19,19 +18,6 @@ _WORDS: dict[Mood, str] = {
     "low": r"sad|lonely|depressed|miserable|hopeless|upset|exhausted|tired|down|low|awful|terrible",
     "calm": r"calm\w*|relaxed|relieved|better|fine|good|great|happy|okay|ok|content|neutral|focused|excited|rested",
 }
-_SOFTLY = (
-    r"(?: (?:so|very|really|quite|pretty|a bit|a little|a lot|much|too|still|just|also|super|totally|completely|been"
-    r"|feel|feeling|getting|kind of|more|incredibly|extremely))*"
-)
-_FEELING = re.compile(
-    rf"(?i)(?:\bI(?:'?m| am|(?P<denied> don't| do not| no longer)? feel|(?:'ve| have) been)|^feeling|^so"
-    rf"|\b(?:making|makes) me){_SOFTLY}(?P<not> not| no longer| less)?{_SOFTLY}"
-    rf" (?!(?:good|great|terrible|awful|better|down|low|happy|fine|tired) (?:at|to|for|with|on|of)\b)"
-    rf"(?P<word>{'|'.join(_WORDS.values())})\b"
-    r"|\b(?P<pressed>stressing me|(?:is|'s) (?:so|really|very) stressful"
-    r"|under (?:a lot of|so much) (?:pressure|stress))"
-)
-_NOT_NOW = re.compile(r"(?i)\b(?:if|when|whenever|am I|why)\b")
 
 
 def _opposite(mood: Mood | None) -> Mood:
@@ -39,19 +25,9 @@ def _opposite(mood: Mood | None) -> Mood:
 
 
 def mood_named(words: str) -> Mood | None:
+    """For the labels that a feed or a program may give."""
     mood = next((mood for mood, known in _WORDS.items() if re.search(rf"(?i)\b(?:{known})\b", words)), None)
     return _opposite(mood) if mood and re.match(r"(?i)\s*not\b", words) else mood
-
-
-def mood_told(text: str) -> Mood | None:
-    """The last that the user says of how they are now."""
-    mood = None
-    for sentence in sentences(text[:2000].replace("’", "'")):
-        for found in _FEELING.finditer(sentence):
-            if not _NOT_NOW.search(sentence, 0, found.start()):
-                mood = "stressed" if found["pressed"] else mood_named(found["word"])
-                mood = _opposite(mood) if found["not"] or found["denied"] else mood
-    return mood
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from companion.memory import ranking
 from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import ONLY_ASKS, Episodes, Memory
 from companion.memory.index import Index
+from companion.memory.keys import Keys
 from companion.memory.ranking import Query, Scores
-from companion.model.protocol import Encoder
+from companion.model.protocol import Encoder, Vectors
 
 Scoring = Literal["hybrid", "generative-agents"]
 _EMBED_BATCH = 64
@@ -40,7 +41,8 @@ class Found:
 
 
 class Recall:
-    def __init__(self, episodes: Episodes, beliefs: Beliefs, encoder: Encoder, clock: Clock) -> None:
+    def __init__(self, episodes: Episodes, beliefs: Beliefs, keys: Keys, encoder: Encoder, clock: Clock) -> None:
+        self._keys = keys
         self._episodes, self._beliefs, self.encoder, self._clock = episodes, beliefs, encoder, clock
         self._index = Index(episodes, encoder.name)
         self._lock = threading.RLock()
@@ -61,6 +63,10 @@ class Recall:
         """The index is read again on the next need."""
         with self._lock:
             self._index = Index(self._episodes, self.encoder.name)
+
+    def weigh(self, episode_id: int, importance: int) -> None:
+        with self._lock:
+            self._index["importance"][self._index["episode"] == episode_id] = importance
 
     def embed_some(self, most: int, skip: Collection[int] = ()) -> None:
         """Newest first. The lock is not held while the encoder works."""
@@ -95,7 +101,7 @@ class Recall:
             query = ranking.read_query(clean(text), index, now, usable)
             if k < 1 or not query.text or not usable.any():
                 return Found(query, [])
-            cosines = index.cosines(self.encoder.embed([query.text], query=True)[0])
+            cosines = self._cosines(self.encoder.embed([query.text], query=True)[0])
             found = ranking.signals(index, query, cosines, now)
             scores = ranking.weigh(found) if scoring == "hybrid" else ranking.generative_agents(index, cosines, now)
             scores[~usable] = -np.inf
@@ -106,6 +112,14 @@ class Recall:
             figures = (scores, cosines, found["keywords nearby"], in_period)
             hits = [Hit(self._cut(row), *(column[row].item() for column in figures)) for row in self._best(scores, k)]
             return Found(query, hits)
+
+    def _cosines(self, query: Vectors) -> Scores:
+        """A message is as near as the nearest of its own words and the statements that were read from it."""
+        index, (_, episodes, keyed) = self._index, self._keys.cosines(query)
+        nearest = np.zeros(max(index["episode"].max(), episodes.max(initial=0)) + 1, np.float32)
+        np.maximum.at(nearest, episodes, keyed)
+        cosines = index.cosines(query)
+        return np.where(nearest[index["episode"]] > 0, np.maximum(cosines, nearest[index["episode"]]), cosines)
 
     def _follow_leaders(self, scores: Scores) -> None:
         """A matching summary or insight lifts its evidence, and an outdated statement the one that replaced it."""

@@ -6,11 +6,13 @@ from datetime import datetime, timedelta
 from companion.clock import Clock
 from companion.documents import clean
 from companion.errors import InputError
-from companion.memory.beliefs import Beliefs
+from companion.memory.beliefs import Belief, Beliefs
 from companion.memory.episodes import CHAT_THREAD, Episodes, Memory, Voice
+from companion.memory.keys import Keys
 from companion.memory.recall import Recall
-from companion.memory.statements import BeliefKind, Statement, statements
-from companion.memory.text import only_asks, shorten
+from companion.memory.statements import BeliefKind, Statement
+from companion.memory.text import only_asks
+from companion.memory.unread import Unread
 from companion.model.protocol import Encoder
 from companion.store.database import Store
 
@@ -31,17 +33,17 @@ class MemoryStream:
         self.store, self._clock = store, clock
         self.user_name, self.own_name = user_name or "user", own_name
         self.episodes = Episodes(store)
-        self.beliefs = Beliefs(store)
-        self.recall = Recall(self.episodes, self.beliefs, encoder, clock)
+        self.beliefs, self.keys, self.unread = Beliefs(store), Keys(store, encoder), Unread(store)
+        self.recall = Recall(self.episodes, self.beliefs, self.keys, encoder, clock)
         self.catch_up_limit = CATCH_UP_ALONE
 
     def catch_up(self, skip: Collection[int] = ()) -> None:
         self.recall.embed_some(self.catch_up_limit, skip)
 
-    def version(self, without: Collection[int] = ()) -> tuple[int, int]:
+    def version(self, without: Collection[int] = ()) -> tuple[int, ...]:
         """Differs whenever a search could."""
         latest = [number for (number,) in self.store.tuples("SELECT id FROM episodes ORDER BY id DESC LIMIT 2")]
-        return self.store.mark("edits"), next((number for number in latest if number not in without), 0)
+        return *self.beliefs.version(), next((number for number in latest if number not in without), 0)
 
     def local(self, at: datetime | None) -> datetime:
         """A time with no zone is taken to be the user's."""
@@ -59,7 +61,7 @@ class MemoryStream:
                 speaker=self.user_name,
                 thread=CHAT_THREAD,
             )
-            self.beliefs.notice(memory, instructions=False)  # in chat, a tool takes those
+            self.unread.add(memory.id)
         return memory
 
     def last_heard(self) -> Memory | None:
@@ -124,8 +126,14 @@ class MemoryStream:
                 speaker=speaker,
                 thread="notes",
             )
-            self.beliefs.notice(memory, backdated=at is not None)
+            if voice == "user":
+                self.unread.add(memory.id, backdated=at is not None)
         return memory
+
+    def mark_read(self, message: Memory, importance: int) -> None:
+        """This is no edit, which would have the whole index read again."""
+        self.store.update("episodes", message.id, importance=importance, was_read=True)
+        self.unread.remove(message.id)
 
     def note_request(self, text: str) -> Memory:
         """Something that the user entered by hand, which says nothing about them."""
@@ -193,8 +201,8 @@ class MemoryStream:
                 thread="interview",
                 importance=7,
             )
-            for statement in statements(memory.text) or [Statement(shorten(memory.text, 300), kind, topic)]:
-                self.beliefs.add(memory, statement)
+            self.beliefs.add(memory, Statement(memory.text[:300], kind, topic))
+            self.unread.add(memory.id)
         return memory
 
     def rate(self, reply_id: int, good: bool, comment: str) -> None:
@@ -216,6 +224,7 @@ class MemoryStream:
                     links={"rates": [reply_id]},
                 )
                 self.beliefs.instruct(lesson, lesson.text)
+                self.unread.add(lesson.id)
 
     def correct(self, memory_id: int, text: str) -> tuple[Memory, set[int]]:
         """Returns the new memory and the ids that no longer hold: the old one, and whatever was concluded from it."""
@@ -239,9 +248,30 @@ class MemoryStream:
                     self.episodes.change(memory.id, status="replaced")
             if old.kind == "feedback":
                 self.beliefs.instruct(new, new.text)
-            elif not old.fiction:
-                self.beliefs.notice(new, backdated=True)
+            if new.voice == "user" and not old.fiction:
+                self.unread.add(new.id, backdated=True)
         return new, outdated
+
+    def correct_belief(self, old: Belief, text: str) -> Memory:
+        """The user's wording becomes the statement, and the old one its history. The rest of that message stands."""
+        old = self.beliefs.get(old.id)
+        with self.store.transaction():
+            new = self.episodes.add(
+                text,
+                self._clock.now(),
+                kind="note",
+                source="user",
+                voice="user",
+                speaker=self.user_name,
+                thread="corrections",
+                importance=old.importance,
+            )
+            words = " ".join(new.text.split())
+            statement = Statement(new.text, old.kind, old.about or old.topic, "" if old.kind == "event" else words)
+            self.beliefs.join(self.beliefs.add(new, statement), old.id, follows=True)
+            if old.kind == "event":
+                self.unread.add(new.id)  # for its date
+        return new
 
     def pin(self, memory_id: int, pinned: bool) -> None:
         self.episodes.change(self._current(memory_id).id, pinned=pinned)

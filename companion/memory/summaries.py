@@ -2,10 +2,10 @@
 
 from datetime import date
 
+from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import Episodes, Memory
-from companion.memory.importance import estimate_importance
 from companion.memory.stream import NO_REQUEST, TOLD, MemoryStream
-from companion.memory.text import is_question, sentences, shorten
+from companion.memory.text import content_words, is_question, sentences, shorten
 
 _MOST_SENTENCES = 5
 _LEAST_IMPORTANCE = 3
@@ -26,14 +26,20 @@ def summarize_days(memory: MemoryStream, today: date) -> None:
 
 def highlights(episodes: Episodes, day: str, most: int = _MOST_SENTENCES) -> dict[str, Memory]:
     """The most important sentences that the user said on a day, in their order, each with its memory."""
-    said = {
-        shorten(sentence, 200): (episode, importance)
-        for episode in episodes.where(f"day = ? AND {TOLD} AND {NO_REQUEST} ORDER BY epoch, id", day)
-        for sentence in sentences(episode.text[:2000])
-        if not is_question(sentence) and (importance := estimate_importance(sentence)) >= _LEAST_IMPORTANCE
-    }
+    told = episodes.where(f"day = ? AND {TOLD} AND {NO_REQUEST} ORDER BY epoch, id", day)
+    quotes = [belief.quote for belief in Beliefs(episodes.store).shown_by([one.id for one in told]) if belief.holds]
+    said = {}
+    for episode in told:
+        for sentence in sentences(episode.text[:2000]):
+            shows = any(quote in sentence for quote in quotes)
+            if shows or (episode.importance >= _LEAST_IMPORTANCE and _tells(sentence)):
+                said[shorten(sentence, 200)] = episode, (shows, episode.importance, len(sentence))
     best = set(sorted(said, key=lambda sentence: said[sentence][1], reverse=True)[:most])
     return {sentence: episode for sentence, (episode, _) in said.items() if sentence in best}
+
+
+def _tells(sentence: str) -> bool:
+    return not is_question(sentence) and len(content_words(sentence)) > 1
 
 
 def news(episodes: Episodes, day: str, most: int) -> dict[str, Memory]:

@@ -43,6 +43,7 @@ class Models:
         seed: int | None = None,
     ) -> None:
         self._store, self._clock, self._events = store, clock, events
+        self._context_tokens = settings.model.context_tokens
         self.off = frozenset(settings.life.off)
         self.saved_state = saved_state_folder(store.path.parent)
         self.backend = backend or LocalBackend(
@@ -58,6 +59,11 @@ class Models:
     @property
     def profile(self) -> Profile:
         return self.backend.profile() or Profile()
+
+    @property
+    def portrait_characters(self) -> int:
+        """At most about an eighth of the window."""
+        return min(self.profile.portrait_characters, self._context_tokens // 2)
 
     def ready(self) -> None:
         """Load the language model, with the embedder loading beside it."""

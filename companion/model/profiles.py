@@ -1,6 +1,6 @@
 """How far each language model is relied on, and what help it gets. docs/models.md says how the figures are found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Workaround = Literal["begin_admission"]
@@ -15,6 +15,11 @@ class Profile:
     """The certainty from which its reading of a time is acted on. Below it, the user is asked first."""
     untold_at: float = 0.5
     """The chance of "not told" above which the nearest memories are taken not to hold an answer."""
+    believes_at: float = 0.5
+    """Its chance that a message shows a statement, from which that is believed. Above 1, it reads no messages."""
+    replaces_at: float = 0.6
+    """Its chance that two statements cannot both hold, from which the newer replaces the older."""
+    portrait_characters: int = 2000
     translates: bool = False
     """Whether it may put what code has worded into the user's language."""
     most_calls: int = 4
@@ -23,10 +28,11 @@ class Profile:
     workarounds: tuple[Workaround, ...] = ()
 
 
+_TINY = Profile(trust=0.0, untold_at=0.4, believes_at=2.0, most_calls=1, workarounds=("begin_admission",))
 PROFILES = {
     "smollm3-3b": Profile(trust=0.5, time_sure_at=0.2, untold_at=0.6, translates=True),
     "granite-3.3-2b": Profile(trust=0.6, time_sure_at=0.5, untold_at=0.6, translates=True),
     "smollm2-1.7b": Profile(trust=0.4, untold_at=0.4, most_calls=3, workarounds=("begin_admission",)),
-    "smollm2-360m": Profile(trust=0.1, untold_at=0.4, most_calls=1, workarounds=("begin_admission",)),
-    "smollm2-135m": Profile(trust=0.0, untold_at=0.4, most_calls=1, workarounds=("begin_admission",)),
+    "smollm2-360m": replace(_TINY, trust=0.1),
+    "smollm2-135m": _TINY,
 }

@@ -344,3 +344,37 @@ def m008_sequence(db: Database) -> None:
         CREATE INDEX beliefs_by_line ON beliefs (line, place)
         """,
     )
+
+
+@migrations()
+def m009_reading(db: Database) -> None:
+    _run(
+        db,
+        """
+        ALTER TABLE beliefs ADD COLUMN statement TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE beliefs ADD COLUMN meant TEXT NOT NULL DEFAULT 'now'
+
+        ALTER TABLE beliefs ADD COLUMN first_day TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE beliefs ADD COLUMN last_day TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE beliefs ADD COLUMN context_id INTEGER REFERENCES episodes
+
+        ALTER TABLE beliefs ADD COLUMN embedder TEXT NOT NULL DEFAULT ''
+
+        ALTER TABLE beliefs ADD COLUMN vector BLOB NOT NULL DEFAULT x''
+
+        ALTER TABLE episodes ADD COLUMN was_read INTEGER NOT NULL DEFAULT 0
+
+        CREATE TABLE unread (
+            episode_id INTEGER PRIMARY KEY REFERENCES episodes, past INTEGER NOT NULL, backdated INTEGER NOT NULL,
+            epoch REAL NOT NULL)
+
+        CREATE INDEX unread_in_order ON unread (past, epoch DESC)
+
+        INSERT INTO unread SELECT id, 1, thread != 'chat', epoch FROM episodes
+        WHERE source = 'user' AND voice = 'user' AND status = 'current' AND kind IN ('message', 'note')
+            AND thread != 'forms' AND NOT fiction
+        """,
+    )

@@ -2,14 +2,17 @@
 
 from typing import Literal
 
+from companion.agent.actions import Actions
 from companion.agent.tool import Json, QuestionError, Quote, Request, Result, ToolError, Toolset, tool
 from companion.events import Events, MemoryChanged
 from companion.journal.markdown import escape, quoted
 from companion.life.character.growth import Edit
 from companion.life.character.revising import SINGULAR, Reviser
+from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
 
 Part = Literal["personality", "values", "boundaries", "goals"]
+_ALWAYS = "Always follow this instruction: {}"
 
 
 class CharacterTools(Toolset):
@@ -23,11 +26,17 @@ class CharacterTools(Toolset):
         if not how:
             raise QuestionError("How shall I talk?", about="how")
         assert request.message
-        if not self._reviser.permits(f"Always follow this instruction: {how}"):
+        if not self._reviser.permits(_ALWAYS.format(how)):
             raise ToolError(f"I have not taken on {quoted(how)} It seems to go against my creed.")
         belief = self._memory.beliefs.instruct(request.message, how)
         self._events.emit(MemoryChanged())
         return Result(f"From now on: {quoted(how)}", {"belief": belief})
+
+    def may_instruct(self, message: Memory, words: str) -> bool:
+        """For one that was found in reading. Where a tool dealt with the message, what came of that stands."""
+        if Actions(self._memory.store).of_message(message.id):
+            return False
+        return self._reviser.permits(_ALWAYS.format(words), waited_for=False)
 
     @tool("changes")
     def add_to_self(self, request: Request, part: Part, line: str) -> Result:

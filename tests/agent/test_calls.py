@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companion.agent.calls import addresses_in, grammar, opening_of, parse, quotable, without_quotes
+from companion.agent.calls import addresses_in, grammar, opening_of, parse, without_quotes
+from companion.memory.quoting import quotable
 from companion.model.prompting import prompt_file
 from companion.tools.character import CharacterTools
 from companion.tools.lists.tools import ListTools

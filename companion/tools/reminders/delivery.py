@@ -7,7 +7,6 @@ from companion.clock import MONTHS, WEEKDAYS, Clock
 from companion.events import Announced, Events, PlansChanged
 from companion.journal.markdown import escape, quoted
 from companion.memory.episodes import CHAT_THREAD, Memory
-from companion.memory.statements import relatives
 from companion.memory.stream import MemoryStream
 from companion.memory.text import sentences
 from companion.tools.reminders.book import LATE_AFTER, Reminders
@@ -48,12 +47,13 @@ class Delivery:
         before = "thread = ? AND voice = 'user' AND id <= ? ORDER BY id DESC LIMIT 2"
         for said in self._memory.episodes.where(before, CHAT_THREAD, request.id):
             if said.status == "current" and request.at - said.at < _JUST_SAID:
+                people = [one.quote for one in self._memory.beliefs.shown_by([said.id]) if one.about]
                 for sentence in reversed(sentences(said.text)):
-                    if _names_someone(sentence) and task not in sentence:
+                    if (_names_someone(sentence) or any(one in sentence for one in people)) and task not in sentence:
                         return sentence, said
         return None
 
 
 def _names_someone(text: str) -> bool:
     names = set(re.findall(r"(?<= )[A-ZÀ-Þ][a-zà-ÿ]+", text)) - {*WEEKDAYS, *MONTHS}
-    return bool(names or relatives(text))
+    return bool(names)

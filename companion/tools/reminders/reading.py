@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, replace
 
 from companion.agent.calibration import reword_time
-from companion.agent.calls import quotable, without_quotes
+from companion.agent.calls import without_quotes
+from companion.memory.quoting import quotable
 from companion.agent.tool import Request
 from companion.memory.text import figures
 from companion.model.models import Models

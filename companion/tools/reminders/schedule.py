@@ -8,8 +8,9 @@ from dateutil.relativedelta import relativedelta
 
 from companion.clock import MONTHS, WEEKDAYS
 from companion.memory.dates import spoken, spoken_with_weekday
+from companion.tools.reminders.grammar import find_phrases
 from companion.tools.reminders.series import Schedule, spoken_moment
-from companion.tools.reminders.timing import DAY_FIELDS, LAST, Timing
+from companion.tools.reminders.timing import DAY_FIELDS, LAST, Timing, combined
 from companion.tools.zones import city
 
 _SMALL_HOURS = 4
@@ -69,6 +70,17 @@ def days_meant(timing: Timing, now: datetime) -> tuple[date, date] | None:
         return None
     days = [day for day in days if day >= today or timing.year]
     return (days[0], days[: len(timing.weekdays or (0,))][-1]) if days else None
+
+
+def days_named(statement: str, said: datetime) -> tuple[date, date] | None:
+    """The coming days that a sentence names. Of "moved from the 4th to the 9th", that is the last."""
+    timings = [phrase.timing for phrase in find_phrases(statement) if phrase.timing.said().keys() & {"delay", "every", *DAY_FIELDS}]
+    if not timings:
+        return None
+    timing = combined(timings) or timings[-1]
+    if timing.delay:
+        return (day := (said + timing.delay).date()), day
+    return None if timing.every else days_meant(timing, said)
 
 
 def _first(timing: Timing, now: datetime, usual_half: str) -> datetime:

@@ -40,7 +40,7 @@ class WebTools(Toolset):
             page, lines = browser.read(), list(map(browser.mask, browser.article()))
             page = replace(page, url=browser.mask(page.url), title=browser.mask(page.title))
         beliefs = self._memory.beliefs.about_user()
-        liked = [one.quote for one in beliefs if one.kind in ("preference", "goal") and not one.superseded_by]
+        liked = [one.quote for one in beliefs if one.kind in ("interest", "preference", "goal") and one.holds]
         quotes = gist(lines, self._memory.recall.encoder, about, liked[:_MOST_INTERESTS])
         source = link(page.title or page.url, page.url)
         if not quotes:

@@ -1,0 +1,110 @@
+"""Getting through the messages that wait to be read, and keeping the portrait in step with what they show."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from companion.agent.conversation import Conversation
+from companion.agent.scheduler import Due, Need
+from companion.events import Events, MemoryChanged, Progress
+from companion.life.restraint import Restraint
+from companion.memory.reading import Reader
+from companion.memory.stream import MemoryStream
+from companion.model.models import Models
+
+_PAUSE = timedelta(minutes=3)
+"""A new portrait has the model read the whole conversation again, so it waits for a pause this long."""
+_SHOWN_FROM = 10
+_TIMED_CALLS = 300
+_USUAL_SECONDS = 6.0
+"""For one message on a laptop, until this computer has been timed."""
+
+
+@dataclass(frozen=True)
+class Backlog:
+    messages: int
+    seconds_each: float
+
+    def duration(self, messages: int | None = None) -> str:
+        """In words, of reading these or so many others."""
+        minutes = self.seconds_each * (self.messages if messages is None else messages) / 60
+        if minutes < 1.5:
+            return "about a minute"
+        return f"about {round(minutes)} minutes" if minutes < 90 else f"about {round(minutes / 60):,} hours"
+
+
+class Studying:
+    def __init__(
+        self,
+        reader: Reader,
+        models: Models,
+        memory: MemoryStream,
+        conversation: Conversation,
+        restraint: Restraint,
+        events: Events,
+    ) -> None:
+        self._reader, self._models, self._memory = reader, models, memory
+        self._conversation, self._restraint, self._events = conversation, restraint, events
+        self._reading = threading.Lock()
+        self._done = 0
+        self._portrayed: object = None
+        self.in_background = False
+
+    def due(self, now: datetime) -> Iterator[Due]:
+        if not self._can_read():
+            return
+        waiting = self._memory.unread.next()
+        if waiting and not (waiting.past and self._restraint.why_resting()):
+            yield Due(Need.READ_PAST if waiting.past else Need.READ, self._read_next, waiting.episode_id)
+        last = self._memory.episodes.last_from_user()
+        talking = self.in_background and last and abs(now - last.at) < _PAUSE
+        state = (self._memory.beliefs.version(), now.date())
+        if state != self._portrayed and not talking and not self._reads_on():
+            yield Due(Need.PORTRAY, partial(self._portray, state), state)
+
+    def read_new(self) -> None:
+        """For a program that asks for beliefs and has nothing running in the background."""
+        if self.in_background or not self._memory.store.writable or not self._can_read():
+            return
+        while self._memory.unread.first_new():
+            self._read_next()
+
+    def backlog(self) -> Backlog:
+        seconds, messages = self._memory.store.tuples(
+            """SELECT total(seconds), total(prompt = 'read') FROM (SELECT * FROM model_calls WHERE model = ?
+               AND prompt IN ('read', 'shown', 'outdated') AND evaluated_tokens < 500 ORDER BY id DESC LIMIT ?)""",
+            [self._models.name, _TIMED_CALLS],
+        )[0]
+        return Backlog(self._memory.unread.count(), seconds / messages if messages >= 5 else _USUAL_SECONDS)
+
+    def _can_read(self) -> bool:
+        return "memory" not in self._models.off and self._models.profile.believes_at <= 1
+
+    def _reads_on(self) -> bool:
+        """In a long backlog the portrait is redrawn now and then, and not after every message."""
+        return bool(self._done % 50 and self._memory.unread.next() and not self._restraint.why_resting())
+
+    def _read_next(self) -> None:
+        with self._conversation.lock:
+            pass  # wait out a turn in progress, whose tools may use the message up
+        with self._reading:
+            if not (waiting := self._memory.unread.next()):
+                return
+            self._models.for_work()
+            before = self._memory.beliefs.version()
+            self._reader.read(waiting)
+            self._done += 1
+            left = self.backlog()
+            if self._done + left.messages >= _SHOWN_FROM and not self.in_background:
+                label = f"Reading messages, {left.duration()} to go"
+                self._events.emit(Progress(label, self._done, self._done + left.messages))
+            self._done = self._done if left.messages else 0
+        if waiting.past or self._memory.beliefs.version() != before:
+            self._events.emit(MemoryChanged())
+
+    def _portray(self, state: object) -> None:
+        self._memory.keys.catch_up()
+        self._conversation.redraw_portrait()
+        self._portrayed = state

@@ -1,0 +1,35 @@
+"""What matters most about the user and their people, as lines that stay in the model's cached prefix."""
+
+from datetime import date, timedelta
+
+from companion.memory.beliefs import Belief, Beliefs
+from companion.memory.dates import spoken, spoken_with_weekday
+
+_WEIGHED = 400
+_STALE_AFTER = timedelta(days=21)
+_KIND_WEIGHTS = {"fact": 2, "person": 2, "event": 1}
+
+
+def portrait(beliefs: Beliefs, today: date, characters: int) -> list[Belief]:
+    """Oldest first, so that news adds to the end of the prefix."""
+
+    def weight(belief: Belief) -> float:
+        if belief.kind == "event" and (belief.last_day or belief.at.date()) < today - _STALE_AFTER:
+            return 0
+        return belief.importance + (_KIND_WEIGHTS.get(belief.kind, 0) if belief.meant == "now" else -1)
+
+    chosen = []
+    for belief in sorted(beliefs.weightiest(_WEIGHED), key=weight, reverse=True):
+        if (characters := characters - len(dated(belief)) - 3) < 0:
+            break
+        chosen.append(belief)
+    return sorted(chosen, key=lambda belief: belief.id)
+
+
+def dated(belief: Belief) -> str:
+    """Its statement, with the date that "on Friday" meant when it was said."""
+    first, last = belief.first_day, belief.last_day
+    if not (first and last) or str(first.year) in belief.words:
+        return belief.words
+    when = spoken_with_weekday(first) if first == last else f"{spoken(first)} to {spoken(last)}"
+    return f"{belief.words.removesuffix('.')} ({when})."
