@@ -68,10 +68,11 @@ class App:
         reviser = Reviser(memory, models, self.life.guardian, settings.self, clock, events)
         self._watcher = Watcher(memory, models, settings.self, settings.chat.user_name, clock, events)
         self.character = Character(store, reviser, self._watcher, self.life, clock, events)
-        self.tools = ToolRunner(self._toolsets(reviser), Actions(store))
-        self.conversation.equip(self.tools)
-        reader = Reader(models, memory, days_named, CharacterTools(memory, reviser, events).may_instruct)
+        manner = CharacterTools(memory, reviser, events)
+        reader = Reader(models, memory, days_named, manner.may_instruct)
         self.studying = Studying(reader, models, memory, self.conversation, self.life.restraint, events)
+        self.tools = ToolRunner([*self._toolsets(), manner], Actions(store))
+        self.conversation.equip(self.tools)
         events.subscribe(self._follow_the_self)
         chores = Chores(
             store=store,
@@ -90,10 +91,10 @@ class App:
                 self.journal.write([] if self.journal.names() else [str(identity.born.date())])
                 self.forgetting.finish()
 
-    def _toolsets(self, reviser: Reviser) -> list[Toolset]:
+    def _toolsets(self) -> list[Toolset]:
         memory, models = self.memory, self.models
         remembering = (
-            MemoryTools(memory, self.forgetting),
+            MemoryTools(models, memory, self.forgetting, self.studying.correct),
             RecordTools(memory.episodes, self.reminders, models, self.clock),
         )
         return [
@@ -103,7 +104,6 @@ class App:
             ClockTools(),
             *(() if "memory" in models.off else remembering),
             WebTools(self.browsers, self.watches, memory, models),
-            CharacterTools(memory, reviser, self.events),
         ]
 
     def close(self) -> None:

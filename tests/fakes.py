@@ -40,11 +40,12 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
         script |= {"answer": self._agree("answers"), "substance": "Substance"}
+        script |= {"read": self._write_reading, "shown": "Yes", "outdated": self._compare}
         super().__init__(script)
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""
         self.digest = "scripted"
-        self._calls, self._labels = {}, {}
+        self._calls, self._labels, self._readings, self._changes = {}, {}, {}, set()
 
     def calls(self, message, *calls, looking_back=()):
         """The message asks for these calls, written as the model writes them. Returns the message.
@@ -64,6 +65,24 @@ class ScriptedModel(scripted.ScriptedModel):
         for name, label in labels.items():
             self._labels.setdefault(name, {})[quotable(text)] = [label] if isinstance(label, str) else label
         return text
+
+    def shows(self, message, *lines, importance=5):
+        """Reading the message yields these lines, written as the model writes them. Returns the message."""
+        self._readings[quotable(message)] = "\n".join([str(importance), *lines])
+        return message
+
+    def tells(self, message, kind="fact", topic="life", note="", outdating=""):
+        """The whole message shows one thing, which cannot hold beside the statement that it is `outdating`."""
+        stated = "" if kind in ("mood", "wish") else f": {note or message}"
+        self._changes.add((outdating, note or message))
+        return self.shows(message, f'"{quotable(message)}" {kind} ({topic}){stated}')
+
+    def _write_reading(self, prompt):
+        return self._readings.get(prompt.messages[-1].text.rpartition("\n")[2], "1")
+
+    def _compare(self, prompt):
+        older, newer = (line.partition(": ")[2] for line in prompt.messages[-1].text.splitlines())
+        return "Changed" if {(older, newer), (newer, older)} & self._changes else "Both"
 
     def label(self, name, text):
         return self._labels.get(name, {}).get(quotable(text), [])

@@ -8,13 +8,14 @@ from datetime import timedelta
 
 from companion.agent.actions import Action
 from companion.agent.calls import Call, addresses_in, grammar, opening_of, opening_up_to, parse, value_grammar
-from companion.memory.quoting import quotable
 from companion.agent.judging import Trace, asked_now, judge, likeliest
 from companion.agent.runner import Outcome, ToolRunner
+from companion.agent.secrets import has_card_number
 from companion.agent.shortlist import Shortlist, Signals
 from companion.agent.tool import Address, Quote, Request, When
 from companion.journal.markdown import unescape
 from companion.memory.episodes import Episodes
+from companion.memory.quoting import quotable
 from companion.memory.text import content_words, figures, shorten
 from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
@@ -53,7 +54,7 @@ class Acting:
     def act(self, request: Request, signals: Signals, earlier: str, trace: Trace) -> Iterator[Outcome]:
         """`earlier` is the last exchange, for "add those to my list"."""
         turn = request.message.id if request.message else None
-        calls = self._calls(signals, "", trace)
+        calls = self._with_secrets(self._calls(signals, "", trace), request)
         request = replace(request, text=signals.text, quotes=[words for call in calls for words in call.taken()])
         for call in calls:
             if request.stop.is_set():
@@ -97,6 +98,13 @@ class Acting:
             return []
         carried = [self.runner.ask_again(other, turn) for other in questions[1:]]
         return [first, *carried]
+
+    def _with_secrets(self, calls: list[Call], request: Request) -> list[Call]:
+        """The offer not to keep one comes last, and is not made off the record, where nothing is kept."""
+        drop = self.runner.tools.get("drop_secret")
+        others = [call for call in calls if call.tool is not drop]
+        found = others != calls or has_card_number(request.text)
+        return [*others, Call(drop, {})] if drop and found and request.message else others
 
     def _is_new_request(self, question: Action, signals: Signals, trace: Trace) -> bool:
         """ "Remind me at 9 to ring the bank" has a time in it, and is still no answer to "When?"."""

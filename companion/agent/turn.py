@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from companion.agent.acting import Acting
 from companion.agent.actions import Action
 from companion.agent.calls import Call, without_quotes
-from companion.memory.quoting import quotable
 from companion.agent.care import NO_GO_AHEAD, POINTER, Concern, concern, speaks_of_self_harm
 from companion.agent.claims import AROUND_A_REQUEST, IF_ASSUMED_DONE, IN_TALK
 from companion.agent.context import Turn
@@ -22,6 +21,7 @@ from companion.errors import ModelError
 from companion.events import Activity, Events
 from companion.journal.markdown import unescape
 from companion.memory.episodes import Memory
+from companion.memory.quoting import quotable
 from companion.memory.stream import MemoryStream
 from companion.memory.support import unsupported_names
 from companion.model.models import Models

@@ -1,7 +1,7 @@
 """`Companion`, the one public class. It holds no logic."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from os import PathLike
@@ -13,6 +13,7 @@ from companion.agent.actions import Action
 from companion.agent.reply import Reply, stored_reply
 from companion.agent.tool import Effect
 from companion.agent.turn import OnAction, OnText
+from companion.api.memory import AnyPath, MemoryCalls
 from companion.app import App
 from companion.browser.approval import Approver
 from companion.browser.attempts import Attempt, Attempts, StepRecord
@@ -20,22 +21,16 @@ from companion.browser.capabilities import Capability, capabilities
 from companion.browser.session import Browser
 from companion.browser.skills.library import Skill
 from companion.clock import Clock, SystemClock
-from companion.events import Listener, MemoryChanged, OnProgress, Progress, unwatched
+from companion.events import Listener, MemoryChanged, OnProgress, unwatched
 from companion.home.birth import Birth
 from companion.home.export import export
-from companion.home.forgetting import Receipt
 from companion.home.safekeeping import save_copy
 from companion.identity.record import Identity, load_identity
 from companion.journal.check import Audit, audit
 from companion.life.character.character import Character
 from companion.life.life import Today
-from companion.memory.beliefs import Belief
-from companion.memory.episodes import Memory, Relation
-from companion.memory.erase import Preview
+from companion.memory.episodes import Memory
 from companion.memory.goals import Goal, Thought
-from companion.memory.importers.run import ImportReport, run_import
-from companion.memory.interview import INTERVIEW
-from companion.memory.recall import Scoring
 from companion.memory.stream import CATCH_UP_ALONE, CATCH_UP_WITH_HELP
 from companion.model.protocol import Backend
 from companion.paths import home_folder, write_atomically
@@ -43,10 +38,8 @@ from companion.tools.lists.items import ListItem
 from companion.tools.reminders.book import SNOOZE, Reminder
 from companion.tools.web.watches import Watch
 
-AnyPath = str | PathLike[str]
 
-
-class Companion:
+class Companion(MemoryCalls):
     """Use `Companion.open`. Every method may be called from any thread."""
 
     def __init__(self, app: App) -> None:
@@ -218,69 +211,6 @@ class Companion:
 
     def remove_item(self, item_id: int) -> None:
         self._app.items.remove(item_id)
-
-    # Memory
-
-    def remember(self, text: str, speaker: str | None = None, at: datetime | None = None) -> int:
-        return self._app.memory.remember(text, speaker, at).id
-
-    def recall(self, query: str, k: int = 10, *, scoring: Scoring = "hybrid") -> list[Memory]:
-        self._app.models.last_used = self._app.clock.now()
-        self._app.memory.catch_up()
-        return [hit.memory for hit in self._app.memory.recall.search(query, k, scoring=scoring).hits]
-
-    def memory(self, memory_id: int) -> Memory:
-        return self._app.memory.episodes.get(memory_id)
-
-    def memories(self, which: str = "recent", limit: int = 200) -> list[Memory]:
-        """Newest first. `which` is `recent`, `pinned`, `insights` or `summaries`."""
-        return self._app.memory.episodes.listed(which, limit)
-
-    def sources(self, memory_id: int, relation: Relation | None = None) -> list[Memory]:
-        """What a reply answered and recalled, what an insight or summary cites, or what a correction replaced."""
-        return self._app.memory.episodes.sources(memory_id, relation)
-
-    def beliefs(self) -> list[Belief]:
-        """With nothing running in the background, new messages are read first."""
-        self._app.studying.read_new()
-        return self._app.memory.beliefs.about_user()
-
-    def interview(self, ask: Callable[[str], str | None]) -> None:
-        """`ask` gets each question, and returns the answer, "" to skip it or None to stop."""
-        for question in INTERVIEW:
-            if (answer := ask(question.text)) is None:
-                break
-            if answer.strip():
-                self._app.memory.note_answer(question.text, answer, question.kind, question.topic)
-        self._app.events.emit(MemoryChanged())
-
-    def correct(self, memory_id: int, text: str) -> int:
-        """Returns the id of the memory that takes its place. The old one stays as history and is never recalled."""
-        return self._app.forgetting.correct(memory_id, text)
-
-    def pin(self, memory_id: int, pinned: bool = True) -> None:
-        self._app.memory.pin(memory_id, pinned)
-        self._app.events.emit(MemoryChanged())
-
-    def preview_forget(self, what: str | int, *, keep: Collection[int] = ()) -> Preview:
-        return self._app.forgetting.preview(what, keep)
-
-    def forget(self, what: str | int, *, keep: Collection[int] = ()) -> Receipt:
-        """Erase every mention of a word or phrase, or one memory by id, with all that was derived from it."""
-        return self._app.forgetting.forget(what, keep)
-
-    def preview_import(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
-        return run_import(self._app.memory, Path(path), on_progress or self._app.events.emit, dry_run=True)
-
-    def import_from(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
-        """Importing twice adds nothing, so an interrupted import is resumed by running it again."""
-        tell = on_progress or self._app.events.emit
-        self._app.back_up_before_import(Path(path), tell)
-        report = run_import(self._app.memory, Path(path), tell)
-        total = self._app.memory.recall.backlog()
-        self._app.upkeep.embed_backlog(lambda left: tell(Progress("Indexing by meaning", max(total - left, 0), total)))
-        self._app.events.emit(MemoryChanged())
-        return report
 
     # Browser
 

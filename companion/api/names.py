@@ -27,6 +27,7 @@ from companion.events import (
 )
 from companion.home.forgetting import Receipt
 from companion.home.safekeeping import Restored
+from companion.home.studying import Backlog
 from companion.identity.card import Card
 from companion.identity.creed import Creed, CreedFile, Self
 from companion.identity.history import Revision
@@ -35,6 +36,8 @@ from companion.identity.snapshots import Snapshot
 from companion.journal.check import Audit
 from companion.life.character.revising import Suggestion
 from companion.life.life import Today
+from companion.memory.about_you import Line, Section
+from companion.memory.beliefs import Belief
 from companion.memory.episodes import Memory
 from companion.memory.erase import Preview
 from companion.memory.goals import Goal, Thought
@@ -51,6 +54,8 @@ __all__ = [
     "Announced",
     "Attempt",
     "Audit",
+    "Backlog",
+    "Belief",
     "Browser",
     "Card",
     "Catalogue",
@@ -65,6 +70,7 @@ __all__ = [
     "ImportReport",
     "JournalPage",
     "LifeChanged",
+    "Line",
     "ListItem",
     "ListedModel",
     "Memory",
@@ -82,6 +88,7 @@ __all__ = [
     "Request",
     "Restored",
     "Revision",
+    "Section",
     "Self",
     "Settings",
     "Sites",

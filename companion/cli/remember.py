@@ -9,7 +9,9 @@ from companion.cli.terminal import AsJson, Yes, aside, brief, confirm, home_of, 
 from companion.errors import InputError
 from companion.home.birth import has_companion
 from companion.memory.importers.run import check_importable
+from companion.memory.portrait import dated
 from companion.memory.recall import Scoring
+from companion.memory.text import shorten
 
 app = typer.Typer()
 _MOST_SHOWN = 40
@@ -34,11 +36,12 @@ def recall(
 
 @app.command()
 def beliefs(context: typer.Context, as_json: AsJson = False) -> None:
-    """List what it believes about you, in your words."""
+    """List what it believes about you, with the words that show it. New messages are read first."""
     with opened(context) as companion:
         held = companion.beliefs()
     lines = [
-        f"#{belief.memory_id}  {belief.at:%Y-%m-%d}  {belief.kind:11} {belief.quote}"
+        f"#{belief.memory_id}  {belief.at:%Y-%m-%d}  {belief.kind:11} {dated(belief)}"
+        + (f"  “{shorten(belief.quote, 120)}”" if belief.quote != belief.words else "")
         + (" (no longer current)" if belief.superseded_by else "")
         for belief in held
     ]

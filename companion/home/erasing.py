@@ -24,7 +24,12 @@ class Erasing:
     """Making one changes nothing. `erase` takes what `preview` lists."""
 
     def __init__(
-        self, episodes: Episodes, journal: Journal, clock: Clock, what: Mention | Belief | Sequence[int], keep: Collection[int]
+        self,
+        episodes: Episodes,
+        journal: Journal,
+        clock: Clock,
+        what: Mention | Belief | Sequence[int],
+        keep: Collection[int],
     ) -> None:
         self._episodes, self._journal, self._clock, self._store = episodes, journal, clock, episodes.store
         self._mention = what if isinstance(what, Mention) else None

@@ -18,7 +18,7 @@ from companion.journal.markdown import escape
 from companion.memory.episodes import Episodes, Memory
 from companion.paths import write_atomically
 
-_LEFT_OUT = re.compile(r"passage|vectors|_?sqlite_|marks|chat_context|journal_pages|readings|verdicts")
+_LEFT_OUT = re.compile(r"passage|vectors|_?sqlite_|marks|chat_context|journal_pages|unread|readings|verdicts")
 """Indexes, caches and bookkeeping. The backup has them."""
 
 

@@ -99,15 +99,11 @@ class Forgetting:
             others=(*preview.others, *copies),
         )
 
-    def correct(self, what: int | Belief, text: str) -> int:
-        """Returns the id of the new memory. A corrected memory stays as history and is never recalled."""
+    def correct(self, memory_id: int, text: str) -> int:
+        """Returns the id of the memory that takes its place. The old one stays as history and is never recalled."""
         with self._conversation.lock:
             with self._store.transaction():
-                if isinstance(what, Belief):
-                    new = self._memory.correct_belief(what, text)
-                    outdated = {what.memory_id}
-                else:
-                    new, outdated = self._memory.correct(what, text)
+                new, outdated = self._memory.correct(memory_id, text)
                 self._conversation.withdraw(outdated)
             self._journal.rewrite()
         self._events.emit(MemoryChanged())

@@ -8,8 +8,11 @@ from functools import partial
 
 from companion.agent.conversation import Conversation
 from companion.agent.scheduler import Due, Need
-from companion.events import Events, MemoryChanged, Progress
+from companion.errors import ModelError
+from companion.events import Events, MemoryChanged, Notice, Progress
 from companion.life.restraint import Restraint
+from companion.memory.beliefs import Belief
+from companion.memory.episodes import Memory
 from companion.memory.reading import Reader
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
@@ -68,8 +71,22 @@ class Studying:
         """For a program that asks for beliefs and has nothing running in the background."""
         if self.in_background or not self._memory.store.writable or not self._can_read():
             return
-        while self._memory.unread.first_new():
-            self._read_next()
+        try:
+            while self._memory.unread.first_new():
+                self._read_next()
+        except ModelError as error:
+            self._events.emit(Notice(f"New messages could not be read. {error}"))
+
+    def correct(self, belief_id: int, text: str, message: Memory | None = None, quote: str = "") -> Belief:
+        """With no `message` that says so, the text is stored as the user's own words."""
+        self._memory.store.require_writer()
+        with self._conversation.lock:
+            with self._memory.store.transaction():
+                old, said = self._memory.beliefs.get(belief_id), message or self._memory.note_correction(text)
+                new = self._reader.correct(old, said, quote or said.text, text if message else said.text)
+            self._conversation.withdraw({old.memory_id})
+        self._events.emit(MemoryChanged())
+        return self._memory.beliefs.get(new)
 
     def backlog(self) -> Backlog:
         seconds, messages = self._memory.store.tuples(
@@ -77,7 +94,8 @@ class Studying:
                AND prompt IN ('read', 'shown', 'outdated') AND evaluated_tokens < 500 ORDER BY id DESC LIMIT ?)""",
             [self._models.name, _TIMED_CALLS],
         )[0]
-        return Backlog(self._memory.unread.count(), seconds / messages if messages >= 5 else _USUAL_SECONDS)
+        waiting = self._memory.unread.count() if self._can_read() else 0
+        return Backlog(waiting, seconds / messages if messages >= 5 else _USUAL_SECONDS)
 
     def _can_read(self) -> bool:
         return "memory" not in self._models.off and self._models.profile.believes_at <= 1

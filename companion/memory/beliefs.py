@@ -121,6 +121,14 @@ class Beliefs:
         with self._changing():
             self._store.execute("DELETE FROM beliefs WHERE id = ?", [number])
 
+    def disown(self) -> None:
+        """Drop what was read from imported words that are no longer taken for the user's."""
+        others = "SELECT id FROM episodes WHERE source = 'import' AND voice != 'user'"
+        with self._changing():
+            self._store.execute(f"DELETE FROM beliefs WHERE holder = '' AND episode_id IN ({others})")
+            self._store.execute(f"DELETE FROM unread WHERE episode_id IN ({others})")
+            self._store.execute(f"UPDATE episodes SET was_read = 0 WHERE was_read AND id IN ({others})")
+
     def erase(self, left: dict[int, str], mentions: Callable[[str], bool]) -> set[int]:
         """`left` is what remains of each erased episode. A statement may draw on any part of its message, or on the
         one before, so those that keep their quote lose the rest. Returns the episodes that need reading again."""
@@ -165,7 +173,7 @@ class Beliefs:
 
     def about_user(self) -> list[Belief]:
         """Newest first. Saying the same thing again is not a change, so only the latest saying is listed."""
-        beliefs = self._where("b.holder = '' ORDER BY b.place DESC, b.id DESC")
+        beliefs = self._where("b.holder = '' AND b.meant IN ('now', 'past') ORDER BY b.place DESC, b.id DESC")
         return list({(belief.words.lower(), belief.last_day): belief for belief in reversed(beliefs)}.values())[::-1]
 
     def weightiest(self, most: int) -> list[Belief]:

@@ -30,7 +30,7 @@ class Keys:
         words = "iif(statement = '', quote, statement)"
         missing = f"SELECT id, topic, {words} FROM beliefs WHERE {_KEYED} AND embedder != ? LIMIT ?"
         keep = f"UPDATE beliefs SET embedder = ?, vector = ? WHERE id = ? AND topic = ? AND {words} = ?"
-        while rows := self._store.tuples(missing, [self._encoder.name, _BATCH]):
+        while self._store.writable and (rows := self._store.tuples(missing, [self._encoder.name, _BATCH])):
             vectors = self._encoder.embed([key_text(topic, text) for _, topic, text in rows]).astype("<f2")
             with self._store.transaction():
                 for row, vector in zip(rows, vectors, strict=True):

@@ -80,6 +80,18 @@ class Reader:
         self._memory.recall.weigh(message.id, reading.importance)
         self._memory.keys.catch_up()
 
+    def correct(self, old: Belief, message: Memory, quote: str, text: str) -> int:
+        """`text` becomes the statement, and the old one its history. The rest of the old one's message stands."""
+        statement = Statement(quote, old.kind, old.about or old.topic, " ".join(text.split()))
+        days = self._days(statement, old.at)  # "on Friday" may still mean the Friday that it did
+        if days != (old.first_day, old.last_day):
+            days = self._days(statement, message.at)
+        with self._store.transaction():
+            number = self._beliefs.add(message, replace(statement, days=days), None if text == quote else old.memory_id)
+            self._beliefs.join(number, old.id, follows=True)
+            self._memory.mark_read(message, old.importance)
+        return number
+
     def _context(self, message: Memory) -> tuple[int | None, str]:
         """The question that it answers, if it is too short to stand alone, or else the user's last message."""
         if not (earlier := self._memory.episodes.context_of(message)):

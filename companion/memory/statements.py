@@ -54,7 +54,7 @@ def grammar(shown: str) -> str:
 
     rules = [
         f"root ::= [1-9] line{{0,{_MOST_LINES}}}",
-        rf'line ::= "\n\"" from0 "\" " (noted | mood | wish | "secret" | {one_of(_UNREAL)})',
+        rf'line ::= "\n\"" from0 "\" " (noted | mood | wish | {one_of(_UNREAL)})',
         rf'noted ::= {one_of(_NOTED)} topic ": " [^"\n]{{3,160}}',
         f'mood ::= "mood (" {one_of(get_args(Mood))} ")"',
         'wish ::= "wish" topic',
@@ -64,7 +64,7 @@ def grammar(shown: str) -> str:
 
 
 def parse(written: str, message: str) -> Reading:
-    """A line is left out if its words are not in the message, and so is one that marks a secret."""
+    """A line is left out if its words are not in the message."""
     rating, *lines = written.split("\n")
     found = (match for line in dict.fromkeys(lines) if (match := _LINE.fullmatch(line)))
     statements = (_statement(match, quote) for match in found if (quote := as_typed(match["quote"], message)))

@@ -1,12 +1,12 @@
 """The ways that something enters memory, or is changed there."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 from companion.clock import Clock
 from companion.documents import clean
 from companion.errors import InputError
-from companion.memory.beliefs import Belief, Beliefs
+from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import CHAT_THREAD, Episodes, Memory, Voice
 from companion.memory.keys import Keys
 from companion.memory.recall import Recall
@@ -252,26 +252,17 @@ class MemoryStream:
                 self.unread.add(new.id, backdated=True)
         return new, outdated
 
-    def correct_belief(self, old: Belief, text: str) -> Memory:
-        """The user's wording becomes the statement, and the old one its history. The rest of that message stands."""
-        old = self.beliefs.get(old.id)
+    def note_correction(self, text: str) -> Memory:
+        now = self._clock.now()
+        return self.episodes.add(
+            text, now, kind="note", source="user", voice="user", speaker=self.user_name, thread="corrections"
+        )
+
+    def read_imported(self, keys: Iterable[str]) -> None:
+        """Queue the user's own words. Any that have turned out to be someone else's no longer show anything."""
         with self.store.transaction():
-            new = self.episodes.add(
-                text,
-                self._clock.now(),
-                kind="note",
-                source="user",
-                voice="user",
-                speaker=self.user_name,
-                thread="corrections",
-                importance=old.importance,
-            )
-            words = " ".join(new.text.split())
-            statement = Statement(new.text, old.kind, old.about or old.topic, "" if old.kind == "event" else words)
-            self.beliefs.join(self.beliefs.add(new, statement), old.id, follows=True)
-            if old.kind == "event":
-                self.unread.add(new.id)  # for its date
-        return new
+            self.beliefs.disown()
+            self.unread.add_imported(keys)
 
     def pin(self, memory_id: int, pinned: bool) -> None:
         self.episodes.change(self._current(memory_id).id, pinned=pinned)

@@ -1,20 +1,29 @@
 """Searching, correcting and forgetting memory, when asked in chat."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from companion.agent.tool import QuestionError, Quote, Request, Result, ToolError, Toolset, tool
+from companion.agent.judging import asked_now
+from companion.agent.tool import Json, QuestionError, Quote, Request, Result, ToolError, Toolset, tool
 from companion.journal.markdown import escape, quoted
+from companion.memory.beliefs import Belief
 from companion.memory.dates import spoken
 from companion.memory.episodes import Memory
 from companion.memory.erase import Preview, Target
 from companion.memory.mention import Mention
+from companion.memory.quoting import as_typed, quotable
 from companion.memory.stream import MemoryStream
 from companion.memory.text import content_words, sentences, stems
+from companion.model.models import Models
+from companion.model.protocol import Sampling
 
 _MOST_FOUND, _MOST_SHOWN = 5, 6
 _RELEVANT_AT = -6.0
 _LOOK_BACK = 6
+_ONE_LINE = r'root ::= [^"\n]{3,200}'
+
+CorrectBelief = Callable[[int, str, Memory, str], Belief]
+"""Takes its id, the new statement, and the message and words that give it."""
 
 
 class Eraser(Protocol):
@@ -30,8 +39,8 @@ class Eraser(Protocol):
 class MemoryTools(Toolset):
     name = "memory"
 
-    def __init__(self, memory: MemoryStream, eraser: Eraser) -> None:
-        self._memory, self._eraser = memory, eraser
+    def __init__(self, models: Models, memory: MemoryStream, eraser: Eraser, correct_belief: CorrectBelief) -> None:
+        self._models, self._memory, self._eraser, self._correct_belief = models, memory, eraser, correct_belief
 
     @tool("reads")
     def search_memory(self, request: Request, about: Quote) -> Result:
@@ -45,11 +54,15 @@ class MemoryTools(Toolset):
         ]
         return Result(f"Searched my memory, and found {len(found)}.", material=lines, sources=found)
 
-    def _ask_to_correct(self, request: Request, wrong: Quote, right: Quote) -> QuestionError:
+    def _ask_to_correct(self, request: Request, wrong: Quote, right: Quote) -> QuestionError | None:
+        """A belief keeps its history, so correcting one can be undone and needs no yes."""
         if not right:
             return QuestionError("Nothing is corrected yet. What is right?", about="right")
-        if not (found := self._search(f"{wrong} {right}".strip(), request)):
+        found, belief = self._disputed(request, wrong, right)
+        if not found:
             raise ToolError("I found no memory to correct. I will remember what you have just said.")
+        if belief:
+            return None
         old = self._memory.episodes.get(found[0].id)
         sentence = max(sentences(old.text), key=lambda one: len(stems(one) & stems(f"{wrong} {right}")))
         swaps = wrong and wrong in sentence and len(right.split()) <= len(wrong.split()) + 1
@@ -60,9 +73,30 @@ class MemoryTools(Toolset):
 
     @tool("cannot be undone", asks=_ask_to_correct)
     def correct_memory(self, request: Request, wrong: Quote, right: Quote) -> Result:
-        assert request.agreed
-        self._eraser.correct(request.agreed["memory"], request.agreed["text"])
-        return Result(f"Corrected. I now remember {quoted(request.agreed['text'])}")
+        if request.agreed:
+            self._eraser.correct(request.agreed["memory"], request.agreed["text"])
+            return Result(f"Corrected. I now remember {quoted(request.agreed['text'])}")
+        old, message = self._disputed(request, wrong, right)[1], self._memory.last_heard()
+        assert old and message
+        if wrong and wrong in old.words and len(right.split()) <= len(wrong.split()) + 1:
+            text = old.words.replace(wrong, right)
+        else:
+            prompt = asked_now("amend", note=quotable(old.words), right=right)
+            text = self._models.language.write(prompt, Sampling(60, grammar=_ONE_LINE)).text.strip()
+        new = self._correct_belief(old.id, text, message, as_typed(right, message.text))
+        receipt = f"Corrected. I now believe {quoted(new.words)} and no longer {quoted(old.words)}"
+        return Result(receipt, {"belief": new.id}, made_from=[old.memory_id])
+
+    def undo(self, state: Json) -> None:
+        self._memory.beliefs.remove(state["belief"])
+
+    def _ask_to_drop(self, request: Request) -> QuestionError:
+        return QuestionError("That looks like a password or a card number. Shall I erase your message?", binds={})
+
+    @tool("cannot be undone", asks=_ask_to_drop)
+    def drop_secret(self, request: Request) -> Result:
+        self._eraser.forget(request.asked_in)
+        return Result("Erased. I have not kept that message.")
 
     def _ask_to_forget(self, request: Request, about: Quote) -> QuestionError:
         target = self._target(about, request)
@@ -84,6 +118,21 @@ class MemoryTools(Toolset):
         count = len(self._eraser.preview(target := target if isinstance(target, str) else tuple(target)).erasures)
         self._eraser.forget(target)
         return Result(f"Forgotten. Memories erased or shortened: {count:,}.")
+
+    def _disputed(self, request: Request, wrong: str, right: str) -> tuple[list[Memory], Belief | None]:
+        """What the last reply drew on, unless the user speaks of something else, and the belief that is meant."""
+        exchange, named = self._memory.last_exchange(before=request.asked_in), stems(wrong)
+        cited = self._memory.episodes.sources(exchange[1].id, "recalled") if exchange else []
+        just_said = stems(exchange[1].text) if exchange and cited else set()
+        found = [] if named and not named & just_said else [one for one in cited if one.status == "current"]
+        found = found or self._search(f"{wrong} {right}".strip(), request)[:1]
+        held = self._memory.beliefs.shown_by([one.id for one in found])
+
+        def likeness(belief: Belief) -> tuple[int, ...]:
+            return tuple(len(stems(belief.words) & words) for words in (named, just_said, stems(right)))
+
+        read = [one for one in held if one.holds and one.statement and one.kind != "mood" and any(likeness(one))]
+        return found, max(read, key=likeness, default=None)
 
     def _target(self, about: str, request: Request) -> Target:
         """Every mention, if the user has said those very words before. Otherwise the message that they mean."""
@@ -107,7 +156,7 @@ class MemoryTools(Toolset):
         return [hit.memory for hit, mark in zip(hits, marks, strict=True) if mark >= at_least or hit.in_period]
 
     def _most_important(self, request: Request) -> Sequence[Memory]:
-        believed = {belief.memory_id for belief in self._memory.beliefs.about_user() if not belief.superseded_by}
+        believed = {belief.memory_id for belief in self._memory.beliefs.about_user() if belief.holds}
         told = [one for one in self._memory.told(200) if one != request.message]
         return sorted(told, key=lambda one: (one.id not in believed, -one.importance))[:_MOST_SHOWN]
 

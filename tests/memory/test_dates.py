@@ -1,9 +1,9 @@
 from datetime import date
 
 import pytest
+from companion.memory.importance import estimate_importance
 
 from companion.memory.dates import named_periods
-from companion.memory.importance import estimate_importance
 
 MONDAY = date(2027, 1, 4)
 

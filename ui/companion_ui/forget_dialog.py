@@ -5,27 +5,28 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from companion.api import Describe, Preview, Receipt
+from companion.api import Belief, Describe, Preview, Receipt
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import Dialog
 from companion_ui.messages import speaker
 from companion_ui.widgets import label
 
 _MOST_LISTED = 300
-_EXTENTS = {"whole": "", "in part": "(only the sentences that mention it) ", "derived": "(made from one of these) "}
+_EXTENTS = {"whole": "", "in part": "(only the part that mentions it) ", "derived": "(made from one of these) "}
 
 
 class ForgetDialog(Dialog):
-    def __init__(self, parent: QWidget, bridge: Bridge, what: str | int) -> None:
+    def __init__(self, parent: QWidget, bridge: Bridge, what: str | int | Belief) -> None:
         self.entry = QLineEdit(what if isinstance(what, str) else "", placeholderText="A name, word or phrase")
         self.entry.setAccessibleName("What to forget")
         self.list = QListWidget()
         self.list.setWordWrap(True)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.remarks = label("", "faint")
-        title = "Forget this memory" if isinstance(what, int) else "Forget every mention of…"
+        title = "Forget every mention of…" if isinstance(what, str) else "Forget this memory"
         super().__init__(parent, title, [self.entry, self.list, self.remarks], "Forget for good", "danger")
-        self._bridge, self._memory_id = bridge, what if isinstance(what, int) else None
+        self._bridge, self._chosen = bridge, None if isinstance(what, str) else what
+        self._memory_id = what.memory_id if isinstance(what, Belief) else self._chosen
         self._spared: set[int] = set()
         self.receipt: Receipt | None = None
         self.entry.setVisible(self._memory_id is None)
@@ -52,8 +53,8 @@ class ForgetDialog(Dialog):
         super().ask()
         return self.receipt is not None
 
-    def _what(self) -> str | int:
-        return self._memory_id or self.entry.text().strip()
+    def _what(self) -> str | int | Belief:
+        return self._chosen or self.entry.text().strip()
 
     def _changed(self) -> None:
         self._spared.clear()
@@ -71,7 +72,7 @@ class ForgetDialog(Dialog):
                 partial(self._bridge.companion.preview_forget, what), partial(self._show, what), self._fail
             )
 
-    def _show(self, what: str | int, preview: Preview) -> None:
+    def _show(self, what: str | int | Belief, preview: Preview) -> None:
         if what != self._what():
             return
         self.list.clear()

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFrame, QLineEdit, QMenu
+from PySide6.QtWidgets import QButtonGroup, QFileDialog, QFrame, QLineEdit, QMenu, QWidget
 
-from companion.api import INTERVIEW, Companion, Describe, Memory
+from companion.api import INTERVIEW, Backlog, Belief, Companion, Describe, Memory, Section
+from companion_ui.about_you import section_card
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards
 from companion_ui.dialogs import ask_text
@@ -20,42 +21,36 @@ from companion_ui.widgets import button, column, frame, label, row, when
 
 _MOST = 100
 _TABS = {
-    "beliefs": ("About you", "What you tell it about yourself appears here, in your own words."),
+    "beliefs": ("About you", "What you tell it about yourself appears here, with the words that show it."),
     "recent": ("Recent", "Nothing yet. Everything you say on the record is remembered."),
     "pinned": ("Pinned", "Pin a memory to make it easier to recall."),
     "insights": ("Insights", "Once enough has happened, the patterns it finds appear here with their evidence."),
     "summaries": ("Days", "Each finished day is summed up here, in your words."),
 }
-_BELIEF_TITLES = {"person": "People", "fact": "Fact", "instruction": "Standing instruction"}
 _KIND_TITLES = {"insight": "Insight", "summary": "Day summary", "feedback": "Your feedback"}
 
 
 @dataclass(frozen=True)
 class Item:
     memory: Memory
-    text: str
     title: str
     sources: list[Memory]
-    outdated: bool = False
 
 
-def _items(companion: Companion, tab: str, query: str) -> list[Item]:
+Shown = Item | Section | Backlog
+
+
+def _items(companion: Companion, tab: str, query: str) -> list[Shown]:
     if tab == "beliefs" and not query:
-        beliefs = sorted(companion.beliefs(), key=lambda belief: belief.superseded_by is not None)[:_MOST]
-        items = []
-        for belief in beliefs:
-            memory, title = companion.memory(belief.memory_id), _BELIEF_TITLES.get(belief.kind, belief.kind.title())
-            sources = [memory] if memory.text != belief.quote else []
-            items.append(Item(memory, belief.quote, title, sources, belief.superseded_by is not None))
-        return items
+        return [*([waiting] if (waiting := companion.backlog()).messages else []), *companion.about_you()]
     memories = companion.recall(query, 20) if query else companion.memories(tab, _MOST)
     return [
-        Item(memory, memory.text, _KIND_TITLES.get(memory.kind) or speaker(memory), companion.sources(memory.id))
+        Item(memory, _KIND_TITLES.get(memory.kind) or speaker(memory), companion.sources(memory.id))
         for memory in memories
     ]
 
 
-class MemoryView(Cards[Item]):
+class MemoryView(Cards[Shown]):
     erased = Signal()
 
     def __init__(self, bridge: Bridge) -> None:
@@ -93,7 +88,7 @@ class MemoryView(Cards[Item]):
         self.search.clear()
         self.reload()
 
-    def reader(self) -> Callable[[Companion], list[Item]]:
+    def reader(self) -> Callable[[Companion], list[Shown]]:
         self._pause.stop()
         return partial(_items, tab=self._tab, query=self.search.text().strip())
 
@@ -109,14 +104,21 @@ class MemoryView(Cards[Item]):
             answers[question.text] = answer
         self.run(lambda companion: companion.interview(answers.get))
 
-    def forget(self, what: str | int) -> None:
+    def forget(self, what: str | int | Belief) -> None:
         if ForgetDialog(self, self.bridge, what).ask():
             self.search.clear()
             self.erased.emit()
 
-    def card(self, item: Item) -> QFrame:
+    def card(self, item: Shown) -> QWidget:
+        if isinstance(item, Backlog):
+            return label(f"Messages still to read: {item.messages:,}, which takes {item.duration()}.", "faint")
+        return (
+            section_card(item, self._correct_belief, self.forget) if isinstance(item, Section) else self._memory(item)
+        )
+
+    def _memory(self, item: Item) -> QFrame:
         memory = item.memory
-        facts = [item.title, when(memory.at), "no longer current" * item.outdated, "fiction" * memory.fiction]
+        facts = [item.title, when(memory.at), "fiction" * memory.fiction]
         sources = frame(
             "",
             column(
@@ -134,9 +136,7 @@ class MemoryView(Cards[Item]):
         pin.setChecked(memory.pinned)
         correct = button("Correct", partial(self._correct, memory.id), "quiet")
         forget = button("Forget", partial(self.forget, memory.id), "quiet")
-        text = Prose(item.text if len(item.text) < 700 else Describe.briefly(item.text, 700))
-        if item.outdated:
-            text.setObjectName("faint")
+        text = Prose(memory.text if len(memory.text) < 700 else Describe.briefly(memory.text, 700))
         heading = row(label(" · ".join(filter(None, facts)), "faint"), follow, pin, correct, forget, spacing=2)
         heading.setStretch(0, 1)
         card = frame("card", column(heading, text, sources, spacing=4, margin=12))
@@ -152,6 +152,11 @@ class MemoryView(Cards[Item]):
                 self.run(lambda companion: companion.correct(memory_id, text))
 
         self.run(lambda companion: companion.memory(memory_id), edit)
+
+    def _correct_belief(self, belief: Belief) -> None:
+        text = ask_text(self, "What is true?", "What it believed before is kept as history.", belief.words)
+        if text and text != belief.words:
+            self.run(lambda companion: companion.correct_belief(belief.id, text))
 
     def _choose_file(self) -> None:
         self._import(QFileDialog.getOpenFileName(self, "Import a file")[0])

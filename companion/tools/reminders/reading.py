@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from companion.agent.calibration import reword_time
 from companion.agent.calls import without_quotes
-from companion.memory.quoting import quotable
 from companion.agent.tool import Request
+from companion.memory.quoting import quotable
 from companion.memory.text import figures
 from companion.model.models import Models
 from companion.tools.reminders.grammar import find_phrases, read_timing

@@ -74,7 +74,11 @@ def days_meant(timing: Timing, now: datetime) -> tuple[date, date] | None:
 
 def days_named(statement: str, said: datetime) -> tuple[date, date] | None:
     """The coming days that a sentence names. Of "moved from the 4th to the 9th", that is the last."""
-    timings = [phrase.timing for phrase in find_phrases(statement) if phrase.timing.said().keys() & {"delay", "every", *DAY_FIELDS}]
+    timings = [
+        phrase.timing
+        for phrase in find_phrases(statement)
+        if phrase.timing.said().keys() & {"delay", "every", *DAY_FIELDS}
+    ]
     if not timings:
         return None
     timing = combined(timings) or timings[-1]
