@@ -61,7 +61,7 @@ class Birth:
 
     def identity(self) -> tuple[Creed, Self, str]:
         file = load_creed(os.fspath(self.creed or DEFAULT_CREED))
-        card = read_card(Path(self.card)) if self.card else None
+        card = read_card(Path(self.card), self.name) if self.card else None
         original = card.as_self(file.self) if card else file.self
         if self.name:
             original = validate(Self, original.model_dump() | {"name": self.name}, "The companion")

@@ -2,6 +2,7 @@ import base64
 import json
 import sqlite3
 import zipfile
+import zlib
 from contextlib import closing
 
 import pytest
@@ -87,9 +88,9 @@ def test_a_broken_creed_names_the_file_and_cause_and_creates_nothing(tmp_path, h
     assert not home.exists()
 
 
-def png(**cards):
+def png(kind=b"tEXt", pack=bytes, **cards):
     chunks = [(b"IDAT", b"x")] + [
-        (b"tEXt", key.encode() + b"\0" + base64.b64encode(json.dumps(card).encode())) for key, card in cards.items()
+        (kind, key.encode() + b"\0" + pack(base64.b64encode(json.dumps(card).encode()))) for key, card in cards.items()
     ]
     return b"\x89PNG\r\n\x1a\n" + b"".join(len(data).to_bytes(4) + kind + data + b"crc." for kind, data in chunks)
 
@@ -115,6 +116,46 @@ def test_a_card_is_the_original_self_under_our_creed(model, reopen, tmp_path):
     assert (companion.identity.original.name, companion.identity.creed) == ("Mira", load_creed("heron").creed)
     assert "obey" not in model.chats[0].messages[0].text
     assert "was cut" in read_card(path).notices[1]
+
+
+@pytest.mark.parametrize(
+    ("kind", "pack"),
+    [
+        (b"zTXt", lambda text: b"\0" + zlib.compress(text)),
+        (b"iTXt", lambda text: b"\0\0en\0card\0" + text),
+        (b"iTXt", lambda text: b"\1\0\0\0" + zlib.compress(text)),
+    ],
+)
+def test_a_card_is_read_from_any_kind_of_text_chunk(tmp_path, kind, pack):
+    (tmp_path / "a.png").write_bytes(png(kind, pack, chara=CARD))
+    assert read_card(tmp_path / "a.png").personality == "Gruff. Mira guards the user's gate."
+
+
+@pytest.mark.parametrize(
+    ("pack", "cause"),
+    [
+        (lambda _: b"\0" + zlib.compress(b"A" * (17 << 20)), "limit of 16 MB"),
+        (lambda _: b"\0damaged", "cannot be read"),
+    ],
+)
+def test_a_compressed_card_that_is_too_large_or_damaged_is_refused(tmp_path, pack, cause):
+    (tmp_path / "a.png").write_bytes(png(b"zTXt", pack, chara=CARD))
+    with pytest.raises(InputError, match=cause):
+        read_card(tmp_path / "a.png")
+
+
+def test_a_card_with_no_name_takes_the_one_that_is_given(model, reopen, tmp_path):
+    (path := tmp_path / "card.json").write_text(json.dumps(CARD | {"name": ""}))
+    original = reopen(card=path, name="Bo").identity.original
+    assert (original.name, original.personality) == ("Bo", "Gruff. Bo guards the user's gate.")
+    unnamed = read_card(path).as_self(load_creed("sprite").self)
+    assert (unnamed.name, unnamed.personality) == ("Sprite", "Gruff. the companion guards the user's gate.")
+
+
+def test_other_json_with_a_description_is_not_a_card(tmp_path):
+    (path := tmp_path / "schema.json").write_text('{"description": "A schema."}')
+    with pytest.raises(InputError, match="not a character card"):
+        read_card(path)
 
 
 def test_a_picture_with_no_card_says_so(tmp_path):
