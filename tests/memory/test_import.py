@@ -1,4 +1,5 @@
 import json
+import os
 import zipfile
 from contextlib import suppress
 
@@ -151,7 +152,7 @@ def test_role_play_is_fiction_and_never_a_fact_about_the_user(companion, tmp_pat
         "2023-06-19 14:20",
     ]
     assert report.skipped == {"hidden and system messages": 1, "lines that are not JSON": 1}
-    assert not companion.beliefs()
+    assert (report.own, companion.beliefs()) == (0, [])
     assert not companion.say("Where do I live?").recalled
 
 
@@ -180,6 +181,66 @@ def test_ordinary_notes_are_not_mistaken_for_an_agent_or_for_each_other(companio
     assert (companion.import_from(folder).formats, len(stored(companion))) == (["notes"], 3)
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Identity.md", "Memory.md"),
+        ("IDENTITY.md", "MEMORY.md"),
+        ("Soul.md", "Memory/Palace.md"),
+        ("Memories/Memory.md", "User.md"),
+        ("bot/SOUL.md", "bot/MEMORY.md"),
+    ],
+)
+def test_a_vault_with_notes_named_like_an_agents_files_is_imported_whole(companion, tmp_path, names):
+    notes = {name: f"About {name}." for name in (*names, *(f"Note {number}.md" for number in range(20)))}
+    report = companion.import_from(write(tmp_path / "vault", notes))
+    assert (report.formats, report.new) == (["notes"], 22)
+
+
+@pytest.mark.parametrize(
+    ("folder", "speaker"),
+    [
+        ({"SOUL.md": "Be bold.", "MEMORY.md": "Likes tea."}, "OpenClaw"),
+        ({"workspace/SOUL.md": "Be bold.", "workspace/MEMORY.md": "Likes tea."}, "OpenClaw"),
+        ({"config.yaml": "", "memories/USER.md": "Likes tea."}, "Hermes"),
+    ],
+)
+def test_an_agents_folder_may_hold_many_other_documents(companion, tmp_path, folder, speaker):
+    companion.import_from(write(tmp_path / "agent", folder | {f"docs/{number}.md": "A page." for number in range(9)}))
+    assert stored(companion) == [(speaker, "Likes tea.")]
+
+
+@pytest.mark.parametrize(
+    ("name", "stated", "day"),
+    [
+        ("2024_05_17.md", "", "2024-05-17"),
+        ("20240519.md", "", "2024-05-19"),
+        ("202405191230 Bees.md", "", "2024-05-19"),
+        ("May 21st, 2024.md", "", "2024-05-21"),
+        ("trip_3_sept_2024.md", "", "2024-09-03"),
+        ("04.05.2024.md", "", "2024-05-04"),
+        ("05-17-2024.md", "", "2024-05-17"),
+        ("2020-01-01.md", "24 May 2024", "2024-05-24"),
+        ("a.md", "2024/5/6 10:00", "2024-05-06"),
+        ("2024/05/17.md", "", "2024-05-17"),
+        ("04-05-2024.md", "", "2026-02-03"),
+        ("Invoice 20241399.md", "soon", "2026-02-03"),
+    ],
+)
+def test_a_note_is_dated_however_its_date_is_written_unless_that_is_unclear(companion, tmp_path, name, stated, day):
+    folder = write(tmp_path / "notes", {name: f"---\ndate: {stated}\n---\nGym."})
+    os.utime(folder / name, (1770120000, 1770120000))
+    report = companion.import_from(folder)
+    assert any("unclear dates" in line for line in report.lines()) == (day == "2026-02-03")
+    assert [str(memory.at.date()) for memory in companion.memories()] == [day]
+
+
+def test_keys_are_those_that_earlier_releases_stored(companion, tmp_path):
+    folder = {"c.json": [conversation()], "2024-05-17.md": "Gym.", "2024_05_18.md": "Swim."}
+    report = companion.import_from(write(tmp_path / "all", folder))
+    assert [key[:8] for key in report.own_keys] == ["76e19c1b", "d9800720", "c3cf343d", "62853a22"]
+
+
 def test_notes_skip_what_cannot_be_read_and_say_so(companion, tmp_path):
     folder = write(tmp_path / "vault", {"trip.md": "---\nDate: 2025-04-01\n---\nSaw puffins.", ".obsidian/x.md": "no"})
     (folder / "binary.txt").write_bytes(b"ab\0cd")
@@ -198,7 +259,7 @@ def test_notes_skip_what_cannot_be_read_and_say_so(companion, tmp_path):
     [
         ("c.json", '[{"mapping": ', "not valid JSON"),
         ("c.json", "[" * 100_000, "nested too deeply"),
-        ("c.json", '[{"chat_messages": []}]', "Claude"),
+        ("c.json", '[{"chat_messages": []}]', "no chats or notes"),
         ("c.json", '{"spec": "chara_card_v2", "data": {}}', "init --card"),
         ("card.png", "", "init --card"),
         ("c.zip", "PK", "damaged"),

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 import zipfile
+import zlib
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -43,7 +44,14 @@ MESSAGE = {"author": {"role": "user"}, "content": {"content_type": "text", "part
 CHAT = json.dumps([{"id": "a", "current_node": "b", "mapping": {"b": {"parent": None, "message": MESSAGE}}}]).encode()
 TAVERN = b'{"user_name": "a"}\n{"name": "Al", "is_user": true, "send_date": "June 19, 2023 2:20pm", "mes": "Hi"}'
 NOTE = b"---\ndate: 2025-04-01\n---\n- Saw puffins <!-- importance: 9 -->\n## REM Sleep\n"
-SUFFIXES = (".json", ".jsonl", ".md", ".zip")
+TURN = {"uuid": "b", "parent_message_uuid": "a", "sender": "human", "content": [{"type": "text", "text": "> A\nHi"}]}
+CLAUDE = json.dumps([{"chat_messages": [{"uuid": "a", "sender": "assistant", "text": "Hi"}, TURN]}]).encode()
+POST = {"id": 1, "type": "message", "date": "2024-05-17T10:00:00", "from": "Al", "from_id": "user1"}
+SAVED = {"id": 1, "type": "saved_messages", "messages": [POST | {"text": ["Hi", {"type": "blockquote", "text": "A"}]}]}
+TELEGRAM = json.dumps({"personal_information": {"user_id": 1}, "chats": {"list": [SAVED]}}).encode()
+ANDROID = b"1/12/24, 9:05 PM - Al: Hi\n> A\n1/13/24, 9:06 AM - Bo: IMG-20240113-WA0001.jpg (file attached)\n"
+IOS = "[13.01.24, 21:05:00] Al: [Forwarded] Hi\n\u200e[13.01.24, 21:06:00] Bo: A \u200e<attached: a.md>\n".encode()
+SUFFIXES = (".json", ".jsonl", ".md", ".zip", ".txt")
 
 
 def zipped(files):
@@ -92,6 +100,7 @@ def skills(data):
 
 def seeds():
     chunk = b"chara\0" + base64.b64encode(CARD)
+    packed = b"chara\0\0" + zlib.compress(base64.b64encode(CARD))
     files = {"companion.db": b"", "journal/a.md": b"Mine."}
     manifest = {"format": 1, "files": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}}
     phrases = "every other Monday at 9:30pm until 3 March 2028 except Fridays|in 2 hours and a half|29 February at noon"
@@ -102,12 +111,18 @@ def seeds():
             CARD,
             zipped({"card.json": CARD}),
             b"\x89PNG\r\n\x1a\n" + len(chunk).to_bytes(4) + b"tEXt" + chunk + b"crc.",
+            b"\x89PNG\r\n\x1a\n" + len(packed).to_bytes(4) + b"zTXt" + packed + b"crc.",
         ],
         "imports": [
             b"\0" + CHAT,
             b"\1" + TAVERN,
             b"\2" + NOTE,
             b"\3" + zipped({"MEMORY.md": NOTE, "SOUL.md": b"", "c.json": CHAT}),
+            b"\0" + CLAUDE,
+            b"\0" + TELEGRAM,
+            b"\4" + ANDROID,
+            b"\4" + IOS,
+            b"\3" + zipped({"_chat.txt": IOS, "a.md": NOTE}),
         ],
         "archives": [
             zipped(files | {"manifest.json": json.dumps(manifest)}),

@@ -9,13 +9,14 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from companion.documents import ZIP_FAULTS, read_bytes
+from companion.documents import ZIP_FAULTS, decode, read_bytes
 from companion.errors import InputError
 from companion.memory.importers.records import moment
 
 MOST_FILES = 200_000
 DEEPEST_FOLDER = 32
 LARGEST_CHAT_FILE = 1 << 30
+LARGEST_CHAT_TEXT = 256 << 20
 LARGEST_NOTE = 16 << 20
 MOST_BYTES = 4 << 30
 MOST_EXPANSION = 200
@@ -38,12 +39,15 @@ class File:
     def suffix(self) -> str:
         return self.path.suffix.lower()
 
-    def read(self) -> bytes:
-        limit = LARGEST_NOTE if self.suffix in NOTE_SUFFIXES else LARGEST_CHAT_FILE
+    def check_size(self, limit: int | None = None) -> None:
+        limit = limit or (LARGEST_NOTE if self.suffix in NOTE_SUFFIXES else LARGEST_CHAT_FILE)
         if self.size > limit:
             raise InputError(f"{self.label}: is larger than the limit of {limit >> 20} MB.")
+
+    def text(self, limit: int | None = None) -> str:
+        self.check_size(limit)
         try:
-            return self._read()
+            return decode(self._read(), self.label)
         except (*ZIP_FAULTS, OSError) as error:
             raise InputError(f"{self.label}: cannot be unpacked: {error}.") from None
 
