@@ -114,12 +114,26 @@ def test_front_matter_is_read_as_yaml_and_what_only_looks_like_it_is_kept(compan
     assert str(companion.memories()[-1].at.date()) == "2025-04-01"
 
 
-def test_chatgpts_markers_are_no_part_of_what_was_said(companion, tmp_path):
+@pytest.mark.parametrize(
+    ("marker", "left"),
+    [
+        ("\ue200cite\ue202turn0search3\ue202turn0news1\ue201", ""),
+        ("【4†source】【4:0†notes.pdf】", ""),
+        (":contentReference[oaicite:0]{index=0}", ""),
+        ('\ue200image_group\ue202{"query": ["Porto"]}\ue201', ""),
+        ('\ue200entity\ue202["people", "Mara Quill", 0]\ue201', "Mara Quill"),
+        ('\ue200entity\ue202["people","Zo\\u00eb \\"Z\\" Quill",0]\ue201', 'Zoë "Z" Quill'),
+        ('\ue200product_entity\ue202["turn0product1","Hive tool"]\ue201', "Hive tool"),
+        ('\ue200entity\ue202["people"\ue201', ""),
+        ("\ue200url\ue202the guide\ue202https://example.org\ue201", "the guide"),
+        ("【重要】", "【重要】"),
+    ],
+)
+def test_chatgpts_markers_are_no_part_of_what_was_said(companion, tmp_path, marker, left):
     chat = conversation()
-    said = 'See \ue200entity\ue202["city","Porto",0]\ue201 soon.\ue200cite\ue202turn0search0\ue201'
-    chat["mapping"]["b"]["message"]["content"]["parts"] = [said]
+    chat["mapping"]["b"]["message"]["content"]["parts"] = [f"See {marker}."]
     companion.import_from(write(tmp_path, {"c.json": [chat]}) / "c.json")
-    assert stored(companion)[1] == ("ChatGPT", "See Porto soon.")
+    assert stored(companion)[1] == ("ChatGPT", f"See {left}.")
 
 
 def test_a_zip_that_expands_beyond_reason_is_refused(companion, tmp_path):

@@ -1,20 +1,24 @@
 """ChatGPT's data export."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from companion.memory.importers.records import Entry, Skipped, Thread, flag, moment, string, table
+from companion.memory.importers.records import Entry, Skipped, Thread, flag, listed, moment, string, table
 
 FORMAT = "ChatGPT export"
 _SPOKEN = ("text", "multimodal_text", "")
-_MARKER = re.compile("\ue200(\\w*)\ue202?([^\ue200\ue201]*)\ue201|【\\d[\\d:]*†[^【】]*】|[\ue200-\ue206]")
-_ENTITY_NAME = re.compile(r'\[\s*"[^"]*"\s*,\s*"([^"]*)"')
+_MARKER = re.compile(
+    "\ue200(\\w*)\ue202?([^\ue200\ue201]*)\ue201|[\ue200-\ue206]"
+    r"|【\d[\d:]*†[^【】]*】|:contentReference\[oaicite:\d+\]\{index=\d+\}"
+)
 
 
 def conversations_in(document: Any) -> list[Any]:
-    listed = table(document).get("conversations", document)
-    return listed if isinstance(listed, list) else [listed]
+    found = table(document).get("conversations", document)
+    return found if isinstance(found, list) else [found]
 
 
 def read(conversations: list[Any], skipped: Skipped) -> Iterator[Thread]:
@@ -37,9 +41,14 @@ def read(conversations: list[Any], skipped: Skipped) -> Iterator[Thread]:
 
 
 def _in_its_place(marker: re.Match[str]) -> str:
-    """Citations and widgets go. An entity stands in the sentence for its name."""
-    name = _ENTITY_NAME.match(marker[2]) if marker[1] == "entity" else None
-    return name[1] if name else ""
+    """Citations and widgets go. An entity stands in the sentence for its name, and a link for its label."""
+    kind, content = marker[1] or "", marker[2]
+    if kind == "url":
+        return content.partition("\ue202")[0]
+    if kind.endswith("entity"):
+        with suppress(ValueError, IndexError, RecursionError):
+            return string(listed(json.loads(content))[1])
+    return ""
 
 
 def _chosen_branch(conversation: dict[str, Any], skipped: Skipped) -> list[dict[str, Any]]:
