@@ -8,7 +8,6 @@ from datetime import timedelta
 
 from companion.agent.actions import Action
 from companion.agent.calls import Call, addresses_in, grammar, opening_of, opening_up_to, parse, value_grammar
-from companion.agent.judging import Trace, asked_now, judge, likeliest
 from companion.agent.runner import Outcome, ToolRunner
 from companion.agent.secrets import has_card_number
 from companion.agent.shortlist import Shortlist, Signals
@@ -17,6 +16,7 @@ from companion.journal.markdown import unescape
 from companion.memory.episodes import Episodes
 from companion.memory.quoting import quotable
 from companion.memory.text import content_words, figures, shorten
+from companion.model.judging import Trace, asked_now, judge, likeliest
 from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 from companion.model.protocol import Prompt, Sampling

@@ -3,10 +3,10 @@
 import math
 from statistics import mean, median
 
-from companion.agent.judging import asked_now, likeliest
 from companion.agent.notes import second_look_prompt
 from companion.agent.translation import translation_prompt
 from companion.events import OnProgress, Progress
+from companion.model.judging import asked_now, likeliest
 from companion.model.profiles import Profile
 from companion.model.prompting import chances, prompt_file
 from companion.model.protocol import LanguageModel, Sampling, Written

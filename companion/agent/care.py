@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from companion.agent.judging import Trace, asked_now, opinions
 from companion.errors import ModelError
 from companion.memory.text import shorten
+from companion.model.judging import Trace, asked_now, opinions
 from companion.model.models import Models
 from companion.model.prompting import chances
 from companion.model.protocol import Chances, Prompt

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from companion.agent.judging import Trace, asked_now, judge
 from companion.memory.text import sentence_spans, shorten
+from companion.model.judging import Trace, asked_now, judge
 from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 from companion.model.protocol import Ending, Prompt, Sampling

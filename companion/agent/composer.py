@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from companion.agent.context import ChatContext, Turn
-from companion.agent.judging import Trace
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
@@ -14,6 +13,7 @@ from companion.memory.dates import spoken_with_weekday
 from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
 from companion.memory.text import shorten
+from companion.model.judging import Trace
 from companion.model.models import Models
 from companion.model.prompting import prompt_file
 from companion.model.protocol import Message

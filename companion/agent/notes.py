@@ -8,12 +8,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from companion.agent.judging import Trace, asked_now
 from companion.memory.dates import spoken, with_dates
 from companion.memory.episodes import Memory
 from companion.memory.recall import Found
 from companion.memory.stream import MemoryStream
 from companion.memory.text import content_words, is_question, sentences, shorten, stems
+from companion.model.judging import Trace, asked_now
 from companion.model.models import Models
 from companion.model.protocol import Prompt
 

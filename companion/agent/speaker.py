@@ -8,7 +8,6 @@ from datetime import timedelta
 from companion.agent.claims import Caution, ClaimCheck, Spoken
 from companion.agent.composer import Composed, Composer
 from companion.agent.context import ChatContext, Turn, portrait_heading
-from companion.agent.judging import Trace
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
 from companion.agent.tool import Request
@@ -20,6 +19,7 @@ from companion.memory.mention import Mention
 from companion.memory.portrait import dated, portrait
 from companion.memory.stream import MemoryStream
 from companion.memory.text import sentences
+from companion.model.judging import Trace
 from companion.model.models import Models
 from companion.model.prompting import prompt_file
 from companion.model.protocol import Prompt, Sampling

@@ -1,7 +1,7 @@
 """Putting what code has worded into the language of the user's message."""
 
-from companion.agent.judging import asked_now
 from companion.memory.text import figures, shorten
+from companion.model.judging import asked_now
 from companion.model.models import Models
 from companion.model.protocol import Prompt, Sampling
 

@@ -9,7 +9,6 @@ from companion.agent.calls import Call, without_quotes
 from companion.agent.care import NO_GO_AHEAD, POINTER, Concern, concern, speaks_of_self_harm
 from companion.agent.claims import AROUND_A_REQUEST, IF_ASSUMED_DONE, IN_TALK
 from companion.agent.context import Turn
-from companion.agent.judging import brief
 from companion.agent.reply import Reply
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
@@ -24,6 +23,7 @@ from companion.memory.episodes import Memory
 from companion.memory.quoting import quotable
 from companion.memory.stream import MemoryStream
 from companion.memory.support import unsupported_names
+from companion.model.judging import brief
 from companion.model.models import Models
 
 OnText = Callable[[str], object]

@@ -82,14 +82,22 @@ class MemoryCalls:
         """Erase every mention of a phrase, a memory by id or a belief's words, with all that was derived from it."""
         return self._app.forgetting.forget(what, keep)
 
-    def preview_import(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
-        return run_import(self._app.memory, Path(path), on_progress or self._app.events.emit, dry_run=True)
+    def preview_import(
+        self, path: AnyPath, on_progress: OnProgress | None = None, *, me: str | None = None
+    ) -> ImportReport:
+        return run_import(self._app.memory, Path(path), on_progress or self._app.events.emit, dry_run=True, me=me)
 
-    def import_from(self, path: AnyPath, on_progress: OnProgress | None = None) -> ImportReport:
-        """Importing twice adds nothing, so an interrupted import is resumed by running it again."""
+    def import_from(
+        self, path: AnyPath, on_progress: OnProgress | None = None, *, me: str | None = None, read: bool = False
+    ) -> ImportReport:
+        """Importing twice adds nothing, so an interrupted import is resumed by running it again.
+
+        `me` is the speaker of a chat who is the user. With `read`, their own words wait for the model to read them.
+        """
         tell = on_progress or self._app.events.emit
         self._app.back_up_before_import(Path(path), tell)
-        report = run_import(self._app.memory, Path(path), tell)
+        report = run_import(self._app.memory, Path(path), tell, me=me)
+        self._app.studying.take_imported(report.own_keys if read else (), report.disowned_keys)
         total = self._app.memory.recall.backlog()
         self._app.upkeep.embed_backlog(lambda left: tell(Progress("Indexing by meaning", max(total - left, 0), total)))
         self._app.events.emit(MemoryChanged())

@@ -1,14 +1,28 @@
 """Commands for memory."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from companion.cli.terminal import AsJson, Yes, aside, brief, confirm, home_of, one_line, opened, show, show_json
+from companion.cli.terminal import (
+    AsJson,
+    Yes,
+    agrees,
+    aside,
+    brief,
+    confirm,
+    home_of,
+    one_line,
+    opened,
+    show,
+    show_json,
+)
 from companion.errors import InputError
 from companion.home.birth import has_companion
 from companion.memory.importers.run import check_importable
+from companion.memory.importers.speakers import listing
 from companion.memory.portrait import dated
 from companion.memory.recall import Scoring
 from companion.memory.text import shorten
@@ -85,15 +99,30 @@ def forget(
 
 
 @app.command("import")
-def import_(context: typer.Context, path: Path, yes: Yes = False, as_json: AsJson = False) -> None:
-    """Import a ChatGPT export, SillyTavern chats, an OpenClaw or Hermes folder, or notes. Shows a preview first."""
+def import_(
+    context: typer.Context,
+    path: Path,
+    me: Annotated[str | None, typer.Option(help="Your name in a WhatsApp or Telegram chat.")] = None,
+    read: Annotated[bool, typer.Option("--read", help="Have it read your own words, to get to know you.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Import chats (ChatGPT, Claude, WhatsApp, Telegram, SillyTavern), an agent's folder or notes, after a preview."""
     tell = aside if as_json else show
     if not has_companion(home_of(context)):
-        check_importable(path)  # a card or a wrong path must not leave the default companion behind
+        check_importable(path, me)  # a card or a wrong path must not leave the default companion behind
     with opened(context, create=True) as companion:
-        preview = companion.preview_import(path)
+        preview = companion.preview_import(path, me=me)
+        if preview.speakers and me is None and not preview.me and not yes and sys.stdin.isatty():
+            aside(f"The speakers are {listing(preview.speakers)}. Which is you? Enter says none.")
+            preview = companion.preview_import(path, me=(me := sys.stdin.readline().strip()))
         tell("\n".join(preview.lines()))
-        if preview.new:
+        if preview.changes:
             confirm("Import this?", yes)
-        report = companion.import_from(path)
-    show_json(vars(report)) if as_json else show(f"Imported {report.new:,}.")
+        if not (read or yes) and (offer := companion.backlog().offer(preview.own)) and sys.stdin.isatty():
+            read = agrees(offer)
+        report = companion.import_from(path, me=me, read=read)
+        if read and (waiting := companion.backlog()).messages:
+            aside(f"{waiting.in_words()} That is done while it runs, or at once by `companion tick`.")
+    fields = {name: value for name, value in vars(report).items() if not name.endswith("_keys")}
+    show_json(fields) if as_json else show(f"Imported {report.new:,}.")

@@ -1,7 +1,8 @@
 """Getting through the messages that wait to be read, and keeping the portrait in step with what they show."""
 
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -20,15 +21,24 @@ from companion.model.models import Models
 _PAUSE = timedelta(minutes=3)
 """A new portrait has the model read the whole conversation again, so it waits for a pause this long."""
 _SHOWN_FROM = 10
-_TIMED_CALLS = 300
-_USUAL_SECONDS = 6.0
-"""For one message on a laptop, until this computer has been timed."""
+_PACE = "milliseconds to read a message"
+_USUAL_PACE = 4000
+"""On a laptop, until this computer has been timed."""
 
 
 @dataclass(frozen=True)
 class Backlog:
     messages: int
     seconds_each: float
+    can_read: bool
+
+    def in_words(self) -> str:
+        return f"Messages still to read: {self.messages:,}, which takes {self.duration()}."
+
+    def offer(self, messages: int) -> str:
+        """To read so many imported ones. Empty if there is nothing to offer."""
+        words = f"Read the {messages:,} that are your own, to get to know you? It takes {self.duration(messages)}"
+        return f"{words}, while you are not talking." if messages and self.can_read else ""
 
     def duration(self, messages: int | None = None) -> str:
         """In words, of reading these or so many others."""
@@ -88,17 +98,21 @@ class Studying:
         self._events.emit(MemoryChanged())
         return self._memory.beliefs.get(new)
 
+    def take_imported(self, to_read: Collection[str], disowned: Collection[str]) -> None:
+        """Both are import keys. What was read from words that turn out to be someone else's is no longer believed."""
+        with self._conversation.lock, self._memory.store.transaction():
+            self._memory.unread.add_imported(to_read)
+            if others := self._memory.unread.disown(disowned):
+                self._memory.beliefs.unlearn(others)
+                self._memory.store.note_edit()
+                self._conversation.withdraw(others)
+
     def backlog(self) -> Backlog:
-        seconds, messages = self._memory.store.tuples(
-            """SELECT total(seconds), total(prompt = 'read') FROM (SELECT * FROM model_calls WHERE model = ?
-               AND prompt IN ('read', 'shown', 'outdated') AND evaluated_tokens < 500 ORDER BY id DESC LIMIT ?)""",
-            [self._models.name, _TIMED_CALLS],
-        )[0]
         waiting = self._memory.unread.count() if self._can_read() else 0
-        return Backlog(waiting, seconds / messages if messages >= 5 else _USUAL_SECONDS)
+        return Backlog(waiting, (self._memory.store.mark(_PACE) or _USUAL_PACE) / 1000, self._can_read())
 
     def _can_read(self) -> bool:
-        return "memory" not in self._models.off and self._models.profile.believes_at <= 1
+        return "memory" not in self._models.off
 
     def _reads_on(self) -> bool:
         """In a long backlog the portrait is redrawn now and then, and not after every message."""
@@ -110,9 +124,11 @@ class Studying:
         with self._reading:
             if not (waiting := self._memory.unread.next()):
                 return
-            self._models.for_work()
-            before = self._memory.beliefs.version()
+            if self._models.profile.writes_notes:
+                self._models.for_work()
+            before, started = self._memory.beliefs.version(), time.monotonic()
             self._reader.read(waiting)
+            self._note_pace(time.monotonic() - started)
             self._done += 1
             left = self.backlog()
             if self._done + left.messages >= _SHOWN_FROM and not self.in_background:
@@ -121,6 +137,11 @@ class Studying:
             self._done = self._done if left.messages else 0
         if waiting.past or self._memory.beliefs.version() != before:
             self._events.emit(MemoryChanged())
+
+    def _note_pace(self, seconds: float) -> None:
+        """A running mean. One reading counts for little, since it may have waited for the user."""
+        usual = self.backlog().seconds_each
+        self._memory.store.set_mark(_PACE, max(round(950 * usual + 50 * min(seconds, 5 * usual)), 1))
 
     def _portray(self, state: object) -> None:
         self._memory.keys.catch_up()

@@ -15,7 +15,7 @@ _YOU, _PEOPLE, _COMING, _MANNER, _OVER = _TITLES = (
     "How you like to be spoken to",
     "What has happened",
 )
-_KINDS = ("fact", "goal", "interest", "knowledge", "preference")
+_KINDS = ("fact", "goal", "interest", "knowledge", "preference", "event")
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ def about_you(memory: MemoryStream, today: date, most: int) -> list[Section]:
 
 
 def _title(belief: Belief, today: date) -> str:
-    if belief.kind == "event":
-        return _OVER if belief.last_day and belief.last_day < today else _COMING
+    if belief.kind == "event" and belief.last_day:
+        return _OVER if belief.last_day < today else _COMING
     return _PEOPLE if belief.kind == "person" else _OVER if belief.meant == "past" else _YOU
 
 

@@ -63,22 +63,22 @@ class Belief:
 
     @property
     def holds(self) -> bool:
-        return self.meant in ("now", "past") and not self.superseded_by
+        return self.meant != "unreal" and not self.superseded_by
 
 
 class Beliefs:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add(self, memory: Memory, statement: Statement, context_id: int | None = None) -> int:
-        """On a line of its own. `context_id` is the earlier message that it was read with."""
+    def add(self, memory: Memory, statement: Statement) -> int:
+        """On a line of its own."""
         with self._store.transaction():
             blank = dict.fromkeys(("holder", "kind", "topic", "relation", "name", "quote"), "")
             number = self._store.insert("beliefs", episode_id=memory.id, place=memory.at.timestamp(), **blank)
-            self.restate(number, statement, context_id)
+            self.restate(number, statement)
         return number
 
-    def restate(self, number: int, statement: Statement, context_id: int | None = None) -> None:
+    def restate(self, number: int, statement: Statement) -> None:
         """It leaves the line that it was in."""
         first, last = map(str, statement.days) if statement.days else ("", "")
         with self._changing():
@@ -93,7 +93,7 @@ class Beliefs:
                 meant=statement.meant,
                 first_day=first,
                 last_day=last,
-                context_id=context_id,
+                context_id=statement.context_id,
                 embedder="",
                 line=self._store.value("SELECT coalesce(max(line), 0) + 1 FROM beliefs"),
             )
@@ -121,13 +121,9 @@ class Beliefs:
         with self._changing():
             self._store.execute("DELETE FROM beliefs WHERE id = ?", [number])
 
-    def disown(self) -> None:
-        """Drop what was read from imported words that are no longer taken for the user's."""
-        others = "SELECT id FROM episodes WHERE source = 'import' AND voice != 'user'"
+    def unlearn(self, episodes: Collection[int]) -> None:
         with self._changing():
-            self._store.execute(f"DELETE FROM beliefs WHERE holder = '' AND episode_id IN ({others})")
-            self._store.execute(f"DELETE FROM unread WHERE episode_id IN ({others})")
-            self._store.execute(f"UPDATE episodes SET was_read = 0 WHERE was_read AND id IN ({others})")
+            self._store.execute(f"DELETE FROM beliefs WHERE episode_id {_AMONG}", [json.dumps(list(episodes))])
 
     def erase(self, left: dict[int, str], mentions: Callable[[str], bool]) -> set[int]:
         """`left` is what remains of each erased episode. A statement may draw on any part of its message, or on the
@@ -173,7 +169,7 @@ class Beliefs:
 
     def about_user(self) -> list[Belief]:
         """Newest first. Saying the same thing again is not a change, so only the latest saying is listed."""
-        beliefs = self._where("b.holder = '' AND b.meant IN ('now', 'past') ORDER BY b.place DESC, b.id DESC")
+        beliefs = self._where("b.holder = '' AND b.meant != 'unreal' ORDER BY b.place DESC, b.id DESC")
         return list({(belief.words.lower(), belief.last_day): belief for belief in reversed(beliefs)}.values())[::-1]
 
     def weightiest(self, most: int) -> list[Belief]:

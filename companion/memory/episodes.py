@@ -189,19 +189,23 @@ class Episodes:
         asked = [part for part in sentences(rows[0]["text"][-400:]) if is_question(part)] if rows and rows[0][1] else []
         return " ".join(asked[-2:])
 
-    def context_of(self, message: Memory) -> tuple[int, str] | None:
-        """What a message leans on, with its id: the question that a bare answer is to, or the user's last words."""
+    def question_before(self, message: Memory) -> tuple[int | None, str]:
+        """If it is too short to stand alone: the question that it answers, after the id of the message that asked."""
+        earlier = self._just_before(message)
+        is_answer = len(message.text.split()) <= _BARE_ANSWER_WORDS or self._thread(message) == "interview"
+        question = self.prompted_by(message.id) if earlier and is_answer else ""
+        return earlier[0].id if question else None, question
+
+    def said_before(self, message: Memory) -> Memory | None:
+        return next((one for one in self._just_before(message) if one.voice == "user" and not one.fiction), None)
+
+    def _just_before(self, message: Memory) -> list[Memory]:
         sitting = "thread = ? AND id < ? AND status != 'replaced' ORDER BY id DESC LIMIT 2"
-        thread = self.store.value("SELECT thread FROM episodes WHERE id = ?", [message.id])
-        earlier = [
-            one
-            for one in self.where(sitting, thread, message.id)
-            if one.text and abs((message.at - one.at).total_seconds()) < SITTING_GAP_SECONDS
-        ]
-        is_answer = thread == "interview" or len(message.text.split()) <= _BARE_ANSWER_WORDS
-        if earlier and is_answer and (question := self.prompted_by(message.id)):
-            return earlier[0].id, question
-        return next(((one.id, one.text) for one in earlier if one.voice == "user" and not one.fiction), None)
+        earlier = self.where(sitting, self._thread(message), message.id)
+        return [one for one in earlier if one.text and abs((message.at - one.at).total_seconds()) < SITTING_GAP_SECONDS]
+
+    def _thread(self, message: Memory) -> str:
+        return str(self.store.value("SELECT thread FROM episodes WHERE id = ?", [message.id]))
 
     def change(self, number: int, **columns: Any) -> None:
         with self.store.transaction():

@@ -11,11 +11,7 @@ from companion.store.database import Store
 CHANGES = "beliefs changed"
 """A mark that counts every change to the beliefs."""
 _BATCH = 64
-_KEYED = "holder = '' AND kind != 'mood' AND meant IN ('now', 'past')"
-
-
-def key_text(topic: str, words: str) -> str:
-    return f"{topic}: {words}" if topic else words
+_KEYED = "holder = '' AND kind != 'mood' AND meant != 'unreal'"
 
 
 class Keys:
@@ -27,11 +23,11 @@ class Keys:
 
     def catch_up(self) -> None:
         """A vector is kept only if its words are still the belief's, since they may have been forgotten meanwhile."""
-        words = "iif(statement = '', quote, statement)"
-        missing = f"SELECT id, topic, {words} FROM beliefs WHERE {_KEYED} AND embedder != ? LIMIT ?"
-        keep = f"UPDATE beliefs SET embedder = ?, vector = ? WHERE id = ? AND topic = ? AND {words} = ?"
+        words = "iif(statement = '', ltrim(topic || ': ', ': ') || quote, statement)"
+        missing = f"SELECT id, {words} FROM beliefs WHERE {_KEYED} AND embedder != ? LIMIT ?"
+        keep = f"UPDATE beliefs SET embedder = ?, vector = ? WHERE id = ? AND {words} = ?"
         while self._store.writable and (rows := self._store.tuples(missing, [self._encoder.name, _BATCH])):
-            vectors = self._encoder.embed([key_text(topic, text) for _, topic, text in rows]).astype("<f2")
+            vectors = self._encoder.embed([text for _, text in rows]).astype("<f2")
             with self._store.transaction():
                 for row, vector in zip(rows, vectors, strict=True):
                     self._store.execute(keep, [self._encoder.name, vector.tobytes(), *row])

@@ -1,4 +1,4 @@
-"""Reading one message: the model says what it shows, code checks that, and what passes is believed."""
+"""Reading one message: what it shows is dated, held against what is already believed, and stored."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,24 +9,20 @@ import numpy as np
 from companion.memory.beliefs import Belief
 from companion.memory.dates import Days, named_periods
 from companion.memory.episodes import Memory
-from companion.memory.keys import key_text
+from companion.memory.noting import Noter
 from companion.memory.quoting import quotable
-from companion.memory.statements import Reading, Statement, grammar, parse
+from companion.memory.statements import MATTERS, Statement
 from companion.memory.stream import NO_REQUEST, MemoryStream
-from companion.memory.text import shorten
 from companion.memory.unread import Waiting
 from companion.model.models import Models
-from companion.model.prompting import by_example, chance_of_yes, chances
-from companion.model.protocol import Prompt, Sampling
+from companion.model.prompting import by_example, chances
+from companion.model.protocol import Prompt
 
-_LONGEST = 1600
-"""Of a longer message, which is likely pasted, only the start and the end are read."""
-_EDGE = 400
-_LONGEST_CONTEXT = 120
-_MOST_TOKENS = 280
 _NEAREST, _MOST_RIVALS = 12, 2
 _RIVAL_AT = 0.0
 """On the scale of `Encoder.closeness`."""
+_MOST_IF_IDLE = 3
+"""The importance of a message that shows nothing."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +32,6 @@ class _Finding:
     """A belief of the same words that had no statement yet, and that this one fills in."""
     rivals: Sequence[Belief] = field(default_factory=tuple)
     """Those that cannot hold beside it."""
-
-
-def reading_prompt(message: str, before: str = "") -> Prompt:
-    return by_example("read", message=message, before=before)
-
-
-def shown_prompt(message: str, note: str, before: str = "") -> Prompt:
-    return by_example("shown", message=message, before=before, note=note)
 
 
 def outdated_prompt(older: str, newer: str) -> Prompt:
@@ -61,6 +49,7 @@ class Reader:
         """`coming_days` reads the date in a statement, given when it was made."""
         self._models, self._memory, self._beliefs, self._store = models, memory, memory.beliefs, memory.store
         self._coming_days, self._may_instruct = coming_days, may_instruct
+        self._noter = Noter(models, memory.episodes)
 
     def read(self, waiting: Waiting) -> None:
         """Stores nothing until the end, so a reading that is cut short is simply done again."""
@@ -68,16 +57,16 @@ class Reader:
         if message.status != "current":
             self._memory.unread.remove(message.id)
             return
-        context_id, before = self._context(message)
-        reading = self._ask(message, before)
-        findings = self._findings(message, [one for one in reading.statements if self._passes(one, message, before)])
+        statements = self._statements(message)
+        findings = self._findings(message, statements)
+        importance = max((one.importance for one in statements), default=min(message.importance, _MOST_IF_IDLE))
         with self._store.transaction():
             if self._store.mark("edits") != edits:
                 return  # something was corrected or forgotten meanwhile, perhaps these words
             for finding in findings:
-                self._keep(message, finding, context_id, follows=not waiting.backdated)
-            self._memory.mark_read(message, reading.importance)
-        self._memory.recall.weigh(message.id, reading.importance)
+                self._keep(message, finding, follows=not waiting.backdated)
+            self._memory.mark_read(message, importance)
+        self._memory.recall.weigh(message.id, importance)
         self._memory.keys.catch_up()
 
     def correct(self, old: Belief, message: Memory, quote: str, text: str) -> int:
@@ -87,57 +76,38 @@ class Reader:
         if days != (old.first_day, old.last_day):
             days = self._days(statement, message.at)
         with self._store.transaction():
-            number = self._beliefs.add(message, replace(statement, days=days), None if text == quote else old.memory_id)
+            context_id = None if text == quote else old.memory_id
+            number = self._beliefs.add(message, replace(statement, days=days, context_id=context_id))
             self._beliefs.join(number, old.id, follows=True)
             self._memory.mark_read(message, old.importance)
         return number
 
-    def _context(self, message: Memory) -> tuple[int | None, str]:
-        """The question that it answers, if it is too short to stand alone, or else the user's last message."""
-        if not (earlier := self._memory.episodes.context_of(message)):
-            return None, ""
-        return earlier[0], quotable(shorten(earlier[1], _LONGEST_CONTEXT))
-
-    def _ask(self, message: Memory, before: str) -> Reading:
+    def _statements(self, message: Memory) -> list[Statement]:
         if message.kind == "feedback" or not self._memory.episodes.where(f"id = ? AND {NO_REQUEST}", message.id):
-            return Reading(message.importance, ())
-        shown = _shown(message)
-        written = self._models.language.write(
-            reading_prompt(shown, before), Sampling(_MOST_TOKENS, grammar=grammar(shown))
-        )
-        return parse(written.text if written.ending == "complete" else written.text.rpartition("\n")[0], message.text)
-
-    def _passes(self, statement: Statement, message: Memory, before: str) -> bool:
-        if statement.kind == "mood" or not statement.text:
-            return True
-        note = statement.text
-        if statement.kind == "instruction":
-            if message.source != "user" or not self._may_instruct(message, statement.quote):
-                return False
-            note = f"Wants this in all future replies: {note}"
-        shown = chance_of_yes(self._models.language, shown_prompt(_shown(message), note, before))
-        return shown >= self._models.profile.believes_at
+            return []
+        return [
+            replace(one, text=" ".join(one.quote.split())) if one.kind == "instruction" else one
+            for one in self._noter.statements(message)
+            if one.kind != "instruction" or (message.source == "user" and self._may_instruct(message, one.quote))
+        ]
 
     def _findings(self, message: Memory, statements: Sequence[Statement]) -> list[_Finding]:
         self._memory.keys.catch_up()
         held = self._beliefs.shown_by([message.id])
-        unread = [belief for belief in held if not belief.statement]
-        findings = []
-        for order in [belief for belief in unread if belief.kind == "instruction"]:
-            findings.append(_Finding(Statement(order.quote, "instruction", order.topic, order.quote), order))
-            unread.remove(order)
-        for statement in sorted(statements, key=lambda one: not one.text):
-            if any(_overlap(statement, one) and one.statement for one in held) or (
-                statement.kind == "instruction" and any(one.kind == "instruction" for one in held)
-            ):
-                continue
-            same = next((belief for belief in unread if _overlap(statement, belief)), None)
-            if same:
-                unread.remove(same)
-            if statement.text:
+        orders = [one for one in held if one.kind == "instruction"]
+        unread = [one for one in held if not one.statement and one not in orders]
+        findings = [
+            _Finding(Statement(one.quote, one.kind, text=one.quote), one) for one in orders if not one.statement
+        ]
+        for statement in statements:
+            known = any(_overlap(statement, one) and one.statement for one in held)
+            if not known and not (statement.kind == "instruction" and orders):
+                same = next((one for one in unread if _overlap(statement, one)), None)
+                unread = [one for one in unread if one is not same]
                 findings.append(_Finding(replace(statement, days=self._days(statement, message.at)), same))
-            elif same:
-                findings.append(_Finding(replace(statement, quote=same.quote, kind=same.kind), same))
+        doubted = [one for one in unread if one.kind != "mood" and one.quote != message.text]
+        for belief in (one for one in doubted if not self._noter.is_meant(message, one.quote)):
+            findings.append(_Finding(Statement(belief.quote, belief.kind, meant="unreal"), belief))
         return [replace(finding, rivals=self._rivals(finding, message)) for finding in findings]
 
     def _days(self, statement: Statement, said: datetime) -> Days | None:
@@ -158,35 +128,37 @@ class Reader:
 
     def _nearest(self, statement: Statement) -> list[Belief]:
         encoder = self._models.encoder
-        ids, _, cosines = self._memory.keys.cosines(encoder.embed([key_text(statement.topic, statement.text)])[0])
+        ids, _, cosines = self._memory.keys.cosines(encoder.embed([statement.text])[0])
         close = {int(ids[row]): encoder.closeness(float(cosines[row])) for row in np.argsort(-cosines)[:_NEAREST]}
         alike = [
             one
             for one in self._beliefs.among(close)
             if one.holds and one.meant == "now" and (one.kind == "instruction") == (statement.kind == "instruction")
-            if close[one.id] >= _RIVAL_AT or one.topic.lower() == statement.topic.lower()
+            if close[one.id] >= _RIVAL_AT or _same_matter(one, statement)
         ]
-        return sorted(alike, key=lambda one: -close[one.id])[:_MOST_RIVALS]
+        return sorted(alike, key=lambda one: (not _same_matter(one, statement), -close[one.id]))[:_MOST_RIVALS]
 
     def _conflict(self, belief: Belief, statement: Statement, message: Memory) -> bool:
         if belief.words.lower() == statement.text.lower():
             return True  # said again, which leaves one belief
+        if not self._models.profile.writes_notes:
+            return _same_matter(belief, statement) and statement.topic in MATTERS
         pair = (belief.words, statement.text) if belief.at <= message.at else (statement.text, belief.words)
         changed = chances(self._models.language, outdated_prompt(*pair), ["Changed", "Both"])["Changed"]
         return changed >= self._models.profile.replaces_at
 
-    def _keep(self, message: Memory, finding: _Finding, context_id: int | None, follows: bool) -> None:
+    def _keep(self, message: Memory, finding: _Finding, follows: bool) -> None:
         if finding.unread:
-            self._beliefs.restate(number := finding.unread.id, finding.statement, context_id)
+            self._beliefs.restate(number := finding.unread.id, finding.statement)
         else:
-            number = self._beliefs.add(message, finding.statement, context_id)
+            number = self._beliefs.add(message, finding.statement)
         for rival in self._beliefs.among(one.id for one in finding.rivals):  # an Undo may have taken one
             self._beliefs.join(number, rival.id, follows=follows)
 
 
-def _shown(message: Memory) -> str:
-    text = message.text
-    return quotable(text if len(text) <= _LONGEST else f"{text[:_EDGE]} … {text[-_EDGE:]}")
+def _same_matter(belief: Belief, statement: Statement) -> bool:
+    is_broad = not statement.topic or (statement.topic in MATTERS and not MATTERS[statement.topic].single)
+    return not is_broad and belief.topic.lower() == statement.topic.lower()
 
 
 def _overlap(statement: Statement, belief: Belief) -> bool:

@@ -1,6 +1,6 @@
 """The ways that something enters memory, or is changed there."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from companion.clock import Clock
@@ -257,12 +257,6 @@ class MemoryStream:
         return self.episodes.add(
             text, now, kind="note", source="user", voice="user", speaker=self.user_name, thread="corrections"
         )
-
-    def read_imported(self, keys: Iterable[str]) -> None:
-        """Queue the user's own words. Any that have turned out to be someone else's no longer show anything."""
-        with self.store.transaction():
-            self.beliefs.disown()
-            self.unread.add_imported(keys)
 
     def pin(self, memory_id: int, pinned: bool) -> None:
         self.episodes.change(self._current(memory_id).id, pinned=pinned)

@@ -1,9 +1,12 @@
 """The user's messages that the model has yet to read."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from companion.store.database import Store
+
+_KEYED = "import_key IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -22,15 +25,21 @@ class Unread:
     def add(self, episode_id: int, *, backdated: bool = False) -> None:
         self._store.execute("INSERT OR IGNORE INTO unread VALUES (?, 0, ?, 0)", [episode_id, backdated])
 
-    def add_imported(self, keys: Iterable[str]) -> None:
+    def add_imported(self, keys: Collection[str]) -> None:
         """Those that were read before are left out."""
-        with self._store.transaction():
-            for key in keys:
-                self._store.execute(
-                    """INSERT OR IGNORE INTO unread SELECT id, 1, 1, epoch FROM episodes
-                       WHERE import_key = ? AND status = 'current' AND NOT was_read""",
-                    [key],
-                )
+        self._store.execute(
+            f"""INSERT OR IGNORE INTO unread SELECT id, 1, 1, epoch FROM episodes
+                WHERE {_KEYED} AND status = 'current' AND NOT was_read""",
+            [json.dumps(list(keys))],
+        )
+
+    def disown(self, keys: Collection[str]) -> set[int]:
+        """For imported words that are no longer taken for the user's. Returns their ids."""
+        rows = self._store.tuples(f"SELECT id FROM episodes WHERE {_KEYED}", [json.dumps(list(keys))])
+        for (number,) in rows:
+            self._store.update("episodes", number, was_read=False)
+            self.remove(number)
+        return {number for (number,) in rows}
 
     def next(self) -> Waiting | None:
         """New messages in their order, then past ones from the newest back."""

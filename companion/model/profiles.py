@@ -15,8 +15,12 @@ class Profile:
     """The certainty from which its reading of a time is acted on. Below it, the user is asked first."""
     untold_at: float = 0.5
     """The chance of "not told" above which the nearest memories are taken not to hold an answer."""
-    believes_at: float = 0.5
-    """Its chance that a message shows a statement, from which that is believed. Above 1, it reads no messages."""
+    writes_notes: bool = True
+    """Whether it can say what a message shows. Otherwise the embedder picks out sentences."""
+    notes_at: float = 0.3
+    """The chance that a message shows something more, from which it is made to write that down."""
+    believes_at: float = 0.1
+    """Its chance that a message shows a statement, from which that is believed."""
     replaces_at: float = 0.6
     """Its chance that two statements cannot both hold, from which the newer replaces the older."""
     portrait_characters: int = 2000
@@ -28,7 +32,7 @@ class Profile:
     workarounds: tuple[Workaround, ...] = ()
 
 
-_TINY = Profile(trust=0.0, untold_at=0.4, believes_at=2.0, most_calls=1, workarounds=("begin_admission",))
+_TINY = Profile(trust=0.0, untold_at=0.4, writes_notes=False, most_calls=1, workarounds=("begin_admission",))
 PROFILES = {
     "smollm3-3b": Profile(trust=0.5, time_sure_at=0.2, untold_at=0.6, translates=True),
     "granite-3.3-2b": Profile(trust=0.6, time_sure_at=0.5, untold_at=0.6, translates=True),

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from companion.agent.judging import asked_now
 from companion.agent.tool import Json, QuestionError, Quote, Request, Result, ToolError, Toolset, tool
 from companion.journal.markdown import escape, quoted
 from companion.memory.beliefs import Belief
@@ -14,6 +13,7 @@ from companion.memory.mention import Mention
 from companion.memory.quoting import as_typed, quotable
 from companion.memory.stream import MemoryStream
 from companion.memory.text import content_words, sentences, stems
+from companion.model.judging import asked_now
 from companion.model.models import Models
 from companion.model.protocol import Sampling
 

@@ -65,8 +65,8 @@ def read(cases, work):
                 said.append(message | {"id": heard(companion, message["text"])})
                 clock.advance(timedelta(minutes=2) if count % 3 else timedelta(days=2))
             beliefs = as_rows(one for one in companion.beliefs() if one.kind != "mood")
-            seconds = companion._app.studying.backlog().seconds_each
-        return {"said": said, "beliefs": beliefs, "seconds_each": seconds}
+            calls = companion._app.store.tuples("SELECT prompt, seconds, evaluated_tokens FROM model_calls")
+        return {"said": said, "beliefs": beliefs, "calls": calls}
 
     for row in resumed(work / "read.jsonl", range(len(cases["people"])), live):
         for message in row["said"]:

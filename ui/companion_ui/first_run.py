@@ -96,8 +96,9 @@ class FirstRun(QWidget):
 
     def _take_card(self, path: str, card: Card) -> None:
         self._card = path
-        self.name.setText(card.name)
-        self._card_note.setText(" ".join([f"{card.name} will be its original self, under this creed.", *card.notices]))
+        self.name.setText(card.name or self.name.text())
+        lead = f"{card.name or 'The card'} will be its original self, under this creed."
+        self._card_note.setText(" ".join([lead, *card.notices]))
         self._card_note.show()
         self.problem.clear()
 

@@ -111,7 +111,7 @@ class MemoryView(Cards[Shown]):
 
     def card(self, item: Shown) -> QWidget:
         if isinstance(item, Backlog):
-            return label(f"Messages still to read: {item.messages:,}, which takes {item.duration()}.", "faint")
+            return label(item.in_words(), "faint")
         return (
             section_card(item, self._correct_belief, self.forget) if isinstance(item, Section) else self._memory(item)
         )

@@ -52,6 +52,10 @@ class ImportReport:
     disowned_keys: list[str] = field(default_factory=list, repr=False)
     """The import keys of what was stored as the user's own words, and no longer is."""
 
+    @property
+    def changes(self) -> int:
+        return self.new + self.reassigned + self.superseded
+
     def lines(self) -> list[str]:
         span = f", from {self.first:%Y-%m-%d} to {self.last:%Y-%m-%d}" if self.first and self.last else ""
         return [

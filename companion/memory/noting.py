@@ -1,0 +1,121 @@
+"""From a message to statements. The model writes them, and the embedder says what each is about."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from companion.memory.episodes import Episodes, Memory
+from companion.memory.quoting import as_typed, quotable, span_rules
+from companion.memory.statements import MATTERS, Statement
+from companion.memory.text import is_question, sentences, shorten
+from companion.model.judging import judge, likeliest
+from companion.model.models import Models
+from companion.model.prompting import by_example, chance_of_yes, chances, labelled, prompt_file
+from companion.model.protocol import Prompt, Sampling
+
+_LONGEST = 1600
+"""Of a longer message, which is likely pasted, only the start and the end are read."""
+_EDGE = 400
+_LONGEST_CONTEXT = 200
+_MOST_LINES, _LINE_TOKENS = 8, 80
+_CONSULT_AT = 0.05
+_PASSING_AT = 0.5
+_SURE_AT = 0.6
+_MOOD_CONSULT_AT, _MOOD_AT = 0.15, 0.6
+_MOOD_IMPORTANCE = 4
+_LINE = re.compile(r' (?P<note>[^"]+) "(?P<quote>[^"]+)"\n')
+_PRONOUNS = ("He", "She", "It", "They", "His", "Her", "Its", "Their")
+"""With which a note of the model's may begin."""
+_NAMES_ITS_TOPIC = ("person", "interest", "goal", "knowledge", "event")
+
+
+def shown_prompt(message: str, note: str, question: str = "") -> Prompt:
+    return by_example("shown", message=message, question=question, note=note)
+
+
+class Noter:
+    def __init__(self, models: Models, episodes: Episodes) -> None:
+        self._models, self._episodes = models, episodes
+        messages, moods = (labelled(prompt_file(name)["messages"]) for name in ("read", "mood"))
+        plain = [text for texts in messages.values() for text in texts]
+        asking = labelled(prompt_file("talk")["requests"])["about_me"]
+        self._tells = models.backend.classifier("tellings", messages | {"End": [*messages["End"], *asking]})
+        self._moods = models.backend.classifier("moods", moods | {"None": [*moods["None"], *plain]})
+        self._matters = models.backend.classifier("matters", labelled(prompt_file("matters")["statements"]))
+
+    def statements(self, message: Memory) -> list[Statement]:
+        text = message.text if len(message.text) <= _LONGEST else f"{message.text[:_EDGE]} … {message.text[-_EDGE:]}"
+        found = self._written(message, quotable(text)) if self._models.profile.writes_notes else self._picked(text)
+        return [*found, *self._mood(message, text)]
+
+    def is_meant(self, message: Memory, quote: str) -> bool:
+        """For a belief that rests on its quote alone."""
+        prompt = shown_prompt(quotable(shorten(message.text, _LONGEST)), quotable(quote))
+        return not self._models.profile.writes_notes or chance_of_yes(self._models.language, prompt) >= _CONSULT_AT * 3
+
+    def _written(self, message: Memory, shown: str) -> Iterator[Statement]:
+        asked_in, question = self._episodes.question_before(message)
+        question, model = quotable(shorten(question, _LONGEST_CONTEXT)), self._models.language
+        for note, words in list(self._lines(shown, question)):  # at once, while its prompt is still cached
+            if not ((quote := as_typed(words, message.text)) and (statement := self._sorted(quote, note))):
+                continue
+            if chance_of_yes(model, shown_prompt(shown, note, question)) < self._models.profile.believes_at:
+                continue
+            statement = replace(statement, context_id=asked_in)
+            subject, _, rest = note.partition(" ")
+            if subject in _PRONOUNS and (before := self._episodes.said_before(message)):
+                whom = self._name("whom", before=quotable(shorten(before.text, _LONGEST_CONTEXT)), note=note)
+                statement = replace(self._sorted(quote, f"{whom} {rest}") or statement, context_id=before.id)
+            yield replace(statement, topic=self._topic(statement)) if statement.kind in _NAMES_ITS_TOPIC else statement
+
+    def _lines(self, shown: str, question: str) -> Iterator[tuple[str, str]]:
+        """Each note with its words. Free to stop, a small model does so too soon, so the chance of that is read."""
+        model, profile = self._models.language, self._models.profile
+        prior = max(self._tells([f"{question} {shown}".strip(), *sentences(shown)[-6:]]), key=lambda one: one["-"])
+        prompt = by_example("read", message=shown, question=question)
+        if prior["-"] < _CONSULT_AT or judge(self._models, prompt, prior, lambda _: None)["-"] < profile.notes_at:
+            return
+        rules = "\n".join([r'root ::= " " [^"\n]{3,160} " \"" from0 "\"\n"', *span_rules(shown, skipping=False)])
+        sampling, notes = Sampling(_LINE_TOKENS, grammar=rules, copies=True), set()
+        for _ in range(_MOST_LINES):
+            prompt = replace(prompt, opening=f"{prompt.opening}-")
+            line = _LINE.fullmatch(written := model.write(prompt, sampling).text)
+            if not line or line["note"] in notes:
+                return
+            notes.add(line["note"])
+            yield line["note"].strip(), line["quote"]
+            prompt = replace(prompt, opening=prompt.opening + written)
+            if chances(model, prompt, ["-", "End"])["-"] < profile.notes_at:
+                return
+
+    def _picked(self, text: str) -> Iterator[Statement]:
+        """With a model too small to write notes, the user's own sentences stand for them."""
+        if self._tells([text])[0]["-"] >= _SURE_AT:
+            for sentence in (one for one in sentences(text)[:_MOST_LINES] if not is_question(one)):
+                statement = self._sorted(sentence, shorten(sentence, 200))
+                if statement and max(self._matters([sentence])[0].values()) >= _SURE_AT / 2:
+                    yield replace(statement, topic="") if statement.kind in _NAMES_ITS_TOPIC else statement
+
+    def _sorted(self, quote: str, note: str) -> Statement | None:
+        found = dict(self._matters([note])[0])
+        if found.pop("passing") >= _PASSING_AT:
+            return None
+        kind, importance, _ = MATTERS[label := likeliest(found)]
+        return Statement(quote, kind, label, note, "past" if label == "past" else "now", importance=importance)
+
+    def _topic(self, statement: Statement) -> str:
+        topic = self._name("topic", ask="Who" if statement.kind == "person" else "What", note=statement.text)
+        return topic if topic.lower() in statement.text.lower() else ""
+
+    def _name(self, prompt: str, /, **values: str) -> str:
+        sampling = Sampling(_LINE_TOKENS, grammar=r'root ::= word (" " word){0,3}' + '\nword ::= [^ "\\n,.]{1,24}')
+        return self._models.language.write(by_example(prompt, **values), sampling).text
+
+    def _mood(self, message: Memory, text: str) -> Iterator[Statement]:
+        parts = list(dict.fromkeys([text, *sentences(text)[-6:]]))
+        part, prior = min(zip(parts, self._moods(parts), strict=True), key=lambda read: read[1]["None"])
+        if message.source == "user" and 1 - prior["None"] >= _MOOD_CONSULT_AT:
+            found = judge(self._models, by_example("mood", message=quotable(text)), prior, lambda _: None)
+            if (mood := likeliest(found)) != "None" and found[mood] >= _MOOD_AT:
+                quote = part if part in message.text else message.text[:_EDGE]
+                yield Statement(quote, "mood", mood.lower(), f"I feel {mood.lower()}.", importance=_MOOD_IMPORTANCE)
