@@ -40,12 +40,13 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
         script |= {"answer": self._agree("answers"), "substance": "Substance"}
-        script |= {"read": self._write_reading, "shown": "Yes", "outdated": self._compare}
+        script |= {"read": self._write_note, "shown": "Yes", "outdated": self._compare, "topic": self._name_topic}
+        script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything"}
         super().__init__(script)
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""
         self.digest = "scripted"
-        self._calls, self._labels, self._readings, self._changes = {}, {}, {}, set()
+        self._calls, self._labels, self._notes, self._topics, self._changes = {}, {}, {}, {}, set()
 
     def calls(self, message, *calls, looking_back=()):
         """The message asks for these calls, written as the model writes them. Returns the message.
@@ -66,19 +67,22 @@ class ScriptedModel(scripted.ScriptedModel):
             self._labels.setdefault(name, {})[quotable(text)] = [label] if isinstance(label, str) else label
         return text
 
-    def shows(self, message, *lines, importance=5):
-        """Reading the message yields these lines, written as the model writes them. Returns the message."""
-        self._readings[quotable(message)] = "\n".join([str(importance), *lines])
-        return message
+    def tells(self, message, matter="fact", note="", *, quote="", topic="", outdating=""):
+        """Reading the message yields this note, of a label in `matters.toml`. It cannot hold beside the note that it
+        is `outdating`. Returns the message."""
+        note = quotable(note or quote or message)
+        self._notes.setdefault(quotable(message), []).append(f' {note} "{quotable(quote or message)}"\n')
+        self._topics[note] = topic
+        self._changes.add((outdating, note))
+        self.reads(note, matters=matter)
+        return self.reads(message, tellings="-")
 
-    def tells(self, message, kind="fact", topic="life", note="", outdating=""):
-        """The whole message shows one thing, which cannot hold beside the statement that it is `outdating`."""
-        stated = "" if kind in ("mood", "wish") else f": {note or message}"
-        self._changes.add((outdating, note or message))
-        return self.shows(message, f'"{quotable(message)}" {kind} ({topic}){stated}')
+    def _write_note(self, prompt):
+        left = self._notes.get(prompt.messages[-1].text.rpartition("\n")[2], [])[prompt.opening.count("\n") :]
+        return prompt.opening + left[0] if prompt.opening.endswith("-") else "-" if left else "End"
 
-    def _write_reading(self, prompt):
-        return self._readings.get(prompt.messages[-1].text.rpartition("\n")[2], "1")
+    def _name_topic(self, prompt):
+        return self._topics.get(prompt.messages[-1].text.rpartition(" ")[0], "")
 
     def _compare(self, prompt):
         older, newer = (line.partition(": ")[2] for line in prompt.messages[-1].text.splitlines())

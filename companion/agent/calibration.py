@@ -3,7 +3,7 @@
 import math
 from statistics import mean, median
 
-from companion.agent.notes import second_look_prompt
+from companion.agent.answering import second_look_prompt
 from companion.agent.translation import translation_prompt
 from companion.events import OnProgress, Progress
 from companion.model.judging import asked_now, likeliest

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 
+from companion.agent.answering import Answering
 from companion.agent.context import ChatContext, Turn
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
@@ -34,7 +36,7 @@ class Composed:
 class Composer:
     def __init__(self, models: Models, memory: MemoryStream, context: ChatContext) -> None:
         self._models, self._memory, self._context = models, memory, context
-        self._note_taker = NoteTaker(models, memory)
+        self._note_taker, self._answering = NoteTaker(models, memory), Answering(models, context)
         self._drafted: tuple[object, Notes] | None = None
 
     def forget_draft(self) -> None:
@@ -52,11 +54,14 @@ class Composer:
         """With no `trace` it is a draft, for which the model is not asked anything."""
         own = [message.id] if message else []
         notes = Notes() if outcomes else self._notes(text, own, signals, now)
-        if trace and notes.leads:
-            notes = self._note_taker.second_look(notes, text, trace)
         opening = self.opening(now, own)
         shown, notices = self._cut(text, stored=bool(message))
-        lines = [opening.text, *notes.lines, *_results(outcomes), shown, *_asides(signals, notes, outcomes)]
+        if trace and (notes.known is not None or notes.leads):
+            seen = [*own, *(lead.memory.id for lead in notes.leads)]
+            search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
+            notes = self._answering.look(notes, opening.text, shown, search, trace)
+        reckoning = notes.reckoning if notes.known else ()
+        lines = [opening.text, *notes.lines, *_results(outcomes), shown, *reckoning, *_asides(signals, notes, outcomes)]
         sources = [*notes.recalled, *(one for outcome in outcomes for one in outcome.result.sources)]
         noted = [*opening.noted, *(one.id for one in sources)]
         noted += [number for outcome in outcomes for number in outcome.result.made_from]

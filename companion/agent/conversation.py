@@ -9,13 +9,14 @@ from datetime import timedelta
 
 from companion.agent.acting import Acting
 from companion.agent.actions import Action
+from companion.agent.answering import second_look_prompt, seek_prompt
 from companion.agent.calibration import calibrate
 from companion.agent.care import POINTER, care_prompt, speaks_of_self_harm, substance_prompt
 from companion.agent.claims import IN_TALK, claim_prompt
 from companion.agent.composer import Composed
 from companion.agent.context import Turn
 from companion.agent.drafts import Drafts
-from companion.agent.notes import Notes, second_look_prompt
+from companion.agent.notes import Notes
 from companion.agent.reply import Reply
 from companion.agent.runner import ToolRunner
 from companion.agent.speaker import Speaker
@@ -102,7 +103,7 @@ class Conversation:
         self.speaker.wake()
         toolsets = self.acting.prompts()
         others = [by_example("time", words=""), care_prompt(""), claim_prompt("", ""), second_look_prompt([], "")]
-        others.append(substance_prompt(""))
+        others += [substance_prompt(""), seek_prompt("")]
         for prompt in (*toolsets[:2], *others, *toolsets[2:]):
             self._models.language.read_ahead(examples_only(prompt), logged=False)
         self.settle()

@@ -6,13 +6,15 @@ from companion.memory.beliefs import Belief
 from companion.memory.text import stems
 
 
-def drawn_on(portrait: Sequence[Belief], message: str, reply: str) -> list[Belief]:
-    """Those that the exchange half retells, where the reply brings one of the user's own earlier words."""
+def drawn_on(portrait: Sequence[Belief], message: str, reply: str, *, answers: bool) -> list[Belief]:
+    """Those that the exchange half retells, where the reply brings one of the user's own earlier words. A reply that
+    `answers` from the portrait drew on at least the one that it retells most."""
     asked, answered = stems(message), stems(reply)
 
-    def is_retold(belief: Belief) -> bool:
+    def retold(belief: Belief) -> float:
         stated = stems(belief.words)
         telling = (stated & stems(belief.quote)) or stated
-        return bool(telling & (answered - asked)) and 2 * len(stated & (asked | answered)) >= len(stated)
+        return len(stated & (asked | answered)) / len(stated) if telling & (answered - asked) else 0
 
-    return list(filter(is_retold, portrait))
+    ranked = sorted(filter(retold, portrait), key=retold, reverse=True)
+    return [one for one in ranked if retold(one) >= 0.5] or ranked[:answers]

@@ -4,29 +4,35 @@ A hundred tokens cost seconds on a laptop, so a note is short, and is added only
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import NamedTuple
 
-from companion.memory.dates import spoken, with_dates
+from companion.memory.dates import distance, spoken, with_dates
 from companion.memory.episodes import Memory
 from companion.memory.recall import Found
 from companion.memory.stream import MemoryStream
 from companion.memory.text import content_words, is_question, sentences, shorten, stems
-from companion.model.judging import Trace, asked_now
 from companion.model.models import Models
-from companion.model.protocol import Prompt
+from companion.model.prompting import prompt_file
 
 NEAR_TURNS = 6
 """Asked for a fact that is in view but further back than this, a small model says that it has no way to know."""
 _CANDIDATES = 5
 _NOTE_CHARACTERS = 320
-_QUERY_CHARACTERS = 400
+LONGEST_QUERY = 400
 # On the scale of `Encoder.rerank`.
 _RELEVANT_AT = -3.0
 _SURE_AT = 1.5
 """Below this, a memory is as often about the right thing without the answer, which the model would then invent."""
 _MARGIN = 6.0
+
+
+class Lead(NamedTuple):
+    memory: Memory
+    quote: str
+    line: str
 
 
 @dataclass(frozen=True)
@@ -36,12 +42,21 @@ class Notes:
     lines: tuple[str, ...] = ()
     known: bool | None = None
     """For a question that only memory could answer: whether memory has the answer."""
-    leads: Mapping[Memory, tuple[str, str]] = field(default_factory=dict)
-    """If it seems not to: the nearest memories, each as a quote and as a note, which may yet hold it."""
+    leads: tuple[Lead, ...] = ()
+    """If it seems not to: the nearest memories, best first, which may yet hold it."""
+    has_more: bool = False
+    """Whether there are memories beyond the leads."""
+    may_be_in_view: bool = False
+    """The portrait could answer it, since it does not ask when something was said, or what someone else said."""
+    reckoning: tuple[str, ...] = ()
+    """How far from today the best memory's date is, which a small model cannot work out."""
 
-
-def second_look_prompt(quotes: Sequence[str], question: str) -> Prompt:
-    return asked_now("infer", lines=quotes, question=" ".join(question[-_QUERY_CHARACTERS:].split()))
+    def taken(self) -> "Notes":
+        """With its leads as the answer."""
+        if not self.leads:
+            return self
+        memories, lines = (one.memory for one in self.leads), (one.line for one in reversed(self.leads))
+        return Notes(tuple(memories), tuple(lines), known=True, reckoning=self.reckoning)
 
 
 class NoteTaker:
@@ -60,12 +75,13 @@ class NoteTaker:
     ) -> Notes:
         """`about_me` if the message asks for something that only memory could know."""
         asked = " ".join(filter(is_question, sentences(text)))
-        sought = (asked if len(content_words(asked)) > 1 else text)[-_QUERY_CHARACTERS:]
+        sought = (asked if len(content_words(asked)) > 1 else text)[-LONGEST_QUERY:]
         if not (asked or about_me) and len(content_words(sought)) < 2:
             return Notes()
         found = self._recall.search(sought, _CANDIDATES, told_only=True, skip=skip)
         query, most = found.query, self._models.profile.most_notes
         about_me = about_me or bool(asked and query.speakers)
+        is_plain = about_me and not (query.speakers or query.periods)
         if not about_me and all(hit.memory.id in in_view for hit in found.hits):
             return Notes()
         dated = query.asks_when or bool(query.periods)
@@ -75,33 +91,48 @@ class NoteTaker:
         else:
             nearest, fit = self._nearest(sought, found)
             # What other people said, and dates, are beyond the second look.
-            needed = _SURE_AT if about_me and not (query.speakers or query.periods) else _RELEVANT_AT
+            needed = _SURE_AT if is_plain else _RELEVANT_AT
             if about_me and fit < needed:
-                leads = self._up_to_date(list(nearest)[:most], with_history=True)
-                lines = {one: (self._lead(one, sought, today), self._line(one, sought, today, dated)) for one in leads}
-                return Notes(known=False, leads=lines)
+                leads = self._leads(list(nearest), found, sought, today)
+                return replace(leads, may_be_in_view=is_plain and not dated)
             close = [memory for memory, behind in nearest.items() if behind < _MARGIN and fit >= needed]
             relevant = close[: most if asked or about_me else 1]
         relevant = self._up_to_date(relevant, with_history=about_me)
         fresh = [memory for memory in relevant if memory.id not in (near if about_me else in_view)]
         notes = tuple(self._line(memory, sought, today, dated) for memory in reversed(fresh))  # the best one last
-        return Notes(tuple(relevant), notes, known=True) if about_me else Notes(tuple(fresh), notes)
+        if not about_me:
+            return Notes(tuple(fresh), notes)
+        could_be_seen = is_plain and not dated and all(memory.voice == "user" for memory in relevant[:1])
+        return Notes(tuple(relevant), notes, True, (), False, could_be_seen, self._reckoning(relevant, today))
 
-    def second_look(self, notes: Notes, question: str, trace: Trace) -> Notes:
-        """ "What do I drive?" is answered by "Picked up the Yaris!", and no score of likeness tells that from a near
-        miss. Offered a way out in words, a small model takes it, so the chance of its doing so is read instead."""
-        quotes, lines = zip(*reversed(list(notes.leads.values())), strict=True)
-        untold = math.exp(self._models.language.score(second_look_prompt(quotes, question), ["Not"])[0])
-        trace(f"second look: the chance that it was never told is {untold:.2f}")
-        return notes if untold > self._models.profile.untold_at else Notes(tuple(notes.leads), lines, known=True)
+    def more_leads(self, words: str, skip: Collection[int], today: date) -> Notes:
+        found = self._recall.search(words, _CANDIDATES, told_only=True, skip=skip)
+        return self._leads([hit.memory for hit in found.hits], found, words, today)
+
+    def _leads(self, nearest: list[Memory], found: Found, sought: str, today: date) -> Notes:
+        dated = found.query.asks_when or bool(found.query.periods)
+        chosen = self._up_to_date(nearest[: self._models.profile.most_notes], with_history=True)
+        leads = [Lead(one, self._lead(one, sought, today), self._line(one, sought, today, dated)) for one in chosen]
+        has_more = len(found.hits) > len(leads)
+        return Notes(known=False, leads=tuple(leads), has_more=has_more, reckoning=self._reckoning(chosen, today))
+
+    def _reckoning(self, memories: Sequence[Memory], today: date) -> tuple[str, ...]:
+        shown = self._beliefs.shown_by([memory.id for memory in memories[:1]])
+        days = [(one.words, one.first_day) for one in shown if one.holds and one.first_day == one.last_day]
+        wording = prompt_file("turn")["reckoning"]
+        return tuple(wording.format(words, spoken(day), distance(day, today)) for words, day in days if day)[:1]
+
+    def _meaning(self, memory: Memory) -> str:
+        """What was read from a message that says little alone, such as "she's coeliac"."""
+        return " ".join(one.statement for one in self._beliefs.in_context(memory.id))
 
     def _nearest(self, sought: str, found: Found) -> tuple[dict[Memory, float], float]:
         """Best first, each with how far it is behind the best. Then how well any of them fits."""
         query, hits = found.query, found.hits
         if not (hits := [hit for hit in hits if hit.score > hits[0].score - _MARGIN]):
             return {}, -math.inf
-        encoder = self._recall.encoder
-        marked = list(zip(encoder.rerank(sought, [self._as_passage(hit.memory) for hit in hits]), hits, strict=True))
+        encoder, passages = self._recall.encoder, [self._with_statements(hit.memory) for hit in hits]
+        marked = list(zip(encoder.rerank(sought, passages), hits, strict=True))
         best = max(mark + encoder.closeness(hit.cosine) + 4 * hit.keywords for mark, hit in marked)
         ranked = sorted(((mark + hit.score, hit.memory) for mark, hit in marked), key=lambda pair: -pair[0])
         return {memory: ranked[0][0] - mark for mark, memory in ranked}, best - 7 * query.unheard_of
@@ -119,10 +150,13 @@ class NoteTaker:
         speaker = "" if memory.voice == "user" else f"{memory.speaker}: "
         return f"{self._episodes.prompted_by(memory.id)} {speaker}{memory.text}".strip()
 
+    def _with_statements(self, memory: Memory) -> str:
+        return " ".join([*(one.statement for one in self._beliefs.shown_by([memory.id])), self._as_passage(memory)])
+
     def _lead(self, memory: Memory, sought: str, today: date) -> str:
         if len(content_words(memory.text)) < 4 and memory.voice == "user":
             return shorten(self._as_passage(memory), _NOTE_CHARACTERS)
-        quote = _quote(memory, sought, today)
+        quote = self._meaning(memory) or _quote(memory, sought, today)
         return f"{memory.speaker}: {quote}" if memory.voice == "other" else quote
 
     def _line(self, memory: Memory, sought: str, today: date, dated: bool) -> str:
@@ -137,7 +171,8 @@ class NoteTaker:
             whose += f" on {spoken(written)}, before things changed"
         elif dated:
             whose += f" on {spoken(written)}"
-        return f'From your memory, {whose}: "{quote}"'
+        meaning = self._meaning(memory)
+        return f'From your memory, {whose}: "{quote}"' + (f" I meant: {meaning}" if meaning else "")
 
 
 def _quote(memory: Memory, sought: str, today: date) -> str:

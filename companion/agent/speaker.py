@@ -8,6 +8,7 @@ from datetime import timedelta
 from companion.agent.claims import Caution, ClaimCheck, Spoken
 from companion.agent.composer import Composed, Composer
 from companion.agent.context import ChatContext, Turn, portrait_heading
+from companion.agent.evidence import drawn_on
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
 from companion.agent.tool import Request
@@ -15,8 +16,10 @@ from companion.clock import Clock
 from companion.config import ChatSettings
 from companion.identity.probing import Persona
 from companion.identity.record import load_identity
+from companion.memory.beliefs import Belief
+from companion.memory.episodes import Memory
 from companion.memory.mention import Mention
-from companion.memory.portrait import dated, portrait
+from companion.memory.portrait import candidates, dated, portrait
 from companion.memory.stream import MemoryStream
 from companion.memory.text import sentences
 from companion.model.judging import Trace
@@ -33,6 +36,12 @@ _FACT_TEMPERATURE = 0.2
 class Speech:
     composed: Composed
     spoken: Spoken
+    drawn_on: tuple[Memory, ...]
+    """Those behind the lines of the portrait that it retold."""
+
+    @property
+    def recalled(self) -> tuple[Memory, ...]:
+        return *self.composed.notes.recalled, *self.drawn_on
 
 
 class Speaker:
@@ -61,7 +70,9 @@ class Speaker:
             composed = compose()  # what was in view may now need a note
         trace(f"recalled: {', '.join(f'#{memory.id}' for memory in composed.notes.recalled) or 'nothing'}")
         trace(f"shown to the model: {composed.turn.text}")
-        return Speech(composed, self.write(composed, request, caution, on_text, trace))
+        spoken, notes = self.write(composed, request, caution, on_text, trace), composed.notes
+        used = drawn_on(self._portrayed(), request.text, spoken.text, answers=bool(notes.known and not notes.recalled))
+        return Speech(composed, spoken, tuple(self._memory.episodes.among(one.memory_id for one in used)))
 
     def write(
         self, composed: Composed, request: Request, caution: Caution, on_text: Callable[[str], object], trace: Trace
@@ -143,6 +154,10 @@ class Speaker:
     def is_outdated(self) -> bool:
         """Whether the context has an earlier self. New lessons can wait, since a turn carries them meanwhile."""
         return bool(self.context.system) and not self.context.system.startswith(self._persona([]))
+
+    def _portrayed(self) -> list[Belief]:
+        lines = set(self.context.portrait.splitlines())
+        return [one for one in candidates(self._memory.beliefs) if f"- {dated(one)}" in lines] if lines else []
 
     def _persona(self, lessons: Sequence[str]) -> str:
         identity = load_identity(self._memory.store)

@@ -22,7 +22,7 @@ from companion.journal.markdown import unescape
 from companion.memory.episodes import Memory
 from companion.memory.quoting import quotable
 from companion.memory.stream import MemoryStream
-from companion.memory.support import unsupported_names
+from companion.memory.support import unsupported_names, worked_out
 from companion.model.judging import brief
 from companion.model.models import Models
 
@@ -188,13 +188,13 @@ class TurnLoop:
 
     def _store(self, request: Request, keep_trace: bool) -> Reply:
         speech, results = self._speech, [outcome.result for outcome in self._outcomes]
-        recalled = [*(speech.composed.notes.recalled if speech else ()), *(one for r in results for one in r.sources)]
+        recalled = [*(speech.recalled if speech else ()), *(one for r in results for one in r.sources)]
         reply = Reply(
             words="\n\n".join(filter(None, self._paragraphs)),
             receipts=tuple(outcome.action for outcome in self._outcomes),
             recalled=tuple({memory.id: memory for memory in recalled}.values()),
             ending=speech.spoken.ending if speech else "complete",
-            notices=self._notices(speech) if speech else (),
+            notices=self._notices(speech, request) if speech else (),
             trace=tuple(self._trace) if keep_trace else (),
         )
         if not reply.text:
@@ -213,16 +213,16 @@ class TurnLoop:
                     actions.keep_trace(stored.id, reply.trace)
             if speech and reply.words:  # receipts stay out of its own turns, or it would copy their look
                 own = f"{clean(speech.spoken.text)} {_NOT_DONE}".strip() if self._retold_receipt else reply.words
-                turns = [speech.composed.turn, Turn("assistant", own, reply.id)]
+                turns = [speech.composed.turn, Turn("assistant", own, reply.id, tuple(one.id for one in speech.drawn_on))]
                 self._speaker.context.append(turns, on_record=bool(reply.id))
         return reply
 
-    def _notices(self, speech: Speech) -> tuple[str, ...]:
-        composed = speech.composed
+    def _notices(self, speech: Speech, request: Request) -> tuple[str, ...]:
+        composed, evidence = speech.composed, [memory.text for memory in speech.recalled]
         if not composed.notes.known:
             return composed.notices
         told = (one.text for one in self._speaker.context.messages(composed.turn) if one.role != "assistant")
-        grounds = " ".join([*told, *(memory.text for memory in composed.notes.recalled)])
+        grounds = " ".join([*told, *evidence, worked_out(" ".join([request.text, str(request.at.year), *evidence]))])
         return (
             *composed.notices,
             *(_DOUBT.format(name[0]) for name in unsupported_names(speech.spoken.text, grounds)[:1]),

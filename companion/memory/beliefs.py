@@ -159,6 +159,10 @@ class Beliefs:
     def shown_by(self, episodes: Collection[int]) -> list[Belief]:
         return self._where(f"b.episode_id {_AMONG} AND +b.holder = '' ORDER BY b.id", json.dumps(list(episodes)))
 
+    def in_context(self, episode: int) -> list[Belief]:
+        """Those of its statements that draw on an earlier message too."""
+        return self._where("b.episode_id = ? AND b.context_id IS NOT NULL AND b.statement != ''", episode)
+
     def line_of(self, belief: Belief) -> list[Belief]:
         """It with its history, oldest first."""
         return self._where("b.line = (SELECT line FROM beliefs WHERE id = ?) ORDER BY b.place, b.id", belief.id)

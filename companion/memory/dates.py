@@ -37,6 +37,13 @@ def spoken_with_weekday(day: date) -> str:
     return f"{WEEKDAYS[day.weekday()]} {spoken(day)}"
 
 
+def distance(day: date, today: date) -> str:
+    days = abs((day - today).days)
+    if days < 2:
+        return ("yesterday", "today", "tomorrow")[(day - today).days + 1]
+    return f"{days} days ago" if day < today else f"in {days} days"
+
+
 def _day(day: date) -> Period:
     return Period(day, day, spoken(day))
 

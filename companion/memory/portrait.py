@@ -10,6 +10,10 @@ _STALE_AFTER = timedelta(days=21)
 _KIND_WEIGHTS = {"fact": 2, "person": 2, "event": 1}
 
 
+def candidates(beliefs: Beliefs) -> list[Belief]:
+    return beliefs.weightiest(_WEIGHED)
+
+
 def portrait(beliefs: Beliefs, today: date, characters: int) -> list[Belief]:
     """Oldest first, so that news adds to the end of the prefix."""
 
@@ -19,7 +23,7 @@ def portrait(beliefs: Beliefs, today: date, characters: int) -> list[Belief]:
         return belief.importance + (_KIND_WEIGHTS.get(belief.kind, 0) if belief.meant == "now" else -1)
 
     chosen = []
-    for belief in sorted(beliefs.weightiest(_WEIGHED), key=weight, reverse=True):
+    for belief in sorted(candidates(beliefs), key=weight, reverse=True):
         if (characters := characters - len(dated(belief)) - 3) < 0:
             break
         chosen.append(belief)

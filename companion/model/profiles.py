@@ -15,6 +15,10 @@ class Profile:
     """The certainty from which its reading of a time is acted on. Below it, the user is asked first."""
     untold_at: float = 0.5
     """The chance of "not told" above which the nearest memories are taken not to hold an answer."""
+    in_view_at: float = 0.1
+    """Its chance of "unknown" up to which the portrait is taken to hold an answer, so that no notes are needed."""
+    searches_again: bool = False
+    """Whether it may search memory in words of its own, when the first notes do not answer."""
     writes_notes: bool = True
     """Whether it can say what a message shows. Otherwise the embedder picks out sentences."""
     notes_at: float = 0.3
@@ -34,7 +38,7 @@ class Profile:
 
 _TINY = Profile(trust=0.0, untold_at=0.4, writes_notes=False, most_calls=1, workarounds=("begin_admission",))
 PROFILES = {
-    "smollm3-3b": Profile(trust=0.5, time_sure_at=0.2, untold_at=0.6, translates=True),
+    "smollm3-3b": Profile(trust=0.5, time_sure_at=0.2, untold_at=0.6, searches_again=True, translates=True),
     "granite-3.3-2b": Profile(trust=0.6, time_sure_at=0.5, untold_at=0.6, translates=True),
     "smollm2-1.7b": Profile(trust=0.4, untold_at=0.4, most_calls=3, workarounds=("begin_admission",)),
     "smollm2-360m": replace(_TINY, trust=0.1),
