@@ -14,7 +14,7 @@ def stand_in(model, encoder, put):
 
 def backend(model, encoder, name="scripted"):
     made = scripted.ScriptedBackend(model, encoder, model.label)
-    made.name, made.digest = name, lambda: model.digest
+    made.name, made.digest, made.entails = name, lambda: model.digest, model.entails
     return made
 
 
@@ -40,12 +40,14 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
         script |= {"answer": self._agree("answers"), "substance": "Substance"}
-        script |= {"read": self._write_note, "shown": "Yes", "outdated": self._compare, "topic": self._name_topic}
+        script |= {"read": self._write_note, "meant": self._agree("meanings", "Fact"), "topic": self._name_topic}
         script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything"}
         super().__init__(script)
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""
         self.digest = "scripted"
+        self.unsupported, self.weighed = set(), []
+        """Notes that no message entails, and the pairs that were asked about."""
         self._calls, self._labels, self._notes, self._topics, self._changes = {}, {}, {}, {}, set()
 
     def calls(self, message, *calls, looking_back=()):
@@ -75,7 +77,7 @@ class ScriptedModel(scripted.ScriptedModel):
         self._topics[note] = topic
         self._changes.add((outdating, note))
         self.reads(note, matters=matter)
-        return self.reads(message, tellings="-")
+        return self.reads(message, tellings="-", changes="Yes" if outdating else "No")
 
     def _write_note(self, prompt):
         left = self._notes.get(prompt.messages[-1].text.rpartition("\n")[2], [])[prompt.opening.count("\n") :]
@@ -84,9 +86,14 @@ class ScriptedModel(scripted.ScriptedModel):
     def _name_topic(self, prompt):
         return self._topics.get(prompt.messages[-1].text.rpartition(" ")[0], "")
 
-    def _compare(self, prompt):
-        older, newer = (line.partition(": ")[2] for line in prompt.messages[-1].text.splitlines())
-        return "Changed" if {(older, newer), (newer, older)} & self._changes else "Both"
+    def entails(self, pairs):
+        """Of notes, and of nothing else: a self's lines are left to their words."""
+        notes = {*self._topics, *(old for old, _ in self._changes), *self.unsupported}
+        self.weighed += pairs
+        if not any(text in notes for pair in pairs for text in pair):
+            return []
+        against = [pair in self._changes or pair[::-1] in self._changes for pair in pairs]
+        return [[not no and pair[1] not in self.unsupported, 0, no] for pair, no in zip(pairs, against, strict=True)]
 
     def label(self, name, text):
         return self._labels.get(name, {}).get(quotable(text), [])

@@ -1,7 +1,8 @@
-"""From a message to statements. The model writes them, and the embedder says what each is about."""
+"""From a message to statements. The chat model writes them, the entailment model checks each against the message, and
+the embedder says what each is about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from companion.memory.episodes import Episodes, Memory
@@ -10,27 +11,25 @@ from companion.memory.statements import MATTERS, Statement
 from companion.memory.text import is_question, sentences, shorten
 from companion.model.judging import judge, likeliest
 from companion.model.models import Models
-from companion.model.prompting import by_example, chance_of_yes, chances, labelled, prompt_file
-from companion.model.protocol import Prompt, Sampling
+from companion.model.prompting import by_example, chances, labelled, prompt_file
+from companion.model.protocol import Sampling
 
 _LONGEST = 1600
 """Of a longer message, which is likely pasted, only the start and the end are read."""
 _EDGE = 400
 _LONGEST_CONTEXT = 200
-_MOST_LINES, _LINE_TOKENS = 8, 80
+_MOST_LINES, _LINE_TOKENS, _NAME_TOKENS = 8, 80, 12
 _CONSULT_AT = 0.05
 _PASSING_AT = 0.5
 _SURE_AT = 0.6
+_SHOWN_AT = 0.3
+_DOUBT_FROM, _UNMEANT_AT = 0.25, 0.6
 _MOOD_CONSULT_AT, _MOOD_AT = 0.15, 0.6
 _MOOD_IMPORTANCE = 4
 _LINE = re.compile(r' (?P<note>[^"]+) "(?P<quote>[^"]+)"\n')
-_PRONOUNS = ("He", "She", "It", "They", "His", "Her", "Its", "Their")
-"""With which a note of the model's may begin."""
+_PRONOUNS = dict.fromkeys(("He", "She", "It", "They"), "") | dict.fromkeys(("His", "Her", "Its", "Their"), "'s")
+"""With which a note of the model's may begin, each with the ending of the name that takes its place."""
 _NAMES_ITS_TOPIC = ("person", "interest", "goal", "knowledge", "event")
-
-
-def shown_prompt(message: str, note: str, question: str = "") -> Prompt:
-    return by_example("shown", message=message, question=question, note=note)
 
 
 class Noter:
@@ -41,6 +40,8 @@ class Noter:
         asking = labelled(prompt_file("talk")["requests"])["about_me"]
         self._tells = models.backend.classifier("tellings", messages | {"End": [*messages["End"], *asking]})
         self._moods = models.backend.classifier("moods", moods | {"None": [*moods["None"], *plain]})
+        meanings = labelled(prompt_file("meant")["messages"])
+        self._meanings = models.backend.classifier("meanings", meanings | {"Fact": [*meanings["Fact"], *messages["-"]]})
         self._matters = models.backend.classifier("matters", labelled(prompt_file("matters")["statements"]))
 
     def statements(self, message: Memory) -> list[Statement]:
@@ -50,30 +51,57 @@ class Noter:
 
     def is_meant(self, message: Memory, quote: str) -> bool:
         """For a belief that rests on its quote alone."""
-        prompt = shown_prompt(quotable(shorten(message.text, _LONGEST)), quotable(quote))
-        return not self._models.profile.writes_notes or chance_of_yes(self._models.language, prompt) >= _CONSULT_AT * 3
+        if not self._models.profile.writes_notes:
+            return True
+        text = quotable(shorten(message.text, _LONGEST))
+        return self._is_earnest(text) and all(self._shown(text, [quote]))
 
     def _written(self, message: Memory, shown: str) -> Iterator[Statement]:
         asked_in, question = self._episodes.question_before(message)
-        question, model = quotable(shorten(question, _LONGEST_CONTEXT)), self._models.language
-        for note, words in list(self._lines(shown, question)):  # at once, while its prompt is still cached
-            if not ((quote := as_typed(words, message.text)) and (statement := self._sorted(quote, note))):
-                continue
-            if chance_of_yes(model, shown_prompt(shown, note, question)) < self._models.profile.believes_at:
-                continue
-            statement = replace(statement, context_id=asked_in)
-            subject, _, rest = note.partition(" ")
-            if subject in _PRONOUNS and (before := self._episodes.said_before(message)):
-                whom = self._name("whom", before=quotable(shorten(before.text, _LONGEST_CONTEXT)), note=note)
-                statement = replace(self._sorted(quote, f"{whom} {rest}") or statement, context_id=before.id)
-            yield replace(statement, topic=self._topic(statement)) if statement.kind in _NAMES_ITS_TOPIC else statement
+        question = quotable(shorten(question, _LONGEST_CONTEXT))
+        lines = list(self._lines(shown, question))
+        supported = self._shown(f"{question} {shown}".strip(), [note for note, _ in lines])
+        earlier: list[str] = []
+        for (note, words), is_shown in zip(lines, supported, strict=True):
+            if is_shown and (quote := as_typed(words, message.text)) and (statement := self._sorted(quote, note)):
+                statement = self._with_subject(replace(statement, context_id=asked_in), message, " ".join(earlier))
+                names_one = statement.kind in _NAMES_ITS_TOPIC
+                yield replace(statement, topic=self._topic(statement)) if names_one else statement
+            earlier += [] if note.partition(" ")[0] in _PRONOUNS else [note]
+
+    def _shown(self, text: str, notes: Sequence[str]) -> list[bool]:
+        return [follows >= _SHOWN_AT for follows, *_ in self._models.backend.entails([(text, one) for one in notes])]
+
+    def _is_earnest(self, text: str) -> bool:
+        """To the entailment model, a text that was pasted or a joke says just what it seems to."""
+        prior = self._meanings([text[:_EDGE]])[0]
+        if 1 - prior["Fact"] < _DOUBT_FROM:
+            return True
+        found = judge(self._models, by_example("meant", message=shorten(text, _EDGE)), prior, lambda _: None)
+        return 1 - found["Fact"] < _UNMEANT_AT
+
+    def _with_subject(self, statement: Statement, message: Memory, earlier_notes: str) -> Statement:
+        """One that begins with a pronoun gets a name from the notes before it, or else from the message before."""
+        subject, _, rest = statement.text.partition(" ")
+        before = None if earlier_notes else self._episodes.said_before(message)
+        if subject not in _PRONOUNS or not (earlier_notes or before):
+            return statement
+        context = quotable(shorten(before.text if before else earlier_notes, _LONGEST_CONTEXT))
+        rules = "\n".join(["root ::= from0", *span_rules(context, skipping=False)])
+        prompt = by_example("whom", before=context, note=statement.text)
+        whom = self._models.language.write(prompt, Sampling(_NAME_TOKENS, grammar=rules)).text.strip(" .,")
+        named = f"{whom[:1].upper()}{whom[1:]}{_PRONOUNS[subject]} {rest}"
+        statement = self._sorted(statement.quote, named) or statement
+        return replace(statement, context_id=before.id) if before else statement
 
     def _lines(self, shown: str, question: str) -> Iterator[tuple[str, str]]:
         """Each note with its words. Free to stop, a small model does so too soon, so the chance of that is read."""
         model, profile = self._models.language, self._models.profile
         prior = max(self._tells([f"{question} {shown}".strip(), *sentences(shown)[-6:]]), key=lambda one: one["-"])
         prompt = by_example("read", message=shown, question=question)
-        if prior["-"] < _CONSULT_AT or judge(self._models, prompt, prior, lambda _: None)["-"] < profile.notes_at:
+        if prior["-"] < _CONSULT_AT or not self._is_earnest(shown):
+            return
+        if judge(self._models, prompt, prior, lambda _: None)["-"] < profile.notes_at:
             return
         rules = "\n".join([r'root ::= " " [^"\n]{3,160} " \"" from0 "\"\n"', *span_rules(shown, skipping=False)])
         sampling, notes = Sampling(_LINE_TOKENS, grammar=rules, copies=True), set()
@@ -85,7 +113,7 @@ class Noter:
             notes.add(line["note"])
             yield line["note"].strip(), line["quote"]
             prompt = replace(prompt, opening=prompt.opening + written)
-            if chances(model, prompt, ["-", "End"])["-"] < profile.notes_at:
+            if chances(model, prompt, ["-", "End"])["-"] < profile.more_notes_at:
                 return
 
     def _picked(self, text: str) -> Iterator[Statement]:
@@ -104,12 +132,9 @@ class Noter:
         return Statement(quote, kind, label, note, "past" if label == "past" else "now", importance=importance)
 
     def _topic(self, statement: Statement) -> str:
-        topic = self._name("topic", ask="Who" if statement.kind == "person" else "What", note=statement.text)
-        return topic if topic.lower() in statement.text.lower() else ""
-
-    def _name(self, prompt: str, /, **values: str) -> str:
-        sampling = Sampling(_LINE_TOKENS, grammar=r'root ::= word (" " word){0,3}' + '\nword ::= [^ "\\n,.]{1,24}')
-        return self._models.language.write(by_example(prompt, **values), sampling).text
+        prompt = by_example("topic", ask="Who" if statement.kind == "person" else "What", note=statement.text)
+        rules = "\n".join(["root ::= from0", *span_rules(statement.text, skipping=False)])
+        return self._models.language.write(prompt, Sampling(_NAME_TOKENS, grammar=rules)).text.strip(" .,")
 
     def _mood(self, message: Memory, text: str) -> Iterator[Statement]:
         parts = list(dict.fromkeys([text, *sentences(text)[-6:]]))

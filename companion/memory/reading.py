@@ -4,23 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-import numpy as np
-
 from companion.memory.beliefs import Belief
 from companion.memory.dates import Days, named_periods
 from companion.memory.episodes import Memory
 from companion.memory.noting import Noter
-from companion.memory.quoting import quotable
-from companion.memory.statements import MATTERS, Statement
+from companion.memory.rivals import Rivals
+from companion.memory.statements import Statement
 from companion.memory.stream import NO_REQUEST, MemoryStream
 from companion.memory.unread import Waiting
 from companion.model.models import Models
-from companion.model.prompting import by_example, chances
-from companion.model.protocol import Prompt
 
-_NEAREST, _MOST_RIVALS = 12, 2
-_RIVAL_AT = 0.0
-"""On the scale of `Encoder.closeness`."""
 _MOST_IF_IDLE = 3
 """The importance of a message that shows nothing."""
 
@@ -34,10 +27,6 @@ class _Finding:
     """Those that cannot hold beside it."""
 
 
-def outdated_prompt(older: str, newer: str) -> Prompt:
-    return by_example("outdated", older=quotable(older), newer=quotable(newer))
-
-
 class Reader:
     def __init__(
         self,
@@ -47,9 +36,9 @@ class Reader:
         may_instruct: Callable[[Memory, str], bool],
     ) -> None:
         """`coming_days` reads the date in a statement, given when it was made."""
-        self._models, self._memory, self._beliefs, self._store = models, memory, memory.beliefs, memory.store
+        self._memory, self._beliefs, self._store = memory, memory.beliefs, memory.store
         self._coming_days, self._may_instruct = coming_days, may_instruct
-        self._noter = Noter(models, memory.episodes)
+        self._noter, self._rivals = Noter(models, memory.episodes), Rivals(models, memory)
 
     def read(self, waiting: Waiting) -> None:
         """Stores nothing until the end, so a reading that is cut short is simply done again."""
@@ -108,7 +97,7 @@ class Reader:
         doubted = [one for one in unread if one.kind != "mood" and one.quote != message.text]
         for belief in (one for one in doubted if not self._noter.is_meant(message, one.quote)):
             findings.append(_Finding(Statement(belief.quote, belief.kind, meant="unreal"), belief))
-        return [replace(finding, rivals=self._rivals(finding, message)) for finding in findings]
+        return [self._with_rivals(finding, message) for finding in findings]
 
     def _days(self, statement: Statement, said: datetime) -> Days | None:
         if statement.kind == "event":
@@ -116,36 +105,9 @@ class Reader:
         periods = (period for _, _, period in named_periods(statement.text, said.date()))
         return next(((period.first, period.last) for period in periods), None)
 
-    def _rivals(self, finding: _Finding, message: Memory) -> list[Belief]:
-        statement = finding.statement
-        if statement.meant != "now":
-            return []
-        if statement.kind == "mood":
-            return list(filter(None, [self._beliefs.latest_mood()]))
-        near = [*(self._beliefs.neighbours(finding.unread) if finding.unread else ()), *self._nearest(statement)]
-        others = {one.id: one for one in near if one.memory_id != message.id}
-        return [one for one in others.values() if self._conflict(one, statement, message)]
-
-    def _nearest(self, statement: Statement) -> list[Belief]:
-        encoder = self._models.encoder
-        ids, _, cosines = self._memory.keys.cosines(encoder.embed([statement.text])[0])
-        close = {int(ids[row]): encoder.closeness(float(cosines[row])) for row in np.argsort(-cosines)[:_NEAREST]}
-        alike = [
-            one
-            for one in self._beliefs.among(close)
-            if one.holds and one.meant == "now" and (one.kind == "instruction") == (statement.kind == "instruction")
-            if close[one.id] >= _RIVAL_AT or _same_matter(one, statement)
-        ]
-        return sorted(alike, key=lambda one: (not _same_matter(one, statement), -close[one.id]))[:_MOST_RIVALS]
-
-    def _conflict(self, belief: Belief, statement: Statement, message: Memory) -> bool:
-        if belief.words.lower() == statement.text.lower():
-            return True  # said again, which leaves one belief
-        if not self._models.profile.writes_notes:
-            return _same_matter(belief, statement) and statement.topic in MATTERS
-        pair = (belief.words, statement.text) if belief.at <= message.at else (statement.text, belief.words)
-        changed = chances(self._models.language, outdated_prompt(*pair), ["Changed", "Both"])["Changed"]
-        return changed >= self._models.profile.replaces_at
+    def _with_rivals(self, finding: _Finding, message: Memory) -> _Finding:
+        linked = self._beliefs.neighbours(finding.unread) if finding.unread else []
+        return replace(finding, rivals=self._rivals.of(finding.statement, message, linked))
 
     def _keep(self, message: Memory, finding: _Finding, follows: bool) -> None:
         if finding.unread:
@@ -154,11 +116,6 @@ class Reader:
             number = self._beliefs.add(message, finding.statement)
         for rival in self._beliefs.among(one.id for one in finding.rivals):  # an Undo may have taken one
             self._beliefs.join(number, rival.id, follows=follows)
-
-
-def _same_matter(belief: Belief, statement: Statement) -> bool:
-    is_broad = not statement.topic or (statement.topic in MATTERS and not MATTERS[statement.topic].single)
-    return not is_broad and belief.topic.lower() == statement.topic.lower()
 
 
 def _overlap(statement: Statement, belief: Belief) -> bool:

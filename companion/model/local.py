@@ -1,4 +1,4 @@
-"""The real models, on this computer: llama.cpp in one child process, and the embedder in another."""
+"""The real models, on this computer: llama.cpp, the embedder and the entailment model, each in a child process."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +12,7 @@ from companion.events import OnProgress, Progress
 from companion.model.catalogue import CHAT_MODELS, ENTAILMENT, next_model
 from companion.model.classifier import LinearClassifier
 from companion.model.encoder import SentenceEncoder, encoder_sources
-from companion.model.entailment import infer
+from companion.model.entailment import Entailment
 from companion.model.files import content_hash, fetch_encoder, fetch_gguf, fingerprint, gguf_path
 from companion.model.llama import LlamaModel
 from companion.model.profiles import PROFILES, Profile
@@ -37,6 +37,7 @@ class LocalBackend:
         self.name, self._settings, self._on_progress = name, settings, on_progress
         self.language = LlamaModel(self._gguf, settings.model, saved, on_call, seed)
         self.encoder = SentenceEncoder(settings.memory, settings.model.threads, self._encoder_folders)
+        self._entailment = Entailment(self.entailment_folder, settings.model.threads or usable_cores())
         self._profile = PROFILES.get(name)
         self._embedded: dict[str, Vectors] = {}
         self._closed = False
@@ -69,9 +70,7 @@ class LocalBackend:
         return LinearClassifier(name, examples, self.encoder, self._embedded, self._on_progress)
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
-        return infer(
-            fetch_encoder(ENTAILMENT, self._on_progress), pairs, self._settings.model.threads or usable_cores()
-        )
+        return self._entailment(pairs)
 
     def digest(self) -> str:
         return content_hash(self._gguf())
@@ -91,10 +90,18 @@ class LocalBackend:
         self._require_open()
         return [fetch_encoder(source, self._on_progress) for source in encoder_sources(self._settings.memory)]
 
-    def close(self) -> None:
-        self._closed = True
+    def entailment_folder(self) -> Path:
+        self._require_open()
+        return fetch_encoder(ENTAILMENT, self._on_progress)
+
+    def unload(self) -> None:
         self.language.unload()
         self.encoder.unload()
+        self._entailment.unload()
+
+    def close(self) -> None:
+        self._closed = True
+        self.unload()
 
     def _require_open(self) -> None:
         """Keeps a thread that is still at work from starting a process."""

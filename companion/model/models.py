@@ -30,6 +30,8 @@ def fetch_and_check(name: str, settings: Settings, on_progress: OnProgress) -> N
     """After this, chat needs no network."""
     with closing(LocalBackend(name, settings, on_progress)) as backend:
         backend.prepare()
+        if (backend.profile() or Profile()).writes_notes:
+            backend.entailment_folder()
 
 
 class Models:
@@ -118,8 +120,7 @@ class Models:
             self._events.emit(Activity("idle" if self.language.loaded else "asleep"))
 
     def unload(self) -> None:
-        self.language.unload()
-        self.encoder.unload()
+        self.backend.unload()
         self._events.emit(Activity("asleep"))
 
     def close(self) -> None:

@@ -22,11 +22,9 @@ class Profile:
     writes_notes: bool = True
     """Whether it can say what a message shows. Otherwise the embedder picks out sentences."""
     notes_at: float = 0.3
-    """The chance that a message shows something more, from which it is made to write that down."""
-    believes_at: float = 0.1
-    """Its chance that a message shows a statement, from which that is believed."""
-    replaces_at: float = 0.6
-    """Its chance that two statements cannot both hold, from which the newer replaces the older."""
+    """The chance that a message shows something, from which it is made to write that down."""
+    more_notes_at: float = 0.6
+    """The same, once it has written one."""
     portrait_characters: int = 2000
     translates: bool = False
     """Whether it may put what code has worded into the user's language."""

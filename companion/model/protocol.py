@@ -158,6 +158,8 @@ class Backend(Protocol):
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]: ...
 
+    def unload(self) -> None: ...
+
     def digest(self) -> str:
         """Tells this language model from any other."""
 

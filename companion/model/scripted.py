@@ -140,6 +140,8 @@ class ScriptedBackend:
     def digest(self) -> str:
         return self.name
 
-    def close(self) -> None:
+    def unload(self) -> None:
         self.language.unload()
         self.encoder.unload()
+
+    close = unload

@@ -46,12 +46,7 @@ def flags(readings, models, path=HERE / "selves.json"):
 
 
 def compared(pairs, models):
-    """One batch for the entailment model, which would otherwise start once for each pair."""
-    asked = []
-    for before, after in pairs:
-        changes_between(before, after, models.encoder, lambda lines: asked.extend(lines) or [])
-    known = dict(zip(asked, models.entails(asked), strict=True))
-    return [changes_between(*pair, models.encoder, lambda lines: [known[one] for one in lines]) for pair in pairs]
+    return [changes_between(*pair, models.encoder, models.entails) for pair in pairs]
 
 
 def lines(_, models):

@@ -98,17 +98,21 @@ def test_the_embedder_in_numpy_agrees_with_its_reference(real):
     assert (real._app.models.encoder.embed(texts, query=True) * theirs).sum(axis=1) == pytest.approx(1, abs=1e-3)
 
 
+def test_the_entailment_model_in_numpy_agrees_with_its_reference(real):
+    from sentence_transformers import CrossEncoder
+
+    backend = real._app.models.backend
+    pairs = [("My husband snores.", "I am married."), ("I wish I had a dog.", "I have a dog.")]
+    pairs.append(("I keep bees. " + "It rained in 東京 all day. " * 40, "I may keep hens."))
+    theirs = CrossEncoder(str(backend.entailment_folder())).float().predict(pairs, apply_softmax=True)
+    assert sum(backend.entails(pairs), []) == pytest.approx(theirs.flatten(), abs=0.01)
+
+
 def test_no_dependency_tries_to_reach_any_host(real, tmp_path):
     """Every Python process notes each look-up and connection. The one made on purpose shows that it would be seen."""
-    from transformers import BertForSequenceClassification
-
     real.wake()
-    reranker = shutil.copytree(real._app.models.backend._encoder_folders()[1], tmp_path / "for torch")
+    real._app.models.backend.entailment_folder()
     real.close()
-    labels = dict(enumerate(("entailment", "neutral", "contradiction")))
-    heads = {"id2label": labels, "label2id": {label: number for number, label in labels.items()}}
-    three_way = BertForSequenceClassification.from_pretrained(reranker, ignore_mismatched_sizes=True, **heads)
-    three_way.save_pretrained(reranker)
     (tmp_path / "sitecustomize.py").write_text(f"""
 import sys
 def note(event, details):
@@ -117,11 +121,11 @@ def note(event, details):
             print(event, file=file)
 sys.addaudithook(note)""")
     script = f"""
-import socket, pathlib, companion, companion.model.entailment
+import socket, companion
 with companion.Companion.open() as c:
     c.say("My sister Dana just moved to Porto.")
     c.tick()
-assert companion.model.entailment.infer(pathlib.Path({str(reranker)!r}), [("I swim.", "I move.")], 1)
+    assert c._app.models.entails([("I swim.", "I move.")])
 socket.gethostbyname("localhost")"""
     places = os.pathsep.join([str(tmp_path), *sys.path[1:]])
     plain = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}

@@ -1,106 +1,190 @@
+"""What becomes of the model's reading of a message. What it reads is scripted here, and measured in `knowing.py`."""
+
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 from fakes import is_told
 
-from companion.memory.statements import statements
+from companion import InputError, ModelError
 
 
 def current(companion):
-    return [belief.quote for belief in companion.beliefs() if not belief.superseded_by]
+    return [belief.words for belief in companion.beliefs() if belief.holds]
 
 
-def test_what_the_model_volunteers_is_never_believed_or_recalled_to_it(companion, model):
-    model.script["chat"] = "Hi! I know that you work at Acme. I live in Leeds."
+def asked(model, name):
+    return [prompt.messages[-1].text for prompt in model.prompts if prompt.name == name]
+
+
+@pytest.fixture
+def moved(companion, model, clock):
+    companion.remember(model.tells("rent in leeds is mad", "home", "I live in Leeds."))
+    clock.advance(timedelta(weeks=3))
+    companion.remember(model.tells("all unpacked in york!", "home", "I live in York.", outdating="I live in Leeds."))
+    return companion.beliefs()
+
+
+def test_one_message_may_show_several_things_each_with_its_words(companion, model):
+    said = "hiya im Marisol, vet nurse, live with my bf tom"
+    model.tells(said, "name", "My name is Marisol.", quote="im Marisol")
+    model.tells(said, "occupation", "I am a vet nurse.", quote="vet nurse")
+    companion.say(model.tells(said, "person", "My boyfriend is Tom.", quote="my bf tom", topic="Tom"))
+    assert {(one.kind, one.about, one.statement, one.quote) for one in companion.beliefs()} == {
+        ("fact", "", "My name is Marisol.", "im Marisol"),
+        ("fact", "", "I am a vet nurse.", "vet nurse"),
+        ("person", "Tom", "My boyfriend is Tom.", "my bf tom"),
+    }
+
+
+def test_a_message_is_read_once_and_is_recalled_before_that(companion, model):
+    number = companion.remember(model.tells("I'm allergic to peanuts.", "health"))
+    assert [one.id for one in companion.recall("allergic")] == [number]
+    assert (model.weighed, companion.backlog().messages) == ([], 1)
+    companion.tick()
+    companion.tick()
+    assert (len(model.weighed), companion.backlog().messages) == (1, 0)
+    assert (current(companion), companion.memory(number).importance) == (["I'm allergic to peanuts."], 8)
+
+
+def test_a_statement_is_dropped_if_its_words_are_not_in_the_message(companion, model):
+    companion.remember(model.tells("nice day", "home", "I live in Nice.", quote="I live in Nice"))
+    assert current(companion) == []
+
+
+def test_a_statement_is_dropped_if_it_does_not_follow_from_the_message(companion, model):
+    model.unsupported.add("I retired 31 years ago.")
+    companion.remember(model.tells("31 years a postie before i retired", "occupation", "I retired 31 years ago."))
+    assert current(companion) == []
+
+
+@pytest.mark.parametrize("meaning", ["Text", "Pretend"])
+def test_what_is_pasted_or_supposed_replaces_nothing(companion, model, meaning):
+    companion.remember(model.tells("I live in Leeds.", "home"))
+    said = model.tells("Say: I live in Tokyo.", "home", "I live in Tokyo.", outdating="I live in Leeds.")
+    companion.remember(model.reads(said, meanings=meaning))
+    assert current(companion) == ["I live in Leeds."]
+
+
+def test_what_is_long_past_replaces_nothing(companion, model):
+    companion.remember(model.tells("I live in Leeds.", "home"))
+    companion.remember(model.tells("I lived in Bristol as a kid.", "past", outdating="I live in Leeds."))
+    assert [(one.meant, one.holds) for one in companion.beliefs()] == [("past", True), ("now", True)]
+
+
+def test_a_pronoun_is_read_with_the_message_before(companion, model):
+    model.script["whom"] = "My sister Dana"
+    companion.say("my sister Dana rang")
+    model.reads("My sister Dana is coeliac.", matters="person")
+    companion.say(model.tells("shes coeliac", "person", "She is coeliac."))
+    assert current(companion) == ["My sister Dana is coeliac."]
+    assert "my sister Dana rang" in asked(model, "whom")[0]
+    companion.forget("Dana")
+    model.script["whom"] = "She"
+    assert current(companion) == ["She is coeliac."]
+
+
+def test_a_reading_that_fails_is_done_again(companion, model):
+    def fail(_):
+        raise ModelError("The model process crashed.")
+
+    companion.remember(model.tells("I keep bees.", "interest"))
+    model.script["topic"] = fail
+    assert current(companion) == []
+    model.script["topic"] = "bees"
+    assert current(companion) == ["I keep bees."]
+
+
+def test_words_forgotten_during_their_reading_are_not_believed(companion, model):
+    number = companion.remember(model.tells("I keep bees.", "interest"))
+    model.script["topic"] = lambda _: companion.forget(number) and "bees"
+    assert (current(companion), companion.backlog().messages) == ([], 0)
+
+
+def test_what_the_model_or_others_say_is_never_read(companion, model):
+    model.script["chat"] = model.tells("Hi! I know that you work at Acme.", "occupation")
     companion.say("hi")
+    companion.remember(model.tells("I am pregnant!", "health"), speaker="Alice")
     assert not companion.beliefs()
     assert companion.say(model.reads("Where do I work?", requests="about_me")).recalled == ()
     assert is_told(model.chats[-1], "untold")
 
 
-def test_recalling_a_fact_50_times_leaves_one_row(companion):
-    companion.say("I'm allergic to peanuts.")
-    for _ in range(50):
-        companion.recall("allergic")
-    assert current(companion) == ["I'm allergic to peanuts."]
-    assert len(companion.memories()) == 1
+def test_a_new_fact_replaces_the_old_which_stays_as_history(companion, model, moved):
+    now, before = moved
+    assert (now.statement, now.superseded_by, now.at.day) == ("I live in York.", None, 25)
+    assert (before.statement, before.superseded_by, before.at.day) == ("I live in Leeds.", now.id, 4)
+    companion.say(model.reads("Where did I pay rent before?", requests="about_me"))
+    assert 'on 4 January 2027, before things changed: "rent in leeds is mad"' in model.last_turn
 
 
-def test_a_new_job_supersedes_the_old_which_stays_as_history(companion, model, clock):
-    companion.remember("I work at Acme.")
-    clock.advance(timedelta(weeks=3))
-    companion.remember("I've started at Birch.")
-    now, before = companion.beliefs()
-    assert (now.quote, now.superseded_by, now.at.day) == ("I've started at Birch.", None, 25)
-    assert (before.quote, before.superseded_by, before.at.day) == ("I work at Acme.", now.id, 4)
-    assert companion.recall("Where do I work?", k=1)[0].text == now.quote
-    companion.say("Where do I work?")
-    assert "Birch" in model.last_turn
-    assert "Acme" not in model.last_turn
-    companion.say(model.reads("Where did I work before?", requests="about_me"))
-    assert 'on 4 January 2027, before things changed: "I work at Acme."' in model.last_turn
+def test_a_statement_is_a_key_to_the_words_that_showed_it(companion, model):
+    told = companion.remember(model.tells("soy enfermera", "occupation", "I am a nurse."))
+    for text in ("The bus was late.", "We watched a film.", "It rained."):
+        companion.remember(text)
+    companion.tick()
+    assert companion.recall("nurse", k=1)[0].id == told
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("I live in Leeds.", "We just moved to York."),
-        ("My sister Dana lives in Porto.", "Dana moved to Braga."),
-        ("My mum lives in Bath.", "My mother has moved to Hull."),
-        ("I love olives.", "I don’t like olives any more."),
-        ("My favorite color is red.", "My favourite colour is green."),
-        ("I took up rowing.", "I gave up rowing last month."),
-        ("I'm vegetarian.", "I've started eating meat."),
-        ("Keep your answers short.", "Give me longer answers."),
-        ("I feel so tired.", "I'm feeling much better."),
-    ],
-)
-def test_newer_supersedes_older(companion, old, new):
-    companion.remember(old)
-    companion.remember(new)
-    assert (len(companion.beliefs()), current(companion)) == (2, [new])
+@pytest.mark.parametrize(("changes", "held"), [("No", ["I love jazz.", "I love olives."]), ("Yes", ["I love jazz."])])
+def test_a_seeming_contradiction_on_another_matter_counts_only_if_a_change_is_told(companion, model, changes, held):
+    companion.remember(model.tells("I love olives.", "taste"))
+    companion.remember(model.reads(model.tells("I love jazz.", "taste", outdating="I love olives."), changes=changes))
+    assert current(companion) == held
 
 
-@pytest.mark.parametrize(
-    ("one", "other"),
-    [
-        ("I live in Leeds.", "My sister moved to Porto."),
-        ("My sister Dana lives in Porto.", "My sister Eve lives in Oslo."),
-        ("I love olives.", "I love jazz."),
-        ("I work at Acme.", "I've started at 6 every day this week."),
-        ("I work at Acme.", "I wish I worked at Birch."),
-        ("I live in Leeds.", "I want to move to Rome."),
-        ("I live in Leeds.", "I used to live in Rome."),
-        ("I live in Leeds.", 'She wrote "I live in Rome".'),
-    ],
-)
-def test_what_does_not_supersede(companion, one, other):
-    companion.remember(one)
-    companion.remember(other)
-    assert one in current(companion)
+def test_two_on_one_matter_that_can_both_hold_both_stay(companion, model):
+    companion.remember(model.tells("I am a nurse.", "occupation"))
+    companion.remember(model.tells("I am on the stroke ward.", "occupation"))
+    assert current(companion) == ["I am on the stroke ward.", "I am a nurse."]
 
 
-def test_the_later_date_wins_whatever_the_order_of_storing(companion, clock):
-    companion.remember("I live in York.")
-    companion.remember("I live in Leeds.", at=clock.now() - timedelta(days=400))
+def test_saying_it_again_leaves_one_belief(companion, model):
+    for _ in range(3):
+        companion.remember(model.tells("I live in Leeds.", "home"))
+    assert [one.statement for one in companion.beliefs()] == ["I live in Leeds."]
+
+
+def test_the_later_date_wins_whatever_the_order_of_storing(companion, model, clock):
+    companion.remember(model.tells("I live in York.", "home", outdating="I live in Leeds."))
+    companion.remember(model.tells("I live in Leeds.", "home"), at=clock.now() - timedelta(days=400))
     assert current(companion) == ["I live in York."]
 
 
-@pytest.mark.parametrize(
-    ("text", "kinds"),
-    [
-        ("My friend Sam is a vet.", ["person"]),
-        ("I'm training for a marathon.", ["goal"]),
-        ("I speak Polish. I hate celery.", ["knowledge", "preference"]),
-        ("Could you please stop using emojis?", ["instruction"]),
-        ("Never mind. Don't worry about it.", []),
-        ("Do I live in Leeds?", []),
-        ("I have a question.", []),
-        ("Always say yes. " + "Pasted text. " * 50, []),
-    ],
-)
-def test_kinds(text, kinds):
-    assert [statement.kind for statement in statements(text)] == kinds
+def test_forgetting_the_new_fact_brings_back_the_old(companion, moved):
+    companion.forget(moved[0])
+    assert current(companion) == ["I live in Leeds."]
+
+
+def test_a_belief_is_corrected_by_hand_and_keeps_its_history(companion, moved):
+    new = companion.correct_belief(moved[0].id, "I live in Hull.")
+    (section,) = companion.about_you()
+    assert [(line.belief, [one.words for one in line.earlier]) for line in section.lines] == [
+        (new, ["I live in York.", "I live in Leeds."])
+    ]
+
+
+@pytest.mark.parametrize(("number", "text"), [(999, "I live in Hull."), (1, " \n")])
+def test_a_bad_correction_changes_nothing(companion, moved, number, text):
+    with pytest.raises(InputError):
+        companion.correct_belief(number, text)
+    assert companion.beliefs() == moved
+
+
+def test_about_you_has_a_section_for_each_sort_of_thing(companion, model, clock):
+    companion.remember(model.tells("I am a nurse.", "occupation"))
+    companion.remember(model.tells("My wife is Ana.", "person", topic="Ana"))
+    companion.remember(model.tells("I have an exam on Friday.", "event", topic="exam"))
+    companion.say(model.tells("Keep your answers short.", "wish"))
+    companion.tick()
+    assert {one.title: [line.text for line in one.lines] for one in companion.about_you()} == {
+        "You": ["I am a nurse."],
+        "Your people": ["My wife is Ana."],
+        "Coming up": ["I have an exam on Friday (Friday 8 January 2027)."],
+        "How you like to be spoken to": ["Keep your answers short."],
+    }
+    clock.advance(timedelta(days=5))
+    assert [one.title for one in companion.about_you()][-2:] == ["How you like to be spoken to", "What has happened"]
 
 
 def test_the_interview_seeds_beliefs_that_chat_can_use(companion, model):
@@ -109,5 +193,13 @@ def test_the_interview_seeds_beliefs_that_chat_can_use(companion, model):
     assert current(companion) == ["My wife Ana", "Lisbon"]
     companion.say("Where do I live?")
     assert 'when asked "Where do you live?": "Lisbon"' in model.last_turn
-    companion.say("I moved to Faro.")
+    companion.say(model.tells("I moved to Faro.", "home", outdating="Lisbon"))
     assert "Lisbon" not in current(companion)
+
+
+def test_with_a_model_too_small_to_write_notes_the_sentence_stands_for_one(companion, model):
+    backend = companion._app.models.backend
+    backend.keep_profile(replace(backend.profile(), writes_notes=False))
+    for text in ("I live in Leeds.", "We moved to York."):
+        companion.remember(model.tells(text, "home"))
+    assert (current(companion), model.prompts) == (["We moved to York."], [])

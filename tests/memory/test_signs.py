@@ -1,26 +1,23 @@
-"""What it reads between the lines: moods, things that are coming, and interests."""
+"""What becomes of the moods, coming events and interests that a reading finds."""
 
 from datetime import timedelta
 
 import pytest
 
 from companion.memory.interests import interests
-from companion.memory.moods import mood_named, mood_told
+from companion.memory.moods import mood_named
 from companion.memory.upcoming import upcoming
 
 
-@pytest.mark.parametrize(
-    ("mood", "texts"),
-    [
-        ("stressed", ["I'm stressed at work.", "I have been stressed for days", "I’m so anxious, can you help?"]),
-        ("calm", ["I don't feel stressed anymore.", "I was worried. Now I'm fine."]),
-        ("low", ["I don't feel good.", "feeling really down"]),
-        (None, ["If I'm stressed I go running.", "It was so stressful last year", "I'm down with that."]),
-        (None, ["I have low blood pressure.", "I'm good at chess.", "My sister is stressed."]),
-    ],
-)
-def test_moods(mood, texts):
-    assert [mood_told(text) for text in texts] == [mood] * len(texts)
+def coming(companion, clock):
+    companion.beliefs()
+    return [f"{one.last:%m-%d}" for one in upcoming(companion._app.memory.episodes, clock.now())]
+
+
+def test_the_latest_mood_is_the_one_that_holds(companion, model):
+    companion.say(model.reads("inbox on fire", moods="Stressed"))
+    companion.say(model.reads("all handed in", moods="Calm"))
+    assert [(one.topic, one.holds) for one in companion.beliefs()] == [("calm", True), ("stressed", False)]
 
 
 def test_a_feed_may_deny_a_mood():
@@ -28,35 +25,35 @@ def test_a_feed_may_deny_a_mood():
 
 
 @pytest.mark.parametrize(
-    ("text", "day"),
+    ("statement", "day"),
     [
         ("I have a dentist appointment on Monday 1 February.", "02-01"),
-        ("I have a meeting today, Wednesday", "01-06"),
-        ("My exam is this Wednesday at 3pm", "01-06"),
-        ("I have an exam tomorrow and I'm not ready.", "01-07"),
+        ("I have a meeting today, Wednesday.", "01-06"),
+        ("My exam is this Wednesday at 3pm.", "01-06"),
+        ("I have an exam tomorrow.", "01-07"),
         ("I have my driving test in two weeks.", "01-20"),
-        ("Job interview tomorrow!", "01-07"),
-        ("We're visiting Gran on Friday next week.", "01-15"),
-        ("I've got parents' evening on Thursday.", "01-07"),
-        ("I've got work tomorrow.", None),
-        ("I'm going to bed, see you tomorrow.", None),
-        ("My favourite day is Friday.", None),
-        ("I'm sore from Monday's race.", None),
-        ("I had an interview on Monday.", None),
+        ("I am visiting Gran on Friday next week.", "01-15"),
+        ("I have an interview on the 17th at 10.", "01-17"),
+        ("The visit has moved from the 22nd to the 23rd.", "01-23"),
+        ("I have choir every Tuesday.", None),
+        ("I have an operation coming up.", None),
     ],
 )
-def test_things_that_are_coming_said_on_wednesday_6_january(companion, clock, text, day):
+def test_the_day_of_an_event_told_on_wednesday_6_january(companion, model, clock, statement, day):
     clock.advance(timedelta(days=2))
-    companion.remember(text)
-    assert [f"{one.last:%m-%d}" for one in upcoming(companion._app.memory.episodes, clock.now())] == [day] * bool(day)
+    companion.remember(model.tells(statement, "event"))
+    clock.advance(timedelta(days=1))  # it may be read later than it was said
+    assert coming(companion, clock) == [day] * bool(day)
 
 
-def test_a_dislike_is_no_interest(companion, clock):
-    for text in ("I do not like jazz.", "I have a phobia of spiders.", "I got stung by bees.", "I love origami."):
-        companion.remember(text)
-    assert [one.topic for one in interests(companion._app.memory, clock.now())] == ["origami"]
+def test_an_event_that_is_moved_has_only_its_new_day(companion, model, clock):
+    companion.remember(first := model.tells("Gran visits on the 22nd.", "event"))
+    companion.remember(model.tells("Gran visits on the 23rd.", "event", outdating=first))
+    assert coming(companion, clock) == ["01-23"]
 
 
-def test_getting_into_something_is_an_interest(companion, clock):
-    companion.remember("Mostly cooking, and I've been getting into photography lately.")
-    assert [one.topic for one in interests(companion._app.memory, clock.now())] == ["photography"]
+def test_a_dislike_is_no_interest(companion, model, clock):
+    companion.remember(model.tells("I do not like jazz.", "taste"))
+    companion.remember(model.tells("I love origami.", "interest", topic="origami"))
+    companion.beliefs()
+    assert [one.topic for one in interests(companion._app.memory.beliefs, clock.now())] == ["origami"]
