@@ -23,10 +23,11 @@ _CONSULT_AT = 0.05
 _PASSING_AT = 0.5
 _SURE_AT = 0.6
 _SHOWN_AT = 0.3
-_DOUBT_FROM, _UNMEANT_AT = 0.25, 0.6
+_CONSULT_ON_DOUBT_AT, _UNMEANT_AT = 0.3, 0.75
 _MOOD_CONSULT_AT, _MOOD_AT = 0.15, 0.6
 _MOOD_IMPORTANCE = 4
 _LINE = re.compile(r' (?P<note>[^"]+) "(?P<quote>[^"]+)"\n')
+_QUOTED = re.compile(r"[“«„]([^“”«»„]+)[”»“]")
 _PRONOUNS = dict.fromkeys(("He", "She", "It", "They"), "") | dict.fromkeys(("His", "Her", "Its", "Their"), "'s")
 """With which a note of the model's may begin, each with the ending of the name that takes its place."""
 _NAMES_ITS_TOPIC = ("person", "interest", "goal", "knowledge", "event")
@@ -54,17 +55,20 @@ class Noter:
         if not self._models.profile.writes_notes:
             return True
         text = quotable(shorten(message.text, _LONGEST))
-        return self._is_earnest(text) and all(self._shown(text, [quote]))
+        return self._doubt(text) < _UNMEANT_AT and all(self._shown(text, [quote]))
 
     def _written(self, message: Memory, shown: str) -> Iterator[Statement]:
         asked_in, question = self._episodes.question_before(message)
         question = quotable(shorten(question, _LONGEST_CONTEXT))
-        lines = list(self._lines(shown, question))
+        if not self._shows_something(shown, question) or (doubt := self._doubt(shown)) >= _UNMEANT_AT:
+            return
+        lines = [line for line in self._lines(shown, question) if not _is_in_quotation_marks(line[1], shown)]
         supported = self._shown(f"{question} {shown}".strip(), [note for note, _ in lines])
         earlier: list[str] = []
         for (note, words), is_shown in zip(lines, supported, strict=True):
             if is_shown and (quote := as_typed(words, message.text)) and (statement := self._sorted(quote, note)):
                 statement = self._with_subject(replace(statement, context_id=asked_in), message, " ".join(earlier))
+                statement = replace(statement, doubt=doubt)
                 names_one = statement.kind in _NAMES_ITS_TOPIC
                 yield replace(statement, topic=self._topic(statement)) if names_one else statement
             earlier += [] if note.partition(" ")[0] in _PRONOUNS else [note]
@@ -72,13 +76,12 @@ class Noter:
     def _shown(self, text: str, notes: Sequence[str]) -> list[bool]:
         return [follows >= _SHOWN_AT for follows, *_ in self._models.backend.entails([(text, one) for one in notes])]
 
-    def _is_earnest(self, text: str) -> bool:
-        """To the entailment model, a text that was pasted or a joke says just what it seems to."""
-        prior = self._meanings([text[:_EDGE]])[0]
-        if 1 - prior["Fact"] < _DOUBT_FROM:
-            return True
-        found = judge(self._models, by_example("meant", message=shorten(text, _EDGE)), prior, lambda _: None)
-        return 1 - found["Fact"] < _UNMEANT_AT
+    def _doubt(self, text: str) -> float:
+        """The chance that it was pasted, or is a joke. The entailment model takes those at their word."""
+        found = self._meanings([text[:_EDGE]])[0]
+        if 1 - found["Fact"] >= _CONSULT_ON_DOUBT_AT:
+            found = judge(self._models, by_example("meant", message=shorten(text, _EDGE)), found, lambda _: None)
+        return 1 - found["Fact"]
 
     def _with_subject(self, statement: Statement, message: Memory, earlier_notes: str) -> Statement:
         """One that begins with a pronoun gets a name from the notes before it, or else from the message before."""
@@ -94,15 +97,17 @@ class Noter:
         statement = self._sorted(statement.quote, named) or statement
         return replace(statement, context_id=before.id) if before else statement
 
+    def _shows_something(self, shown: str, question: str) -> bool:
+        prior = max(self._tells([f"{question} {shown}".strip(), *sentences(shown)[-6:]]), key=lambda one: one["-"])
+        if prior["-"] < _CONSULT_AT:
+            return False
+        found = judge(self._models, by_example("read", message=shown, question=question), prior, lambda _: None)
+        return found["-"] >= self._models.profile.notes_at
+
     def _lines(self, shown: str, question: str) -> Iterator[tuple[str, str]]:
         """Each note with its words. Free to stop, a small model does so too soon, so the chance of that is read."""
         model, profile = self._models.language, self._models.profile
-        prior = max(self._tells([f"{question} {shown}".strip(), *sentences(shown)[-6:]]), key=lambda one: one["-"])
         prompt = by_example("read", message=shown, question=question)
-        if prior["-"] < _CONSULT_AT or not self._is_earnest(shown):
-            return
-        if judge(self._models, prompt, prior, lambda _: None)["-"] < profile.notes_at:
-            return
         rules = "\n".join([r'root ::= " " [^"\n]{3,160} " \"" from0 "\"\n"', *span_rules(shown, skipping=False)])
         sampling, notes = Sampling(_LINE_TOKENS, grammar=rules, copies=True), set()
         for _ in range(_MOST_LINES):
@@ -144,3 +149,8 @@ class Noter:
             if (mood := likeliest(found)) != "None" and found[mood] >= _MOOD_AT:
                 quote = part if part in message.text else message.text[:_EDGE]
                 yield Statement(quote, "mood", mood.lower(), f"I feel {mood.lower()}.", importance=_MOOD_IMPORTANCE)
+
+
+def _is_in_quotation_marks(words: str, shown: str) -> bool:
+    """As part of a whole quoted sentence. A name may well stand in them."""
+    return any(words.strip("“”«»„ ") in quoted and len(quoted.split()) > 3 for quoted in _QUOTED.findall(shown))

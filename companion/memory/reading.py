@@ -14,6 +14,7 @@ from companion.memory.stream import NO_REQUEST, MemoryStream
 from companion.memory.unread import Waiting
 from companion.model.models import Models
 
+_TOO_DOUBTFUL_TO_REPLACE = 0.55
 _MOST_IF_IDLE = 3
 """The importance of a message that shows nothing."""
 
@@ -107,7 +108,10 @@ class Reader:
 
     def _with_rivals(self, finding: _Finding, message: Memory) -> _Finding:
         linked = self._beliefs.neighbours(finding.unread) if finding.unread else []
-        return replace(finding, rivals=self._rivals.of(finding.statement, message, linked))
+        rivals = self._rivals.of(finding.statement, message, linked)
+        if rivals and finding.statement.doubt >= _TOO_DOUBTFUL_TO_REPLACE:
+            return replace(finding, statement=replace(finding.statement, meant="unreal"))
+        return replace(finding, rivals=rivals)
 
     def _keep(self, message: Memory, finding: _Finding, follows: bool) -> None:
         if finding.unread:

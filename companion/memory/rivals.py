@@ -15,10 +15,10 @@ from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 
 _NEAREST, _MOST_WEIGHED = 12, 3
-_NEAR_AT = 0.0
+_NEAR_AT = -0.3
 """On the scale of `Encoder.closeness`."""
 _CONTRADICTS_AT = 0.9
-_CHANGE_AT = 0.3
+_CHANGE_AT = 0.35
 
 
 class Rivals:

@@ -50,3 +50,5 @@ class Statement:
     importance: int = 1
     context_id: int | None = None
     """An earlier message that it also draws on."""
+    doubt: float = 0.0
+    """The chance that its message was not meant in earnest."""

@@ -66,6 +66,13 @@ def test_what_is_pasted_or_supposed_replaces_nothing(companion, model, meaning):
     assert current(companion) == ["I live in Leeds."]
 
 
+@pytest.mark.parametrize("marks", ['"{}"', "«{}»", "„{}“"])
+def test_a_sentence_in_quotation_marks_is_not_the_users_own(companion, model, marks):
+    companion.remember(model.tells("She wrote " + marks.format("I live in Rome"), "home", quote="I live in Rome"))
+    companion.remember(model.tells("We call the cat " + marks.format("Chief"), "person", "My cat is Chief.", quote="Chief"))
+    assert current(companion) == ["My cat is Chief."]
+
+
 def test_what_is_long_past_replaces_nothing(companion, model):
     companion.remember(model.tells("I live in Leeds.", "home"))
     companion.remember(model.tells("I lived in Bristol as a kid.", "past", outdating="I live in Leeds."))

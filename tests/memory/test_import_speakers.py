@@ -18,6 +18,16 @@ def test_a_name_matches_however_it_is_typed(companion, bring, me):
     assert (bring("chat.txt", ANDROID, me=me).me, stored(companion)) == ("Zoë", SAID)
 
 
+def test_only_the_users_own_words_are_read_and_only_with_their_consent(companion, model, tmp_path):
+    (path := tmp_path / "chat.txt").write_text(ANDROID, encoding="utf-8")
+    model.tells("I am pregnant!", "health")
+    for me, read, believed in (("Alice", False, []), ("Alice", True, ["I am pregnant!"]), ("Zoë", True, [])):
+        companion.import_from(path, me=me, read=read)
+        assert bool(companion.backlog().messages) == read
+        companion.tick()
+        assert [one.statement for one in companion.beliefs()] == believed
+
+
 def test_an_unknown_name_is_refused_before_anything_is_stored(companion, bring, tmp_path):
     with pytest.raises(InputError, match=r"'Sam' does not name one speaker\. The speakers are Alice, Zoë\."):
         bring("a.zip", {"A note.md": "Gym.", "chat.txt": ANDROID}, me="Sam")
