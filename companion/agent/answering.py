@@ -38,7 +38,9 @@ class Answering:
             return notes.taken()
         if notes.leads and notes.has_more and self._models.profile.searches_again:
             sampling = Sampling(_SEEK_TOKENS, grammar=r"root ::= [^\n]+")
-            trace(f"searching again for: {(words := self._models.language.write(seek_prompt(question), sampling).text)}")
+            trace(
+                f"searching again for: {(words := self._models.language.write(seek_prompt(question), sampling).text)}"
+            )
             if self._is_among(more := search(words), question, trace):
                 return more.taken()
         trace("memory has no answer")

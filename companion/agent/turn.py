@@ -213,7 +213,10 @@ class TurnLoop:
                     actions.keep_trace(stored.id, reply.trace)
             if speech and reply.words:  # receipts stay out of its own turns, or it would copy their look
                 own = f"{clean(speech.spoken.text)} {_NOT_DONE}".strip() if self._retold_receipt else reply.words
-                turns = [speech.composed.turn, Turn("assistant", own, reply.id, tuple(one.id for one in speech.drawn_on))]
+                turns = [
+                    speech.composed.turn,
+                    Turn("assistant", own, reply.id, tuple(one.id for one in speech.drawn_on)),
+                ]
                 self._speaker.context.append(turns, on_record=bool(reply.id))
         return reply
 

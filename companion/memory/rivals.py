@@ -60,7 +60,9 @@ class Rivals:
         return belief.kind == "instruction" or self._changes([later.text])[0]["Yes"] >= _CHANGE_AT
 
     def _contradicted(self, beliefs: Sequence[Belief], statement: Statement, message: Memory) -> list[Belief]:
-        pairs = [(statement.text, one.words) if one.at <= message.at else (one.words, statement.text) for one in beliefs]
+        pairs = [
+            (statement.text, one.words) if one.at <= message.at else (one.words, statement.text) for one in beliefs
+        ]
         chances = self._models.backend.entails(pairs)
         return [one for one, (*_, against) in zip(beliefs, chances, strict=True) if against >= _CONTRADICTS_AT]
 

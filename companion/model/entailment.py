@@ -29,7 +29,9 @@ class Entailment:
         with self._loading:
             if not (self._child and self._child.alive):
                 folder = str(self._locate())
-                self._child = Child("companion.model.entailment", "entailment model", OMP_NUM_THREADS=str(self._threads))
+                self._child = Child(
+                    "companion.model.entailment", "entailment model", OMP_NUM_THREADS=str(self._threads)
+                )
                 self._child.call({"folder": folder})
             return self._child
 

@@ -19,7 +19,12 @@ def test_it_is_kept_on_a_no(companion, ask):
 
 @pytest.mark.parametrize(
     ("digits", "offered"),
-    [("4111 1111 1111 1111", True), ("4111-1111-1111-1111", True), ("4111 1111 1111 1112", False), ("07700 900123", False)],
+    [
+        ("4111 1111 1111 1111", True),
+        ("4111-1111-1111-1111", True),
+        ("4111 1111 1111 1112", False),
+        ("07700 900123", False),
+    ],
 )
 def test_a_card_number_is_known_by_its_check_digit(companion, digits, offered):
     assert [one.tool for one in companion.say(f"here it is {digits}").receipts] == ["drop_secret"] * offered

@@ -1,12 +1,12 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 from datetime import timedelta
 from itertools import pairwise
 
 import psutil
+import numpy as np
 import pytest
 
 from companion import ModelError
@@ -105,7 +105,7 @@ def test_the_entailment_model_in_numpy_agrees_with_its_reference(real):
     pairs = [("My husband snores.", "I am married."), ("I wish I had a dog.", "I have a dog.")]
     pairs.append(("I keep bees. " + "It rained in 東京 all day. " * 40, "I may keep hens."))
     theirs = CrossEncoder(str(backend.entailment_folder())).float().predict(pairs, apply_softmax=True)
-    assert sum(backend.entails(pairs), []) == pytest.approx(theirs.flatten(), abs=0.01)
+    assert theirs == pytest.approx(np.array(backend.entails(pairs)), abs=0.01)
 
 
 def test_no_dependency_tries_to_reach_any_host(real, tmp_path):
@@ -120,7 +120,7 @@ def note(event, details):
         with open({str(tmp_path / "reached")!r}, "a") as file:
             print(event, file=file)
 sys.addaudithook(note)""")
-    script = f"""
+    script = """
 import socket, companion
 with companion.Companion.open() as c:
     c.say("My sister Dana just moved to Porto.")

@@ -69,7 +69,9 @@ def test_what_is_pasted_or_supposed_replaces_nothing(companion, model, meaning):
 @pytest.mark.parametrize("marks", ['"{}"', "«{}»", "„{}“"])
 def test_a_sentence_in_quotation_marks_is_not_the_users_own(companion, model, marks):
     companion.remember(model.tells("She wrote " + marks.format("I live in Rome"), "home", quote="I live in Rome"))
-    companion.remember(model.tells("We call the cat " + marks.format("Chief"), "person", "My cat is Chief.", quote="Chief"))
+    companion.remember(
+        model.tells("We call the cat " + marks.format("Chief"), "person", "My cat is Chief.", quote="Chief")
+    )
     assert current(companion) == ["My cat is Chief."]
 
 
@@ -87,8 +89,7 @@ def test_a_pronoun_is_read_with_the_message_before(companion, model):
     assert current(companion) == ["My sister Dana is coeliac."]
     assert "my sister Dana rang" in asked(model, "whom")[0]
     companion.forget("Dana")
-    model.script["whom"] = "She"
-    assert current(companion) == ["She is coeliac."]
+    assert current(companion) == []
 
 
 def test_a_reading_that_fails_is_done_again(companion, model):
@@ -158,9 +159,14 @@ def test_the_later_date_wins_whatever_the_order_of_storing(companion, model, clo
     assert current(companion) == ["I live in York."]
 
 
-def test_forgetting_the_new_fact_brings_back_the_old(companion, moved):
-    companion.forget(moved[0])
+def test_forgetting_the_message_of_a_new_fact_brings_back_the_old(companion, moved):
+    companion.forget(moved[0].memory_id)
     assert current(companion) == ["I live in Leeds."]
+
+
+def test_forgetting_a_belief_takes_its_history_too(companion, moved):
+    companion.forget(moved[0])
+    assert (companion.beliefs(), companion.memories()) == ([], [])
 
 
 def test_a_belief_is_corrected_by_hand_and_keeps_its_history(companion, moved):

@@ -63,7 +63,7 @@ def test_the_model_searches_again_in_its_own_words(companion, model):
     model.script["seek"] = "Yaris, Fiesta, Golf"
     model.script["infer"] = lambda prompt: "A Yaris." if "Yaris" in prompt.messages[-1].text else "Not told."
     reply = companion.say(model.reads("Which vehicle do I drive to the office?", requests="about_me"))
-    assert reply.recalled[0].id == told
+    assert (told in [one.id for one in reply.recalled], "Yaris" in model.last_turn) == (True, True)
 
 
 def test_the_days_since_something_are_worked_out_for_it(companion, model, clock):

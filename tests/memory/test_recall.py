@@ -124,9 +124,10 @@ def test_a_new_embedder_re_embeds_on_a_tick(companion, encoder, reopen):
 
 
 def test_a_correction_replaces_the_memory_everywhere_it_is_used(companion, model):
-    companion.say("My sister moved to Porto.")
+    companion.say(model.tells("My sister moved to Porto.", "person"))
+    companion.tick()
     wrong = companion.history()[0].id
-    right = companion.correct(wrong, "My sister moved to Braga.")
+    right = companion.correct(wrong, model.tells("My sister moved to Braga.", "person"))
     assert [memory.text for memory in companion.recall("sister") if memory.voice == "user"] == [
         "My sister moved to Braga."
     ]

@@ -38,7 +38,7 @@ def test_only_what_bears_on_the_claim_is_cited(rower, model):
 def test_insights_build_on_insights(rower, model):
     rower.tick()
     model.script["insight"] = "They have made a sport the centre of life."
-    rower.remember("I moved house, as my wife is keen on rowing.")
+    rower.remember(model.tells("I moved house, as my wife is keen on rowing.", "home"))
     rower.tick()
     newer, older = rower.memories("insights")
     assert older in rower.sources(newer.id)
