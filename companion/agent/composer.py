@@ -6,13 +6,16 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from companion.agent.answering import Answering
+from companion.agent.bearing import Bearing
 from companion.agent.context import ChatContext, Turn
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
 from companion.journal.markdown import unescape
+from companion.memory.beliefs import Belief
 from companion.memory.dates import spoken_with_weekday
 from companion.memory.episodes import Memory
+from companion.memory.portrait import candidates, dated
 from companion.memory.stream import MemoryStream
 from companion.memory.text import shorten
 from companion.model.judging import Trace
@@ -37,6 +40,7 @@ class Composer:
     def __init__(self, models: Models, memory: MemoryStream, context: ChatContext) -> None:
         self._models, self._memory, self._context = models, memory, context
         self._note_taker, self._answering = NoteTaker(models, memory), Answering(models, context)
+        self._bearing = Bearing(models, context)
         self._drafted: tuple[object, Notes] | None = None
 
     def forget_draft(self) -> None:
@@ -60,8 +64,12 @@ class Composer:
             seen = [*own, *(lead.memory.id for lead in notes.leads)]
             search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
             notes = self._answering.look(notes, opening.text, shown, search, trace)
-        reckoning = notes.reckoning if notes.known else ()
-        lines = [opening.text, *notes.lines, *_results(outcomes), shown, *reckoning, *_asides(signals, notes, outcomes)]
+        after = notes.reckoning if notes.known else ()
+        advises = notes.known is None and not outcomes and self._bearing.may_matter(shown)
+        if trace and advises and (fact := self._bearing.pick(self.portrayed(), opening.text, shown, trace)):
+            notes = replace(notes, recalled=(*notes.recalled, self._memory.episodes.get(fact.memory_id)))
+            after = (prompt_file("turn")["bear"].format(dated(fact)),)
+        lines = [opening.text, *notes.lines, *_results(outcomes), shown, *after, *_asides(signals, notes, outcomes)]
         sources = [*notes.recalled, *(one for outcome in outcomes for one in outcome.result.sources)]
         noted = [*opening.noted, *(one.id for one in sources)]
         noted += [number for outcome in outcomes for number in outcome.result.made_from]
@@ -69,6 +77,11 @@ class Composer:
             "user", "\n".join(filter(None, lines)), message.id if message else None, tuple(noted), opening.stamp
         )
         return Composed(turn, notes, notices)
+
+    def portrayed(self) -> list[Belief]:
+        """Those of the portrait as the model now has it."""
+        lines = set(self._context.portrait.splitlines())
+        return [one for one in candidates(self._memory.beliefs) if f"- {dated(one)}" in lines] if lines else []
 
     def opening(self, now: datetime, own: Sequence[int] = ()) -> Turn:
         """The start of the next turn, which does not depend on the message and so can be read ahead."""

@@ -16,10 +16,9 @@ from companion.clock import Clock
 from companion.config import ChatSettings
 from companion.identity.probing import Persona
 from companion.identity.record import load_identity
-from companion.memory.beliefs import Belief
 from companion.memory.episodes import Memory
 from companion.memory.mention import Mention
-from companion.memory.portrait import candidates, dated, portrait
+from companion.memory.portrait import dated, portrait
 from companion.memory.stream import MemoryStream
 from companion.memory.text import sentences
 from companion.model.judging import Trace
@@ -71,7 +70,9 @@ class Speaker:
         trace(f"recalled: {', '.join(f'#{memory.id}' for memory in composed.notes.recalled) or 'nothing'}")
         trace(f"shown to the model: {composed.turn.text}")
         spoken, notes = self.write(composed, request, caution, on_text, trace), composed.notes
-        used = drawn_on(self._portrayed(), request.text, spoken.text, answers=bool(notes.known and not notes.recalled))
+        used = drawn_on(
+            self._composer.portrayed(), request.text, spoken.text, answers=bool(notes.known and not notes.recalled)
+        )
         return Speech(composed, spoken, tuple(self._memory.episodes.among(one.memory_id for one in used)))
 
     def write(
@@ -154,10 +155,6 @@ class Speaker:
     def is_outdated(self) -> bool:
         """Whether the context has an earlier self. New lessons can wait, since a turn carries them meanwhile."""
         return bool(self.context.system) and not self.context.system.startswith(self._persona([]))
-
-    def _portrayed(self) -> list[Belief]:
-        lines = set(self.context.portrait.splitlines())
-        return [one for one in candidates(self._memory.beliefs) if f"- {dated(one)}" in lines] if lines else []
 
     def _persona(self, lessons: Sequence[str]) -> str:
         identity = load_identity(self._memory.store)

@@ -14,7 +14,7 @@ from companion.memory.stream import NO_REQUEST, MemoryStream
 from companion.memory.unread import Waiting
 from companion.model.models import Models
 
-_TOO_DOUBTFUL_TO_REPLACE = 0.55
+_TOO_DOUBTFUL_TO_REPLACE = 0.35
 _MOST_IF_IDLE = 3
 """The importance of a message that shows nothing."""
 

@@ -66,6 +66,16 @@ def test_the_model_searches_again_in_its_own_words(companion, model):
     assert (told in [one.id for one in reply.recalled], "Yaris" in model.last_turn) == (True, True)
 
 
+def test_a_fact_that_bears_on_a_plan_is_put_before_the_model(companion, model, dog):
+    backend = companion._app.models.backend
+    backend.keep_profile(replace(backend.profile(), picks_a_fact=True))
+    model.script["which"] = "I have a beagle called Pistache."
+    assert companion.say("The train is late.").recalled == ()
+    reply = companion.say(model.reads("Which hotel should we book?", advice="Yes"))
+    assert model.last_turn.endswith('I told you: "I have a beagle called Pistache."')
+    assert [one.id for one in reply.recalled] == [dog.id]
+
+
 def test_the_days_since_something_are_worked_out_for_it(companion, model, clock):
     companion.remember(model.tells("I quit vaping on Saturday.", "health"))
     companion.tick()
