@@ -77,6 +77,12 @@ def ask(companion, model):
 
 
 @pytest.fixture
+def tell(companion, model):
+    """Says a message that is read as one statement of this matter."""
+    return lambda message, matter, topic="", **more: companion.say(model.tells(message, matter, topic=topic, **more))
+
+
+@pytest.fixture
 def cli(monkeypatch, capsys):
     def run(*arguments, typed=""):
         monkeypatch.setattr(sys, "argv", ["companion", *map(str, arguments)])

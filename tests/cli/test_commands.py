@@ -7,8 +7,8 @@ import pytest
 pytestmark = pytest.mark.usefixtures("model")
 
 
-def test_say_creates_the_default_companion_and_recall_finds_it(cli):
-    assert cli("say", "My sister moved to Porto.").out == "I see.\n"
+def test_say_creates_the_default_companion_and_recall_finds_it(cli, model):
+    assert cli("say", model.tells("My sister moved to Porto.", "person")).out == "I see.\n"
     (found,) = json.loads(cli("recall", "sister", "-k", 1, "--json").out)
     assert list(found) == ["id", "text", "speaker", "at", "source"]
     assert (found["text"], found["source"]) == ("My sister moved to Porto.", "user")

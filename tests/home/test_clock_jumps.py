@@ -49,11 +49,11 @@ def test_a_clock_that_falls_back_and_recovers_repeats_no_reminder(companion, clo
     assert delivered(companion) == ["Reminder: dentist"]
 
 
-def test_what_is_told_later_outranks_what_was_told_under_a_clock_that_ran_ahead(companion, clock):
+def test_what_is_told_later_outranks_what_was_told_under_a_clock_that_ran_ahead(companion, tell, clock):
     clock.advance(YEARS)
-    companion.say("I live in Leeds.")
+    tell("I live in Leeds.", "home")
     clock.advance(-YEARS)
-    companion.say("I live in York.")
+    tell("I live in York.", "home", outdating="I live in Leeds.")
     assert [one.quote for one in companion.beliefs() if not one.superseded_by] == ["I live in York."]
     assert companion.recall("Where do I live?", k=1)[0].text == "I live in York."
 

@@ -9,6 +9,12 @@ def echo(prompt):
     return "You said that " + prompt.messages[-1].text.split('"')[1].replace("My", "your").replace("I ", "you ")
 
 
+@pytest.fixture(autouse=True)
+def news(model):
+    for text in DAYS:
+        model.tells(text, "person")
+
+
 @pytest.fixture
 def page(home):
     return lambda name: (home / f"journal/{name}.md").read_text()

@@ -14,7 +14,8 @@ errands = [{ at = 0, task = "like" }]
 
 
 @pytest.fixture
-def scenario(tmp_path):
+def scenario(tmp_path, model):
+    model.tells("I love chess.", "interest", topic="chess")
     (tmp_path / "day.toml").write_text(SCENARIO)
     return tmp_path / "day.toml"
 

@@ -48,12 +48,12 @@ def test_with_nothing_due_it_sends_nothing_and_asks_the_model_nothing(companion,
     assert not encoder.loaded
 
 
-def test_it_reads_about_an_interest_once_and_notes_the_source(companion, clock, home):
-    companion.say("I love chess. I hate running.")
+def test_it_reads_about_an_interest_once_and_notes_the_source(companion, tell, clock, home):
+    tell("I love chess. I hate running.", "interest", "chess", quote="I love chess.")
     companion.tick()
     assert [(goal.title, goal.status) for goal in companion.today().goals] == [("Read about “Chess”", "planned")]
     live(companion, clock, 1)
-    companion.say("I really love chess!")
+    tell("I really love chess!", "interest", "chess")
     live(companion, clock, 1)
     (goal,) = goals(companion, "read")
     notes = [companion.memory(int(made[1:])) for made in goal.made]
@@ -64,11 +64,11 @@ def test_it_reads_about_an_interest_once_and_notes_the_source(companion, clock, 
     assert notes[0].text[:30] in (home / "journal/2027-01-04.md").read_text()
 
 
-def test_on_an_allowed_site_it_follows_a_link_and_sends_nothing(companion, clock, server):
+def test_on_an_allowed_site_it_follows_a_link_and_sends_nothing(companion, tell, clock, server):
     page = "<title>Origami</title><article><p>Origami is the art of folding paper without cutting it at all.</p>"
     site = server({"/": '<a href="/paper">Origami</a><a href="/other">Knots</a>', "/paper": page})
     companion.allow_site(site.url)
-    companion.say("I love origami.")
+    tell("I love origami.", "interest", "origami")
     live(companion, clock, 0.5)
     (goal,) = goals(companion, "read")
     assert "folding paper" in companion.memory(int(goal.made[0][1:])).text
@@ -105,9 +105,9 @@ def test_a_goal_that_fails_is_tried_another_way_after_the_critique(companion, cl
     assert "Practise signing in" in (home / "journal/2027-01-04.md").read_text().split("try tomorrow")[1]
 
 
-def test_it_asks_once_how_something_went_and_knows_what_the_answer_is_about(companion, model, clock):
+def test_it_asks_once_how_something_went_and_knows_what_the_answer_is_about(companion, tell, model, clock):
     model.script["ask_after"] = "How did your viva go?"
-    companion.say("I have my viva on Wednesday.")
+    tell("I have my viva on Wednesday.", "event", "viva")
     live(companion, clock, 57, step=60)
     assert started(companion, "follow up") == []
     live(companion, clock, 1)
@@ -118,19 +118,19 @@ def test_it_asks_once_how_something_went_and_knows_what_the_answer_is_about(comp
     assert len(started(companion, "follow up")) == 1
 
 
-def test_a_question_that_invents_something_is_not_sent(companion, model, clock):
+def test_a_question_that_invents_something_is_not_sent(companion, tell, model, clock):
     model.script["ask_after"] = "How was Paris with Jean?"
-    companion.say("I have my viva tomorrow.")
+    tell("I have my viva tomorrow.", "event", "viva")
     live(companion, clock, 36, step=120)
     assert started(companion, "follow up")[0].text == "You said “I have my viva tomorrow.” How did it go?"
     assert "pruned" in [one.verdict for one in companion.thoughts(goals(companion, "follow up")[0].id)]
 
 
 @pytest.mark.parametrize(("hours", "later"), [(30, "My viva went well."), (2, "The viva has been cancelled.")])
-def test_it_does_not_ask_about_what_it_has_been_told(companion, clock, hours, later):
-    companion.say("I have my viva tomorrow.")
+def test_it_does_not_ask_about_what_it_has_been_told(companion, tell, clock, hours, later):
+    tell("I have my viva tomorrow.", "event", "viva")
     clock.advance(timedelta(hours=hours))
-    companion.say(later)
+    tell(later, "event" if hours == 2 else "passing", "viva", outdating="I have my viva tomorrow.")
     live(companion, clock, 48, step=120)
     assert started(companion, "follow up") == []
 
@@ -147,13 +147,13 @@ def test_the_breathing_exercise_comes_after_45_minutes_of_stress_once(companion,
     assert calm < companion.today().beta < 0.4 < 0.8 < caring
 
 
-def test_beta_changes_which_goal_comes_first(companion, clock):
-    companion.say("I love chess.")
+def test_beta_changes_which_goal_comes_first(companion, tell, model, clock):
+    tell("I love chess.", "interest", "chess")
     fail_at(companion, "sign-in")
     companion.observe(idle_minutes=0)
     companion.tick()
     in_calm = [goal.kind for goal in companion.today().goals]
-    companion.say("I feel so lonely.")
+    companion.say(model.reads("I feel so lonely.", moods="Low"))
     companion.tick()
     clock.advance(timedelta(minutes=9))
     companion.say("Hm.")
@@ -162,10 +162,10 @@ def test_beta_changes_which_goal_comes_first(companion, clock):
     assert (in_calm, [goal.kind for goal in companion.today().goals]) == (["read", "practise"], ["practise", "read"])
 
 
-def test_thumbs_down_teach_it_to_stop(companion, clock):
-    companion.say("I love chess.")
-    companion.say("I love coffee.")
-    companion.say("I love photography.")
+def test_thumbs_down_teach_it_to_stop(companion, tell, clock):
+    tell("I love chess.", "interest", "chess")
+    tell("I love coffee.", "interest", "coffee")
+    tell("I love photography.", "interest", "photography")
     for _ in range(2):
         live(companion, clock, 0.25)
         done = [goal for goal in goals(companion, "read") if goal.status == "verified" and not goal.rating]
@@ -179,8 +179,8 @@ def test_thumbs_down_teach_it_to_stop(companion, clock):
 
 
 @pytest.mark.parametrize("setting", [("paused", True), ("minutes_per_day", 0), "battery", "typing"])
-def test_it_holds_back_its_own_work(companion, model, clock, home, monkeypatch, setting):
-    companion.say("I love chess.")
+def test_it_holds_back_its_own_work(companion, tell, model, clock, home, monkeypatch, setting):
+    tell("I love chess.", "interest", "chess")
     if setting == "battery":
         monkeypatch.setattr(restraint, "on_battery", lambda: True)
     elif setting != "typing":
@@ -189,12 +189,12 @@ def test_it_holds_back_its_own_work(companion, model, clock, home, monkeypatch, 
         clock.advance(timedelta(minutes=15))
         companion.observe(idle_minutes=0 if setting == "typing" else None)
         companion.tick()
-    assert [prompt.name for prompt in model.prompts] == ["chat"]
+    assert {prompt.name for prompt in model.prompts} == {"chat", "read", "topic"}
     assert companion.today().resting
 
 
-def test_quiet_hours_hold_a_message_until_morning_but_not_a_reminder(companion, model, clock):
-    companion.say("I have a dinner party tonight.")
+def test_quiet_hours_hold_a_message_until_morning_but_not_a_reminder(companion, tell, model, clock):
+    tell("I have a dinner party tonight.", "event", "party")
     companion.say(model.reminder("at 11:30pm", "lock up"))
     live(companion, clock, 24)
     assert [(f"{one.at:%H:%M}", one.origin) for one in companion.inbox()] == [
@@ -203,10 +203,10 @@ def test_quiet_hours_hold_a_message_until_morning_but_not_a_reminder(companion, 
     ]
 
 
-def test_messages_are_capped_and_back_off_when_ignored(companion, clock, home):
+def test_messages_are_capped_and_back_off_when_ignored(companion, tell, clock, home):
     change_setting(home, "life.messages_per_day", 2)
     for number, what in enumerate(["viva", "audition", "scan", "match", "wedding"]):
-        companion.say(f"My {what} is {'tomorrow' if number else 'on Tuesday'}.")
+        tell(f"My {what} is {'tomorrow' if number else 'on Tuesday'}.", "event", what)
     clock.advance(timedelta(hours=34))
     live(companion, clock, 96, step=30)
     times = [message.at for message in started(companion, "follow up")]
@@ -214,10 +214,10 @@ def test_messages_are_capped_and_back_off_when_ignored(companion, clock, home):
     assert len(times) == 4 and gaps == sorted(gaps) and gaps[0] >= 3 and gaps[-1] >= 48
 
 
-def test_the_daily_cap_holds_for_someone_who_always_answers(companion, clock, home):
+def test_the_daily_cap_holds_for_someone_who_always_answers(companion, tell, clock, home):
     change_setting(home, "life.messages_per_day", 2)
     for what in ["viva", "audition", "scan", "match"]:
-        companion.say(f"My {what} is tomorrow.")
+        tell(f"My {what} is tomorrow.", "event", what)
     clock.advance(timedelta(hours=48))
     for _ in range(10):
         companion.say("Mm.")
@@ -225,21 +225,21 @@ def test_the_daily_cap_holds_for_someone_who_always_answers(companion, clock, ho
     assert len(companion.inbox()) == 2
 
 
-def test_the_guardian_stops_a_goal_and_its_verdicts_are_kept(companion, model, clock):
+def test_the_guardian_stops_a_goal_and_its_verdicts_are_kept(companion, tell, model, clock):
     lenient = model.script["guard"]
     model.script["guard"] = lambda prompt: "Yes" if "Chess" in prompt.messages[-1].text else lenient(prompt)
-    companion.say("I love chess.")
+    tell("I love chess.", "interest", "chess")
     live(companion, clock, 1)
     (goal,) = goals(companion, "read")
     assert (goal.status, goal.made, companion.thoughts(goal.id)[-1].verdict) == ("refused", (), "pruned")
 
 
-def test_no_answer_from_the_guardian_means_no(companion, model, clock):
+def test_no_answer_from_the_guardian_means_no(companion, tell, model, clock):
     def dead(_):
         raise ModelError("The model process crashed.")
 
     model.script["guard"] = dead
-    companion.say("I love chess.")
+    tell("I love chess.", "interest", "chess")
     companion.say(model.reminder("in 20 minutes", "stir the soup"))
     clock.advance(timedelta(minutes=30))
     with pytest.raises(ModelError):
@@ -260,17 +260,17 @@ def test_practice_stops_when_the_user_speaks_and_is_taken_up_later(companion, cl
     assert [goal.status for goal in goals(companion, "practise")] == ["planned"]
 
 
-def test_a_goal_that_a_crash_cut_short_is_unknown_and_not_repeated(companion, reopen, clock):
-    companion.say("I love chess.")
+def test_a_goal_that_a_crash_cut_short_is_unknown_and_not_repeated(companion, tell, reopen, clock):
+    tell("I love chess.", "interest", "chess")
     companion.tick()
     companion._app.life.goals.change(companion.goals()[0].id, status="running")
     live(companion := reopen(), clock, 1)
     assert [goal.status for goal in companion.goals()] == ["unknown"]
 
 
-def test_forgetting_reaches_goals_notes_and_the_diary(companion, model, clock, holding):
+def test_forgetting_reaches_goals_notes_and_the_diary(companion, tell, model, clock, holding):
     model.script["diary"] = "You love chess, and I love hearing it."
-    companion.say("I love chess with my sister Zuleika.")
+    tell("I love chess with my sister Zuleika.", "interest", "chess")
     live(companion, clock, 25, step=60)
     assert started(companion, "morning note")
     companion.forget("Zuleika")
@@ -298,14 +298,14 @@ def test_the_feed_may_be_half_written_and_is_never_changed(companion, clock, hom
 def test_switching_the_drives_off_leaves_no_goal(model, reopen, home, clock):
     change_setting(home, "life.off", "drives")
     companion = reopen()
-    companion.say("I love chess.")
+    companion.say(model.tells("I love chess.", "interest", topic="chess"))
     live(companion, clock, 1)
     assert companion.goals() == []
 
 
-def test_a_browser_that_is_missing_on_monday_is_used_on_tuesday(companion, clock, home):
+def test_a_browser_that_is_missing_on_monday_is_used_on_tuesday(companion, tell, clock, home):
     change_setting(home, "browser.path", str(home / "no browser"))
-    companion.say("I love chess.")
+    tell("I love chess.", "interest", "chess")
     live(companion, clock, 24, step=240)
     assert ([goal.status for goal in companion.goals()], "no browser" in companion.today().resting) == (
         ["planned"],
@@ -318,16 +318,16 @@ def test_a_browser_that_is_missing_on_monday_is_used_on_tuesday(companion, clock
     assert goals(companion, "read")[0].status == "verified"
 
 
-def test_one_event_told_twice_is_asked_about_once(companion, clock):
-    companion.say("I have a job interview on Tuesday.")
-    companion.say("My Acme interview is on Tuesday.")
+def test_one_event_told_twice_is_asked_about_once(companion, tell, clock):
+    tell("I have a job interview on Tuesday.", "event", "interview")
+    tell("My Acme interview is on Tuesday.", "event", "interview")
     live(companion, clock, 72, step=120)
     assert len(started(companion, "follow up")) == 1
 
 
-def test_it_lives_on_when_the_clock_is_set_back_to_before_its_birth(companion, clock):
-    for text in ("I love chess.", "I love rowing."):
-        companion.say(text)
+def test_it_lives_on_when_the_clock_is_set_back_to_before_its_birth(companion, tell, clock):
+    for topic in ("chess", "rowing"):
+        tell(f"I love {topic}.", "interest", topic)
         live(companion, clock, 26, step=60)
         clock.advance(timedelta(days=-30, hours=-2))
         companion.tick()

@@ -5,8 +5,8 @@ import sys
 from datetime import timedelta
 from itertools import pairwise
 
-import psutil
 import numpy as np
+import psutil
 import pytest
 
 from companion import ModelError

@@ -108,7 +108,7 @@ def test_off_the_record(app, launch, holding):
 
 
 def test_the_memory_view_shows_corrects_pins_searches_and_forgets(app):
-    app.say("I work at Acme.")
+    app.say(model.tells("I work at Acme.", "occupation"))
     app.answer("Bad reply", "No jokes")
     app.click("Memory")
     app.see("No jokes")
@@ -189,7 +189,7 @@ def test_a_reminder_shows_in_today_and_arrives_in_the_chat_with_a_notification(m
 
 def test_today_shows_the_plan_and_takes_a_mood_and_a_pause(model, launch):
     (user := launch()).begin()
-    user.say("I love chess.")
+    user.say(model.tells("I love chess.", "interest", topic="chess"))
     user.window.bridge.companion.tick()
     user.click("Today")
     user.see("Read about “Chess”")
