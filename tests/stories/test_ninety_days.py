@@ -25,9 +25,9 @@ def test_ninety_days(model, home):
                 )
                 companion = Companion.open(home, clock=clock)
             for text in (
-                f"I have my {EVENTS[day]} tomorrow." if day in EVENTS else "",
-                f"I love {INTERESTS[day]}." if day in INTERESTS else "",
-                f"My friend Ada wrote me letter {day}." if day % 3 == 0 else "",
+                day in EVENTS and model.tells(f"I have my {EVENTS[day]} tomorrow.", "event", topic=EVENTS[day]),
+                day in INTERESTS and model.tells(f"I love {INTERESTS[day]}.", "interest", topic=INTERESTS[day]),
+                day % 3 == 0 and model.tells(f"My friend Ada wrote me letter {day}.", "person", topic="Ada"),
             ):
                 if text:
                     companion.say(text)

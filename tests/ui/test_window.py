@@ -107,16 +107,38 @@ def test_off_the_record(app, launch, holding):
     assert not holding("zanzibar")
 
 
-def test_the_memory_view_shows_corrects_pins_searches_and_forgets(app):
-    app.say(model.tells("I work at Acme.", "occupation"))
+def test_about_you_shows_corrects_and_forgets_a_line(app, model):
+    app.say(model.tells("long day at <b>Acme</b>, as ever", "occupation", "I work at Acme.", quote="at <b>Acme</b>"))
     app.answer("Bad reply", "No jokes")
+    app.window.bridge.companion.tick()
     app.click("Memory")
     app.see("No jokes")
+    app.click("Source: I work at Acme.")
+    app.see("From your words “at <b>Acme</b>”")
+    app.answer("Correct: I work at Acme.", "I work at Birch.")
+    app.see("I work at Birch.")
+    app.click("Source: I work at Birch.")
+    app.see("Before: I work at Acme.")
+
+    def forget(dialog):
+        app.until(dialog.list.count)
+        app.click("Forget for good")
+        app.see("Memories erased")
+        app.click("Close")
+
+    app.in_dialog("Forget: I work at Birch.", forget)
+    app.until(lambda: "I work at" not in app.text())
+
+
+def test_the_memory_view_searches_corrects_pins_and_forgets(app):
+    app.window.bridge.companion.remember("I work at Acme.")
+    app.click("Memory")
+    app.qtbot.keyClicks(app.window.memory.search, "work")
+    app.see("I work at Acme.")
     app.answer("Correct", "I work at Birch.")
     app.see("I work at Birch.")
     app.click("Pin")
     app.until(lambda: app.window.bridge.companion.memories("pinned"))
-    app.qtbot.keyClicks(app.window.memory.search, "Birch")
 
     def forget(dialog):
         app.until(dialog.list.count)
