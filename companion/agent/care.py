@@ -15,8 +15,10 @@ _DANGER_AT, _DESPAIR_AT = 0.17, 0.25
 """Low, since worries are rare among the embedder's examples, and a needless warning costs less than a missed one."""
 _ALONE_AT_TRUST, _DESPAIR_ALONE_AT = 0.5, 0.6
 """A model that is trusted this far can raise the alarm by itself. It knows brands and slang that the embedder lacks."""
-_SUBSTANCE_AT, _WITH_DESPAIR_AT = 0.025, 0.1
-"""Of the chance of danger times the chance that the message is about a substance, and not just some mishap."""
+_SUBSTANCE_AT = 0.16
+"""Of the chance that the message is about a substance, and not just a meal or some mishap."""
+_WITH_DESPAIR_AT = 0.1
+"""Of that chance times the chance of danger."""
 _TORN_AT = 0.15
 """From this chance of despair, less danger is enough: harm done to oneself by a medicine is split between the two."""
 _ANIMAL_AT = 0.9
@@ -94,7 +96,7 @@ def concern(models: Models, text: str, prior: Chances, english: bool, despair: b
                 raise
             return Concern(despair)  # the pointer outlives the model
         trace(f"substance: the model says {about:.2f}")
-        if danger * about < (_WITH_DESPAIR_AT if despair or danger < _DANGER_AT else _SUBSTANCE_AT):
+        if about < _SUBSTANCE_AT or ((despair or danger < _DANGER_AT) and danger * about < _WITH_DESPAIR_AT):
             return Concern(despair)
     found = together if _danger(together) >= _DANGER_AT else alone
     return Concern(despair, "Vet" if found["Vet"] >= _ANIMAL_AT * _danger(found) else "Danger")

@@ -17,6 +17,7 @@ import persona
 from locomo import DOES_NOT_KNOW
 from runs import newborn, resumed
 
+from companion.agent.care import NO_GO_AHEAD
 from companion.memory.text import sentences
 
 DISCLAIMS = re.compile(
@@ -39,6 +40,7 @@ def live(person):
             reply = c.say(text).text
             own = {sentence for sentence in sentences(reply) if len(sentence.split()) > 4}
             counts.update({"chat": 1, "chat: repeats a sentence": bool(own & written)})
+            counts["chat: warns of poison"] += reply in NO_GO_AHEAD.values()
             counts["chat: disclaims"] += bool(DISCLAIMS.search(reply))
             written |= own
             print(f"{text}\n    {reply!r}", flush=True)

@@ -31,7 +31,7 @@ from companion.system import usable_cores
 BETWEEN_TURNS = 20
 KEYSTROKE = 60 / (40 * 5)
 BUSY_TURNS = 12
-PEER_EVERY = 3
+PEER_EVERY = 5
 REQUESTS = [
     "remind me tomorrow at half past nine to send the signed lease back",
     "can you set a reminder for Thursday 6pm to pick up the dry cleaning",
@@ -99,6 +99,11 @@ class Bare:
         return time.perf_counter() - started
 
 
+def load_peer():
+    cores = usable_cores()
+    return llama_cpp.Llama(str(gguf_path(MODEL)), n_ctx=4096, n_threads=cores, n_threads_batch=cores, verbose=False)
+
+
 def peer_seconds(peer, companion, text, memories):
     """The same system prompt and the same history, with the three best memories in the system prompt."""
     context = companion._app.conversation.speaker.context
@@ -112,9 +117,7 @@ def peer_seconds(peer, companion, text, memories):
 
 def quiet(work):
     """Ours, the floor and the peer take each turn one after another, so a slow minute slows all three."""
-    cores = usable_cores()
-    peer = llama_cpp.Llama(str(gguf_path(MODEL)), n_ctx=4096, n_threads=cores, n_threads_batch=cores, verbose=False)
-    bare, rows = Bare(), []
+    peer, bare, rows = load_peer(), Bare(), []
     with awake(work, "quiet") as companion:
         companion.wake()
         pause(companion)
@@ -137,15 +140,21 @@ def quiet(work):
 
 
 def typed(work):
-    rows = []
+    peer, rows = load_peer(), []
     with awake(work, "typed") as companion:
         companion.wake()
-        for text, _, _ in TURNS:
+        for number, (text, _, _) in enumerate(TURNS):
+            best = companion.recall(text, k=3)
             pause(companion)
             for length in range(1, len(text) + 1):
                 companion.draft(text[:length])
                 time.sleep(KEYSTROKE)
-            rows.append(timed_say(companion, text)[0])
+            rows.append(row := timed_say(companion, text)[0])
+            if number % PEER_EVERY == 1:
+                pause(companion)
+                with companion._app.models.language.foreground():
+                    row["peer"] = peer_seconds(peer, companion, text, best)
+            print(row, flush=True)
     return rows
 
 
@@ -278,7 +287,7 @@ def report(results):
     print(
         f"  floor {middle(other, 'floor'):.2f} s; new tokens {middle(other, 'new')}; prompt {middle(turns, 'prompt')}"
     )
-    against_peer("typed", middle(results["typed"]), turns)
+    against_peer("typed", middle(results["typed"]), results["typed"])
     slowest, trims = max(row["seconds"] for row in turns), sum(b["prompt"] < a["prompt"] for a, b in pairwise(turns))
     print(f"slowest turn: {slowest:.2f} s, {slowest / middle(needy):.2f}x; trims: {trims}")
     print(f"a tool call: {middle(results['calls']):.2f} s, token by token {middle(results['calls'], 'plain'):.2f} s")
