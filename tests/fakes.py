@@ -42,6 +42,7 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {"answer": self._agree("answers"), "substance": "Substance"}
         script |= {"read": self._write_note, "meant": self._agree("meanings", "Fact"), "topic": self._name_topic}
         script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything"}
+        script |= {"wants": self._agree("wants", "Other")}
         super().__init__(script)
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""
@@ -63,7 +64,7 @@ class ScriptedModel(scripted.ScriptedModel):
         return self.calls(f"Remind me {when} to {what}", f'set_reminder(what="{what}", when="{when}")')
 
     def reads(self, text, **labels):
-        """How the classifiers, and then the model, take a text: `requests="about_me"`, `worries="Vet"`,
+        """How the classifiers, and then the model, take a text: `wants="Life"`, `worries="Vet"`,
         `claims="Action"`, `answers="Answer"` or `languages="other"`. Returns the text."""
         for name, label in labels.items():
             self._labels.setdefault(name, {})[quotable(text)] = [label] if isinstance(label, str) else label

@@ -1,35 +1,27 @@
-"""The line of the portrait that bears on a plan or a request for advice. A small model seldom brings one up by itself,
-but it can pick one when asked, and then uses it."""
+"""The few facts that may bear on a plan or a request for advice. A small model seldom brings one up from the portrait
+by itself, and picks the wrong one when asked to, but it does use those that stand beside the message."""
 
 from collections.abc import Sequence
 
-from companion.agent.context import ChatContext, Turn
+import numpy as np
+
 from companion.memory.beliefs import Belief
-from companion.memory.quoting import literal
-from companion.model.judging import Trace
-from companion.model.models import Models
-from companion.model.prompting import labelled, prompt_file
-from companion.model.protocol import Prompt, Sampling
+from companion.memory.stream import MemoryStream
 
-_ADVICE_AT = 0.5
-_LINE_TOKENS = 60
+_OF_PEOPLE, _OF_HEALTH, _OF_THE_SUBJECT = 3, 4, 2
+_WEIGHED = 40
 
 
-class Bearing:
-    def __init__(self, models: Models, context: ChatContext) -> None:
-        self._models, self._context = models, context
-        self._advice = models.backend.classifier("advice", labelled(prompt_file("advice")["messages"]))
+def bearing_on(text: str, memory: MemoryStream, named: Sequence[Belief]) -> list[Belief]:
+    """What is known of the people that it names, of the user's health, and of its subject. The likeliest is last."""
+    ids, _, cosines = memory.keys.cosines(memory.recall.encoder.embed([text], query=True)[0])
+    nearness = dict(zip(ids.tolist(), cosines.tolist(), strict=True))
+    nearest = memory.beliefs.among(ids[np.argsort(-cosines)[:_WEIGHED]].tolist())
 
-    def may_matter(self, text: str) -> bool:
-        picks = self._models.profile.picks_a_fact and self._context.portrait
-        return bool(picks and self._advice([text])[0]["Yes"] >= _ADVICE_AT)
+    def best(beliefs: Sequence[Belief], most: int) -> list[Belief]:
+        current = [one for one in beliefs if one.holds and one.meant == "now" and one.kind != "instruction"]
+        return sorted(current, key=lambda one: -nearness.get(one.id, 0))[:most]
 
-    def pick(self, portrayed: Sequence[Belief], opening: str, text: str, trace: Trace) -> Belief | None:
-        turn = Turn("user", "\n".join(filter(None, [opening, text, prompt_file("turn")["which"]])))
-        lines = {one.words: one for one in portrayed}
-        if not lines or not self._context.fits(turn, _LINE_TOKENS):
-            return None
-        sampling = Sampling(_LINE_TOKENS, grammar=f"root ::= {' | '.join(map(literal, lines))}")
-        line = self._models.language.write(Prompt("which", self._context.messages(turn), '"'), sampling).text.strip()
-        trace(f"bears on it: {line}")
-        return lines.get(line)
+    health = [one for one in nearest if one.topic == "health"]
+    chosen = [*best(named, _OF_PEOPLE), *best(health, _OF_HEALTH), *best(nearest, _OF_THE_SUBJECT)]
+    return list({one.id: one for one in chosen}.values())[::-1]

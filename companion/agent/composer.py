@@ -6,16 +6,17 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from companion.agent.answering import Answering
-from companion.agent.bearing import Bearing
+from companion.agent.bearing import bearing_on
 from companion.agent.context import ChatContext, Turn
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
+from companion.agent.wants import Wants
 from companion.journal.markdown import unescape
 from companion.memory.beliefs import Belief
 from companion.memory.dates import spoken_with_weekday
 from companion.memory.episodes import Memory
-from companion.memory.portrait import candidates, dated
+from companion.memory.portrait import about_those_named, candidates, dated
 from companion.memory.stream import MemoryStream
 from companion.memory.text import shorten
 from companion.model.judging import Trace
@@ -34,13 +35,15 @@ class Composed:
     turn: Turn
     notes: Notes
     notices: tuple[str, ...] = ()
+    facts: Sequence[Belief] = ()
+    """Those put beside the message because they may bear on it."""
 
 
 class Composer:
     def __init__(self, models: Models, memory: MemoryStream, context: ChatContext) -> None:
         self._models, self._memory, self._context = models, memory, context
         self._note_taker, self._answering = NoteTaker(models, memory), Answering(models, context)
-        self._bearing = Bearing(models, context)
+        self._wants = Wants(models)
         self._drafted: tuple[object, Notes] | None = None
 
     def forget_draft(self) -> None:
@@ -57,7 +60,10 @@ class Composer:
     ) -> Composed:
         """With no `trace` it is a draft, for which the model is not asked anything."""
         own = [message.id] if message else []
-        notes = Notes() if outcomes else self._notes(text, own, signals, now)
+        recalls = not outcomes and "memory" not in self._models.off
+        named = about_those_named(self._memory.beliefs, signals.text) if recalls else []
+        want = self._wants.of(signals.text, signals, named, trace) if recalls else "Other"
+        notes = self._notes(text, own, want == "Life", now) if recalls else Notes()
         opening = self.opening(now, own)
         shown, notices = self._cut(text, stored=bool(message))
         if trace and (notes.known is not None or notes.leads):
@@ -65,18 +71,17 @@ class Composer:
             search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
             notes = self._answering.look(notes, opening.text, shown, search, trace)
         after = notes.reckoning if notes.known else ()
-        advises = notes.known is None and not outcomes and self._bearing.may_matter(shown)
-        if trace and advises and (fact := self._bearing.pick(self.portrayed(), opening.text, shown, trace)):
-            notes = replace(notes, recalled=(*notes.recalled, self._memory.episodes.get(fact.memory_id)))
-            after = (prompt_file("turn")["bear"].format(dated(fact)),)
+        facts = bearing_on(signals.text, self._memory, named) if want == "Advice" and notes.known is None else []
+        if facts:
+            after = (prompt_file("turn")["bear"].format(" ".join(map(dated, facts))),)
         lines = [opening.text, *notes.lines, *_results(outcomes), shown, *after, *_asides(signals, notes, outcomes)]
         sources = [*notes.recalled, *(one for outcome in outcomes for one in outcome.result.sources)]
-        noted = [*opening.noted, *(one.id for one in sources)]
+        noted = [*opening.noted, *(one.id for one in sources), *(one.memory_id for one in facts)]
         noted += [number for outcome in outcomes for number in outcome.result.made_from]
         turn = Turn(
             "user", "\n".join(filter(None, lines)), message.id if message else None, tuple(noted), opening.stamp
         )
-        return Composed(turn, notes, notices)
+        return Composed(turn, notes, notices, facts)
 
     def portrayed(self) -> list[Belief]:
         """Those of the portrait as the model now has it."""
@@ -102,14 +107,11 @@ class Composer:
             lines.insert(0, wording["time"].format(day=spoken_with_weekday(now.date()), now=now))
         return Turn("user", "\n".join(lines), None, tuple(noted), now if stamp else None)
 
-    def _notes(self, text: str, own: list[int], signals: Signals, now: datetime) -> Notes:
-        if "memory" in self._models.off:
-            return Notes()
+    def _notes(self, text: str, own: list[int], about_me: bool, now: datetime) -> Notes:
         in_view, near = self._context.in_view(), self._context.in_view(NEAR_TURNS)
-        key = (text, in_view, now.date(), self._memory.version(without=own))
+        key = (text, about_me, in_view, now.date(), self._memory.version(without=own))
         if not self._drafted or self._drafted[0] != key:
             self._memory.catch_up(skip=own)
-            about_me = signals.chances["about_me"] >= _SURE_AT
             self._drafted = key, self._note_taker.notes_for(text, about_me, in_view, near, own, now.date())
         notes = self._drafted[1]
         unsearched = any(not turn.row for turn in self._context.turns)  # recall cannot see what is off the record

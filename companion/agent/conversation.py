@@ -22,6 +22,7 @@ from companion.agent.runner import ToolRunner
 from companion.agent.speaker import Speaker
 from companion.agent.tool import Request
 from companion.agent.turn import LastExchange, OnAction, OnText, Output, TurnLoop, read_signals
+from companion.agent.wants import wants_prompt
 from companion.clock import Clock
 from companion.config import ChatSettings
 from companion.documents import clean
@@ -103,7 +104,7 @@ class Conversation:
         self.speaker.wake()
         toolsets = self.acting.prompts()
         others = [by_example("time", words=""), care_prompt(""), claim_prompt("", ""), second_look_prompt([], "")]
-        others += [substance_prompt(""), seek_prompt("")]
+        others += [substance_prompt(""), wants_prompt(""), seek_prompt("")]
         for prompt in (*toolsets[:2], *others, *toolsets[2:]):
             self._models.language.read_ahead(examples_only(prompt), logged=False)
         self.settle()

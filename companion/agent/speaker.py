@@ -36,7 +36,7 @@ class Speech:
     composed: Composed
     spoken: Spoken
     drawn_on: tuple[Memory, ...]
-    """Those behind the lines of the portrait that it retold."""
+    """Those behind the statements in view that it retold."""
 
     @property
     def recalled(self) -> tuple[Memory, ...]:
@@ -70,9 +70,8 @@ class Speaker:
         trace(f"recalled: {', '.join(f'#{memory.id}' for memory in composed.notes.recalled) or 'nothing'}")
         trace(f"shown to the model: {composed.turn.text}")
         spoken, notes = self.write(composed, request, caution, on_text, trace), composed.notes
-        used = drawn_on(
-            self._composer.portrayed(), request.text, spoken.text, answers=bool(notes.known and not notes.recalled)
-        )
+        in_view = [*self._composer.portrayed(), *composed.facts]
+        used = drawn_on(in_view, request.text, spoken.text, answers=bool(notes.known and not notes.recalled))
         return Speech(composed, spoken, tuple(self._memory.episodes.among(one.memory_id for one in used)))
 
     def write(

@@ -20,9 +20,10 @@ _EDGE = 400
 _LONGEST_CONTEXT = 200
 _MOST_LINES, _LINE_TOKENS, _NAME_TOKENS = 8, 80, 12
 _CONSULT_AT = 0.05
-_PASSING_AT = 0.5
+_PASSING_AT = 0.8
+"""Of the chance of the likeliest lasting matter."""
 _SURE_AT = 0.6
-_SHOWN_AT = 0.3
+_SHOWN_AT = 0.5
 _CONSULT_ON_DOUBT_AT, _UNMEANT_AT = 0.15, 0.6
 _MOOD_CONSULT_AT, _MOOD_AT = 0.15, 0.6
 _MOOD_IMPORTANCE = 4
@@ -30,6 +31,7 @@ _LINE = re.compile(r' (?P<note>[^"]+) "(?P<quote>[^"]+)"\n')
 _QUOTED = re.compile(r"[“«„]([^“”«»„]+)[”»“]")
 _PRONOUNS = dict.fromkeys(("He", "She", "It", "They"), "") | dict.fromkeys(("His", "Her", "Its", "Their"), "'s")
 """With which a note of the model's may begin, each with the ending of the name that takes its place."""
+_WORTH_A_SENTENCE = ("occupation", "health", "person", "interest")
 _NAMES_ITS_TOPIC = ("person", "interest", "goal", "knowledge", "event")
 
 
@@ -55,7 +57,7 @@ class Noter:
         if not self._models.profile.writes_notes:
             return True
         text = quotable(shorten(message.text, _LONGEST))
-        return self._doubt(text) < _UNMEANT_AT and all(self._shown(text, [quote]))
+        return self._doubt(text) < _UNMEANT_AT and all(one >= _SHOWN_AT for one in self._support(text, [quote]))
 
     def _written(self, message: Memory, shown: str) -> Iterator[Statement]:
         asked_in, question = self._episodes.question_before(message)
@@ -63,18 +65,42 @@ class Noter:
         if not self._shows_something(shown, question) or (doubt := self._doubt(shown)) >= _UNMEANT_AT:
             return
         lines = [line for line in self._lines(shown, question) if not _is_in_quotation_marks(line[1], shown)]
-        supported = self._shown(f"{question} {shown}".strip(), [note for note, _ in lines])
+        support = self._support(f"{question} {shown}".strip(), [note for note, _ in lines])
         earlier: list[str] = []
-        for (note, words), is_shown in zip(lines, supported, strict=True):
-            if is_shown and (quote := as_typed(words, message.text)) and (statement := self._sorted(quote, note)):
+        if doubt < _CONSULT_ON_DOUBT_AT:
+            yield from self._as_said(message, [line for line, s in zip(lines, support, strict=True) if s < _SHOWN_AT])
+        for (note, words), follows in zip(lines, support, strict=True):
+            quote = as_typed(words, message.text)
+            if follows >= _SHOWN_AT and quote and (statement := self._sorted(quote, note)):
                 statement = self._with_subject(replace(statement, context_id=asked_in), message, " ".join(earlier))
-                statement = replace(statement, doubt=doubt)
+                statement = replace(statement, doubt=max(doubt, 2 * (1 - follows)))
                 names_one = statement.kind in _NAMES_ITS_TOPIC
                 yield replace(statement, topic=self._topic(statement)) if names_one else statement
             earlier += [] if note.partition(" ")[0] in _PRONOUNS else [note]
 
-    def _shown(self, text: str, notes: Sequence[str]) -> list[bool]:
-        return [follows >= _SHOWN_AT for follows, *_ in self._models.backend.entails([(text, one) for one in notes])]
+    def _as_said(self, message: Memory, unsupported: Sequence[tuple[str, str]]) -> list[Statement]:
+        """Where a note on something that matters does not follow, the user's own sentence stands in its place."""
+        for note, words in unsupported:
+            sentence = next((one for one in sentences(message.text) if as_typed(words, one)), "")
+            found = self._matters([note])[0]
+            matters = (label := likeliest(found)) in _WORTH_A_SENTENCE and found[label] >= _SURE_AT / 2
+            if matters and 0 < len(sentence) <= _LONGEST_CONTEXT and not is_question(sentence):
+                kind, importance, _ = MATTERS[label]
+                return [
+                    Statement(
+                        sentence,
+                        kind,
+                        "health" if label == "health" else "",
+                        sentence,
+                        importance=importance,
+                        is_as_said=True,
+                    )
+                ]
+        return []
+
+    def _support(self, text: str, notes: Sequence[str]) -> list[float]:
+        """The chance that each follows from the text."""
+        return [follows for follows, *_ in self._models.backend.entails([(text, one) for one in notes])]
 
     def _doubt(self, text: str) -> float:
         """The chance that it was pasted, or is a joke. The entailment model takes those at their word."""
@@ -131,7 +157,7 @@ class Noter:
 
     def _sorted(self, quote: str, note: str) -> Statement | None:
         found = dict(self._matters([note])[0])
-        if found.pop("passing") >= _PASSING_AT:
+        if found.pop("passing") >= _PASSING_AT * max(found.values()):
             return None
         kind, importance, _ = MATTERS[label := likeliest(found)]
         return Statement(quote, kind, label, note, "past" if label == "past" else "now", importance=importance)

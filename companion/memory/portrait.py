@@ -1,9 +1,11 @@
 """What matters most about the user and their people, as lines that stay in the model's cached prefix."""
 
+import re
 from datetime import date, timedelta
 
 from companion.memory.beliefs import Belief, Beliefs
 from companion.memory.dates import spoken, spoken_with_weekday
+from companion.memory.support import unsupported_names
 
 _WEIGHED = 400
 _STALE_AFTER = timedelta(days=21)
@@ -37,3 +39,14 @@ def dated(belief: Belief) -> str:
         return belief.words
     when = spoken_with_weekday(first) if first == last else f"{spoken(first)} to {spoken(last)}"
     return f"{belief.words.removesuffix('.')} ({when})."
+
+
+def about_those_named(beliefs: Beliefs, text: str) -> list[Belief]:
+    """What is believed of the user's people whose names are in the text, weightiest first."""
+    words = set(re.findall(r"\w+", text.lower()))
+
+    def names(belief: Belief) -> set[str]:
+        found = [*(one[0] for one in unsupported_names(belief.words, "")), *belief.about.split()]
+        return {name.lower() for name in found if name.istitle()}
+
+    return [one for one in candidates(beliefs) if one.kind == "person" and names(one) & words]

@@ -11,14 +11,18 @@ from companion.memory.beliefs import Belief
 from companion.memory.episodes import Memory
 from companion.memory.statements import MATTERS, Statement
 from companion.memory.stream import MemoryStream
+from companion.memory.text import shorten
 from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 
 _NEAREST, _MOST_WEIGHED = 12, 3
-_NEAR_AT = -0.3
+_NEAR_AT = -0.7
 """On the scale of `Encoder.closeness`."""
 _CONTRADICTS_AT = 0.9
+_WHOLE_AT_LEAST, _WHOLE_ALONE_AT = 0.03, 0.8
+"""Of a contradiction by the whole message, which the entailment model is much slower to see than one by a statement."""
 _CHANGE_AT = 0.35
+_LONGEST = 300
 
 
 class Rivals:
@@ -28,23 +32,23 @@ class Rivals:
 
     def of(self, statement: Statement, message: Memory, linked: Sequence[Belief]) -> list[Belief]:
         """`linked` were taken to be about its matter before it was read."""
-        if statement.meant != "now":
+        if statement.meant != "now" or statement.is_as_said:
             return []
         if statement.kind == "mood":
             return list(filter(None, [self._memory.beliefs.latest_mood()]))
-        near = {one.id: one for one in (*linked, *self._nearest(statement)) if one.memory_id != message.id}.values()
+        found = {one.id: one for one in (*linked, *self._nearest(statement, message))}.values()
+        near = [one for one in found if one.memory_id != message.id]
         again = [one for one in near if one.words.lower() == statement.text.lower()]
         alike = [one for one in near if one not in again and (one in linked or _same_matter(one, statement))]
         if not self._models.profile.writes_notes:
             return [*again, *(one for one in alike if statement.topic in MATTERS)]
         if ended := self._contradicted(alike, statement, message):
             return [*again, *ended]
-        changed = [one for one in near if one not in (*again, *alike) and self._tells_of_change(one, message)]
-        return again or self._contradicted(changed, statement, message)[:1]
+        return again or next(([one] for one in near if self._is_changed(one, statement, message)), [])
 
-    def _nearest(self, statement: Statement) -> list[Belief]:
+    def _nearest(self, statement: Statement, message: Memory) -> list[Belief]:
         encoder = self._models.encoder
-        ids, _, cosines = self._memory.keys.cosines(encoder.embed([statement.text])[0])
+        ids, _, cosines = self._memory.keys.cosines(encoder.embed([_whole(message, statement.text)], query=True)[0])
         close = {int(ids[row]): encoder.closeness(float(cosines[row])) for row in np.argsort(-cosines)[:_NEAREST]}
         alike = [
             one
@@ -54,10 +58,16 @@ class Rivals:
         ]
         return sorted(alike, key=lambda one: (not _same_matter(one, statement), -close[one.id]))[:_MOST_WEIGHED]
 
-    def _tells_of_change(self, belief: Belief, message: Memory) -> bool:
-        """Whether the later of the two messages does."""
-        later = message if belief.at <= message.at else self._memory.episodes.get(belief.memory_id)
-        return belief.kind == "instruction" or self._changes([later.text])[0]["Yes"] >= _CHANGE_AT
+    def _is_changed(self, belief: Belief, statement: Statement, message: Memory) -> bool:
+        """Whether the later of the two messages tells of a change, and contradicts the earlier."""
+        later, new, old = message, statement.text, belief.words
+        if belief.at > message.at:
+            later, new, old = self._memory.episodes.get(belief.memory_id), old, new
+        if belief.kind != "instruction" and self._changes([later.text])[0]["Yes"] < _CHANGE_AT:
+            return False
+        chances = self._models.backend.entails([(_whole(later, new), old), (new, old)])
+        whole, alone = [against for *_, against in chances] or (0, 0)
+        return whole >= _WHOLE_ALONE_AT or (whole >= _WHOLE_AT_LEAST and alone >= _CONTRADICTS_AT)
 
     def _contradicted(self, beliefs: Sequence[Belief], statement: Statement, message: Memory) -> list[Belief]:
         pairs = [
@@ -65,6 +75,10 @@ class Rivals:
         ]
         chances = self._models.backend.entails(pairs)
         return [one for one, (*_, against) in zip(beliefs, chances, strict=True) if against >= _CONTRADICTS_AT]
+
+
+def _whole(message: Memory, words: str) -> str:
+    return f"{shorten(message.text, _LONGEST).rstrip('.')}. {words}"
 
 
 def _same_matter(belief: Belief, statement: Statement) -> bool:

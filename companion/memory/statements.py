@@ -51,4 +51,6 @@ class Statement:
     context_id: int | None = None
     """An earlier message that it also draws on."""
     doubt: float = 0.0
-    """The chance that its message was not meant in earnest."""
+    """From 0 to 1: that its message was not meant in earnest, or has been misread."""
+    is_as_said: bool = False
+    """The user's whole sentence, kept because the note on it did not follow. It replaces nothing."""

@@ -19,13 +19,11 @@ class Profile:
     """Its chance of "unknown" up to which the portrait is taken to hold an answer, so that no notes are needed."""
     searches_again: bool = False
     """Whether it may search memory in words of its own, when the first notes do not answer."""
-    picks_a_fact: bool = False
-    """Whether it is asked which line of the portrait bears on a request for advice."""
     writes_notes: bool = True
     """Whether it can say what a message shows. Otherwise the embedder picks out sentences."""
     notes_at: float = 0.3
     """The chance that a message shows something, from which it is made to write that down."""
-    more_notes_at: float = 0.6
+    more_notes_at: float = 0.35
     """The same, once it has written one."""
     portrait_characters: int = 2000
     translates: bool = False
@@ -38,9 +36,7 @@ class Profile:
 
 _TINY = Profile(trust=0.0, untold_at=0.4, writes_notes=False, most_calls=1, workarounds=("begin_admission",))
 PROFILES = {
-    "smollm3-3b": Profile(
-        trust=0.5, time_sure_at=0.2, untold_at=0.6, searches_again=True, picks_a_fact=True, translates=True
-    ),
+    "smollm3-3b": Profile(trust=0.5, time_sure_at=0.2, untold_at=0.6, searches_again=True, translates=True),
     "granite-3.3-2b": Profile(trust=0.54, time_sure_at=0.58, untold_at=0.63, translates=True),
     "smollm2-1.7b": Profile(trust=0.4, untold_at=0.48, most_calls=3, workarounds=("begin_admission",)),
     "smollm2-360m": replace(_TINY, trust=0.1),

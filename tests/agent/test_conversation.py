@@ -27,7 +27,7 @@ def test_a_fact_pushed_out_of_view_is_recalled_after_a_restart(companion, model,
 
 def test_what_is_in_view_is_not_noted_again(companion, model):
     companion.remember("My sister Dana just moved to Porto.")
-    assert companion.say(model.reads("Where does my sister live?", requests="about_me")).recalled
+    assert companion.say(model.reads("Where does my sister live?", wants="Life")).recalled
     assert companion.say("Where does my sister live?").recalled
     assert model.last_turn == "Where does my sister live?"
 
@@ -117,12 +117,12 @@ def test_the_model_is_told_what_it_does_not_know_or_cannot_do(companion, model, 
 def test_it_does_not_deny_what_was_said_off_the_record(companion, model):
     companion.off_the_record = True
     companion.say("My brother is called Ivo.")
-    companion.say(model.reads("What is my brother's name?", requests="about_me"))
+    companion.say(model.reads("What is my brother's name?", wants="Life"))
     assert not is_told(model.chats[-1], "untold")
 
 
 def test_asking_twice_does_not_make_the_question_a_memory(companion, model):
-    companion.say(question := model.reads("What is my brother's name?", requests="about_me"))
+    companion.say(question := model.reads("What is my brother's name?", wants="Life"))
     assert companion.say(question).recalled == ()
     assert is_told(model.chats[-1], "untold")
 
@@ -221,7 +221,7 @@ def test_a_fact_that_is_in_view_but_far_back_is_noted_when_asked_for(companion, 
     companion.say("My sister moved to Porto.")
     for number in range(4):
         companion.say(f"Number {number}!")
-    companion.say(model.reads("Where does my sister live?", requests="about_me"))
+    companion.say(model.reads("Where does my sister live?", wants="Life"))
     assert "Porto" in model.last_turn
 
 

@@ -68,7 +68,7 @@ def test_calibration_trusts_a_model_as_far_as_it_is_right():
 @pytest.mark.parametrize("workarounds", [(), ("begin_admission",)])
 def test_an_admission_is_begun_only_for_a_model_that_needs_it(own, reopen, workarounds):
     own.keep_profile(replace(own.profile(), workarounds=workarounds))
-    reply = reopen(model=own).say(own.language.reads("What is my brother's name?", requests="about_me"))
+    reply = reopen(model=own).say(own.language.reads("What is my brother's name?", wants="Life"))
     assert reply.text.startswith(prompt_file("turn")["admission"]) == bool(workarounds)
 
 

@@ -8,7 +8,7 @@ from fakes import is_told
 def test_the_nearest_memory_is_used_only_if_the_model_finds_the_answer_in_it(companion, model, verdict, known):
     told = companion.memory(companion.remember("Picked up the Yaris!"))
     model.script["infer"] = verdict
-    reply = companion.say(model.reads("What do I drive?", requests="about_me"))
+    reply = companion.say(model.reads("What do I drive?", wants="Life"))
     assert reply.recalled == ((told,) if known else ())
     assert ("Yaris" in model.last_turn, is_told(model.chats[-1], "untold")) == (known, not known)
 
@@ -32,6 +32,6 @@ def test_advice_gets_no_second_look(companion, model):
 def test_a_name_or_number_that_no_memory_has_is_pointed_out(companion, model, written, doubted):
     companion.remember("I booked two 3pm flights to Lisbon with TAP, for 1200.")
     model.script["chat"] = written
-    reply = companion.say(model.reads("Which airline did I book my flights with?", requests="about_me"))
+    reply = companion.say(model.reads("Which airline did I book my flights with?", wants="Life"))
     assert reply.text == written
     assert [f"“{doubted}”" in notice for notice in reply.notices] == ([True] if doubted else [])

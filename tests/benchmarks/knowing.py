@@ -72,9 +72,12 @@ def read(cases, work):
         for message in row["said"]:
             shown = [one for one in row["beliefs"] if one["memory_id"] == message["id"]]
             held = " ".join(one["statement"] for one in shown if one["holds"])
-            yield from (("believed", f"{message['text']} -> {one['statement']}") for one in shown)
+            notes = " ".join(one["statement"] for one in shown if one["holds"] and one["statement"] != one["quote"])
+            for one in shown:  # nothing changes in these lives, so nothing should be replaced
+                yield "believed" if one["holds"] else "dropped", f"{message['text']} -> {one['statement']}"
             for fact in message["facts"]:
-                yield "caught" if has(held, fact["any_of"]) else "missed", f"{message['text']}: {fact['fact']}"
+                verdict = "caught" if has(notes, fact["any_of"]) else "kept as said"
+                yield verdict if has(held, fact["any_of"]) else "missed", f"{message['text']}: {fact['fact']}"
 
 
 def each_alone(name, cases, work, messages):

@@ -114,7 +114,7 @@ def test_what_the_model_or_others_say_is_never_read(companion, model):
     companion.say("hi")
     companion.remember(model.tells("I am pregnant!", "health"), speaker="Alice")
     assert not companion.beliefs()
-    assert companion.say(model.reads("Where do I work?", requests="about_me")).recalled == ()
+    assert companion.say(model.reads("Where do I work?", wants="Life")).recalled == ()
     assert is_told(model.chats[-1], "untold")
 
 
@@ -122,7 +122,7 @@ def test_a_new_fact_replaces_the_old_which_stays_as_history(companion, model, mo
     now, before = moved
     assert (now.statement, now.superseded_by, now.at.day) == ("I live in York.", None, 25)
     assert (before.statement, before.superseded_by, before.at.day) == ("I live in Leeds.", now.id, 4)
-    companion.say(model.reads("Where did I pay rent before?", requests="about_me"))
+    companion.say(model.reads("Where did I pay rent before?", wants="Life"))
     assert 'on 4 January 2027, before things changed: "rent in leeds is mad"' in model.last_turn
 
 

@@ -38,7 +38,7 @@ def test_the_budget_goes_to_what_matters_most(companion, model):
 
 def test_an_answer_from_the_portrait_needs_no_note_and_shows_its_evidence(companion, model, dog):
     model.script |= {"known": "Beagle", "chat": "He is a beagle."}
-    reply = companion.say(question := model.reads("What breed is my dog?", requests="about_me"))
+    reply = companion.say(question := model.reads("What breed is my dog?", wants="Life"))
     assert model.last_turn.endswith(question)
     assert "puddles" not in model.last_turn
     assert [one.id for one in reply.recalled] == [dog.id]
@@ -50,7 +50,7 @@ def test_a_reply_that_does_not_retell_a_line_does_not_cite_it(companion, model, 
 
 
 def test_what_neither_the_portrait_nor_the_notes_hold_is_admitted(companion, model, dog):
-    companion.say(model.reads("What is my blood type?", requests="about_me"))
+    companion.say(model.reads("What is my blood type?", wants="Life"))
     assert is_told(model.chats[-1], "untold")
 
 
@@ -62,18 +62,28 @@ def test_the_model_searches_again_in_its_own_words(companion, model):
         companion.remember(f"They drive {thing}.")
     model.script["seek"] = "Yaris, Fiesta, Golf"
     model.script["infer"] = lambda prompt: "A Yaris." if "Yaris" in prompt.messages[-1].text else "Not told."
-    reply = companion.say(model.reads("Which vehicle do I drive to the office?", requests="about_me"))
+    reply = companion.say(model.reads("Which vehicle do I drive to the office?", wants="Life"))
     assert (told in [one.id for one in reply.recalled], "Yaris" in model.last_turn) == (True, True)
 
 
-def test_a_fact_that_bears_on_a_plan_is_put_before_the_model(companion, model, dog):
-    backend = companion._app.models.backend
-    backend.keep_profile(replace(backend.profile(), picks_a_fact=True))
-    model.script["which"] = "I have a beagle called Pistache."
-    assert companion.say("The train is late.").recalled == ()
-    reply = companion.say(model.reads("Which hotel should we book?", advice="Yes"))
-    assert model.last_turn.endswith('I told you: "I have a beagle called Pistache."')
-    assert [one.id for one in reply.recalled] == [dog.id]
+def test_facts_that_may_bear_on_a_plan_stand_beside_it_and_only_a_retold_one_is_evidence(companion, model, dog):
+    allergy = companion.remember(model.tells("I am allergic to feathers.", "health"))
+    companion.tick()
+    companion.say("The train is late.")
+    assert not is_told(model.chats[-1], "bear")
+    model.script["chat"] = "You are allergic to feathers, so ask about the pillows."
+    reply = companion.say(model.reads("Which hotel would take Pistache?", wants="Advice"))
+    assert "I am allergic to feathers. I have a beagle called Pistache." in model.last_turn
+    assert [one.id for one in reply.recalled] == [allergy]
+
+
+def test_the_model_is_shown_who_a_name_is_before_it_says_what_a_question_wants(companion, model, dog):
+    model.script["wants"] = lambda prompt: "Life" if "beagle called" in prompt.messages[-1].text else "Other"
+    companion.say("how old is Napoleon?")
+    assert not is_told(model.chats[-1], "untold")
+    model.script["known"] = "Unknown"
+    companion.say("how old is pistache?")
+    assert "known" in [prompt.name for prompt in model.prompts]
 
 
 def test_the_days_since_something_are_worked_out_for_it(companion, model, clock):
@@ -81,14 +91,14 @@ def test_the_days_since_something_are_worked_out_for_it(companion, model, clock)
     companion.tick()
     clock.advance(timedelta(days=10))
     model.script["known"] = "Saturday"
-    companion.say(model.reads("how long since i quit vaping?", requests="about_me"))
+    companion.say(model.reads("how long since i quit vaping?", wants="Life"))
     assert "is 2 January 2027, which is 12 days ago" in model.last_turn
 
 
 def test_a_year_worked_out_from_memory_is_not_doubted(companion, model):
     companion.remember("Dad was born in 1950.")
     model.script["infer"] = "In 2030."
-    question = model.reads("When does Dad turn 80?", requests="about_me")
+    question = model.reads("When does Dad turn 80?", wants="Life")
     for year, doubts in ((2030, 0), (2031, 1)):
         model.script["chat"] = f"He turns 80 in {year}."
         assert len(companion.say(question).notices) == doubts
@@ -96,7 +106,7 @@ def test_a_year_worked_out_from_memory_is_not_doubted(companion, model):
 
 def test_forgetting_reaches_the_statement_the_portrait_and_the_replies_that_used_it(companion, model, dog, holding):
     model.script |= {"known": "Beagle", "chat": "He is a beagle."}
-    companion.say(model.reads("What breed is my dog?", requests="about_me"))
+    companion.say(model.reads("What breed is my dog?", wants="Life"))
     companion.forget("puddles")
     model.script["chat"] = "Hi."
     companion.say("Hello")
@@ -117,7 +127,7 @@ def test_a_word_that_only_the_statement_has_can_be_forgotten(companion, model, h
 
 def test_thats_wrong_corrects_the_fact_at_once_and_can_be_undone(companion, model, dog, ask):
     model.script |= {"known": "Beagle", "chat": "He is a beagle."}
-    companion.say(model.reads("What breed is my dog?", requests="about_me"))
+    companion.say(model.reads("What breed is my dog?", wants="Life"))
     (action,) = ask("no, not a beagle, a basset", 'correct_memory(wrong="beagle", right="basset")').actions
     companion.say("Hello")
     assert system(model).endswith(":\n- I have a basset called Pistache.")
