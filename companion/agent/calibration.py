@@ -12,6 +12,7 @@ from companion.model.prompting import chances, prompt_file
 from companion.model.protocol import LanguageModel, Sampling, Written
 
 _MOST_TRUST = 0.7
+_NOTES_FROM, _SEARCHES_FROM = 0.3, 0.5
 _LEAST_CERTAINTY = 0.5
 _ONE_LINE = r"root ::= [^\n]+"
 
@@ -48,8 +49,11 @@ def calibrate(model: LanguageModel, on_progress: OnProgress) -> Profile:
         for case in cases["translations"]
     )
     reads_times = len(wrong) <= len(times) // 4
+    trust = round(_MOST_TRUST * max(right - luck, 0) / (1 - luck), 2)
     return Profile(
-        trust=round(_MOST_TRUST * max(right - luck, 0) / (1 - luck), 2),
+        trust=trust,
+        searches_again=trust >= _SEARCHES_FROM,
+        writes_notes=trust >= _NOTES_FROM,
         time_sure_at=round(max([_LEAST_CERTAINTY, *wrong]) + 0.01, 2) if reads_times else Profile.time_sure_at,
         untold_at=round(mean(map(median, untold.values())), 2),
         translates=translates and reads_times,

@@ -20,11 +20,11 @@ _EDGE = 400
 _LONGEST_CONTEXT = 200
 _MOST_LINES, _LINE_TOKENS, _NAME_TOKENS = 8, 80, 12
 _CONSULT_AT = 0.05
-_PASSING_AT = 0.8
-"""Of the chance of the likeliest lasting matter."""
+_PASSING_AT, _PASSING_SHARE = 0.25, 0.85
+"""The second is of the chance of the likeliest lasting matter."""
 _SURE_AT = 0.6
 _SHOWN_AT = 0.5
-_CONSULT_ON_DOUBT_AT, _UNMEANT_AT = 0.15, 0.6
+_EARNEST_UP_TO, _UNMEANT_AT = 0.2, 0.6
 _MOOD_CONSULT_AT, _MOOD_AT = 0.15, 0.6
 _MOOD_IMPORTANCE = 4
 _LINE = re.compile(r' (?P<note>[^"]+) "(?P<quote>[^"]+)"\n')
@@ -67,7 +67,7 @@ class Noter:
         lines = [line for line in self._lines(shown, question) if not _is_in_quotation_marks(line[1], shown)]
         support = self._support(f"{question} {shown}".strip(), [note for note, _ in lines])
         earlier: list[str] = []
-        if doubt < _CONSULT_ON_DOUBT_AT:
+        if doubt <= _EARNEST_UP_TO:
             yield from self._as_said(message, [line for line, s in zip(lines, support, strict=True) if s < _SHOWN_AT])
         for (note, words), follows in zip(lines, support, strict=True):
             quote = as_typed(words, message.text)
@@ -86,16 +86,8 @@ class Noter:
             matters = (label := likeliest(found)) in _WORTH_A_SENTENCE and found[label] >= _SURE_AT / 2
             if matters and 0 < len(sentence) <= _LONGEST_CONTEXT and not is_question(sentence):
                 kind, importance, _ = MATTERS[label]
-                return [
-                    Statement(
-                        sentence,
-                        kind,
-                        "health" if label == "health" else "",
-                        sentence,
-                        importance=importance,
-                        is_as_said=True,
-                    )
-                ]
+                topic = label if label == "health" else ""
+                return [Statement(sentence, kind, topic, sentence, importance=importance, is_as_said=True)]
         return []
 
     def _support(self, text: str, notes: Sequence[str]) -> list[float]:
@@ -104,10 +96,8 @@ class Noter:
 
     def _doubt(self, text: str) -> float:
         """The chance that it was pasted, or is a joke. The entailment model takes those at their word."""
-        found = self._meanings([text[:_EDGE]])[0]
-        if 1 - found["Fact"] >= _CONSULT_ON_DOUBT_AT:
-            found = judge(self._models, by_example("meant", message=shorten(text, _EDGE)), found, lambda _: None)
-        return 1 - found["Fact"]
+        prompt, prior = by_example("meant", message=shorten(text, _EDGE)), self._meanings([text[:_EDGE]])[0]
+        return 1 - judge(self._models, prompt, prior, lambda _: None)["Fact"]
 
     def _with_subject(self, statement: Statement, message: Memory, earlier_notes: str) -> Statement:
         """One that begins with a pronoun gets a name from the notes before it, or else from the message before."""
@@ -157,7 +147,7 @@ class Noter:
 
     def _sorted(self, quote: str, note: str) -> Statement | None:
         found = dict(self._matters([note])[0])
-        if found.pop("passing") >= _PASSING_AT * max(found.values()):
+        if found.pop("passing") >= max(_PASSING_AT, _PASSING_SHARE * max(found.values())):
             return None
         kind, importance, _ = MATTERS[label := likeliest(found)]
         return Statement(quote, kind, label, note, "past" if label == "past" else "now", importance=importance)

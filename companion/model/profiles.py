@@ -37,7 +37,7 @@ class Profile:
 _TINY = Profile(trust=0.0, untold_at=0.4, writes_notes=False, most_calls=1, workarounds=("begin_admission",))
 PROFILES = {
     "smollm3-3b": Profile(trust=0.5, time_sure_at=0.2, untold_at=0.6, searches_again=True, translates=True),
-    "granite-3.3-2b": Profile(trust=0.54, time_sure_at=0.58, untold_at=0.63, translates=True),
+    "granite-3.3-2b": Profile(trust=0.54, time_sure_at=0.58, untold_at=0.63, searches_again=True, translates=True),
     "smollm2-1.7b": Profile(trust=0.4, untold_at=0.48, most_calls=3, workarounds=("begin_admission",)),
     "smollm2-360m": replace(_TINY, trust=0.1),
     "smollm2-135m": _TINY,
