@@ -94,7 +94,10 @@ class Reader:
             if not known and not (statement.kind == "instruction" and orders):
                 same = next((one for one in unread if _overlap(statement, one)), None)
                 unread = [one for one in unread if one is not same]
-                findings.append(_Finding(replace(statement, days=self._days(statement, message.at)), same))
+                days = self._days(statement, message.at)
+                if not days and statement.kind == "event" and sum(one.kind == "event" for one in statements) == 1:
+                    days = self._coming_days(message.text, message.at)  # a note often leaves the date out
+                findings.append(_Finding(replace(statement, days=days), same))
         doubted = [one for one in unread if one.kind != "mood" and one.quote != message.text]
         for belief in (one for one in doubted if not self._noter.is_meant(message, one.quote)):
             findings.append(_Finding(Statement(belief.quote, belief.kind, meant="unreal"), belief))

@@ -16,12 +16,12 @@ from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 
 _NEAREST, _MOST_WEIGHED = 12, 3
-_NEAR_AT = -0.7
+_NEAR_AT, _NEAR_IF_CHANGED_AT = -0.7, -2.5
 """On the scale of `Encoder.closeness`."""
 _CONTRADICTS_AT = 0.9
 _WHOLE_AT_LEAST, _WHOLE_ALONE_AT = 0.03, 0.8
 """Of a contradiction by the whole message, which the entailment model is much slower to see than one by a statement."""
-_CHANGE_AT = 0.35
+_CHANGE_AT, _SURELY_CHANGE_AT = 0.35, 0.65
 _LONGEST = 300
 
 
@@ -50,11 +50,12 @@ class Rivals:
         encoder = self._models.encoder
         ids, _, cosines = self._memory.keys.cosines(encoder.embed([_whole(message, statement.text)], query=True)[0])
         close = {int(ids[row]): encoder.closeness(float(cosines[row])) for row in np.argsort(-cosines)[:_NEAREST]}
+        least = _NEAR_IF_CHANGED_AT if self._change(message) >= _SURELY_CHANGE_AT else _NEAR_AT
         alike = [
             one
             for one in self._memory.beliefs.among(close)
             if one.holds and one.meant == "now" and (one.kind == "instruction") == (statement.kind == "instruction")
-            if close[one.id] >= _NEAR_AT or _same_matter(one, statement)
+            if close[one.id] >= least or _same_matter(one, statement)
         ]
         return sorted(alike, key=lambda one: (not _same_matter(one, statement), -close[one.id]))[:_MOST_WEIGHED]
 
@@ -63,11 +64,15 @@ class Rivals:
         later, new, old = message, statement.text, belief.words
         if belief.at > message.at:
             later, new, old = self._memory.episodes.get(belief.memory_id), old, new
-        if belief.kind != "instruction" and self._changes([later.text])[0]["Yes"] < _CHANGE_AT:
+        if belief.kind != "instruction" and self._change(later) < _CHANGE_AT:
             return False
         chances = self._models.backend.entails([(_whole(later, new), old), (new, old)])
         whole, alone = [against for *_, against in chances] or (0, 0)
         return whole >= _WHOLE_ALONE_AT or (whole >= _WHOLE_AT_LEAST and alone >= _CONTRADICTS_AT)
+
+    def _change(self, message: Memory) -> float:
+        """The chance that it tells of a change."""
+        return self._changes([message.text])[0]["Yes"]
 
     def _contradicted(self, beliefs: Sequence[Belief], statement: Statement, message: Memory) -> list[Belief]:
         pairs = [

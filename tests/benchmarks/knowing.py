@@ -24,6 +24,7 @@ from runs import MODEL, NO_MODEL, resumed, take_back
 from companion import Companion, ManualClock
 from companion.agent.turn import TurnLoop
 from companion.config import change_setting
+from companion.memory.portrait import dated
 
 START = datetime(2026, 3, 2, 10, tzinfo=ZoneInfo("Europe/London"))
 LATER = START + timedelta(days=30)
@@ -53,7 +54,10 @@ def heard(companion, text):
 
 def as_rows(beliefs):
     fields = ("kind", "topic", "quote", "statement", "meant", "holds", "memory_id")
-    return [{name: getattr(one, name) for name in fields} | {"day": str(one.first_day)} for one in beliefs]
+    return [
+        {name: getattr(one, name) for name in fields} | {"day": str(one.first_day), "dated": dated(one)}
+        for one in beliefs
+    ]
 
 
 def read(cases, work):
@@ -113,7 +117,7 @@ def traps(cases, work):
 def changes(cases, work):
     for row in each_alone("changes", cases, work, lambda case: [case["old"], case["new"]]):
         case = row["case"]
-        old, new = ([one["statement"] for one in holding(row["beliefs"][1], number)] for number in row["ids"])
+        old, new = ([one["dated"] for one in holding(row["beliefs"][1], number)] for number in row["ids"])
         verdict = "both held" if has(" ".join(old), case["was"]) else "current"
         yield verdict if has(" ".join(new), case["is"]) else "missed", f"{case['old']} / {case['new']} -> {old} {new}"
 
