@@ -50,4 +50,5 @@ def _buckets(longest: int, span: int) -> NDArray[np.intp]:
     """The row of the table for each distance from `-longest` to `longest`. Far ones share rows."""
     apart, near = np.arange(-longest, longest + 1), span // 2
     far = np.ceil(np.log(np.maximum(abs(apart), near) / near) / np.log((longest - 1) / near) * (near - 1)) + near
-    return np.clip(np.where(abs(apart) <= near, apart, far * np.sign(apart)) + span, 0, 2 * span - 1).astype(np.intp)
+    rows = np.where(abs(apart) <= near, apart, far * np.sign(apart)) + span
+    return np.asarray(np.clip(rows, 0, 2 * span - 1), np.intp)

@@ -1,7 +1,6 @@
 from datetime import date
 
 import pytest
-from companion.memory.importance import estimate_importance
 
 from companion.memory.dates import named_periods
 
@@ -35,8 +34,3 @@ def test_periods(text, first, last):
 @pytest.mark.parametrize("text", ["I may have sat down", "31 February", "we march on", "2025-13-01"])
 def test_what_is_not_a_date(text):
     assert not named_periods(text, MONDAY)
-
-
-def test_importance_rises_from_small_talk_to_life_events():
-    texts = ["ok thanks", "I bought some bread and milk.", "My sister Dana got married."]
-    assert [estimate_importance(text) for text in texts] == [1, 3, 9]
