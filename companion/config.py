@@ -65,6 +65,7 @@ class BrowserSettings(Form):
         [], description="The only live sites that it may reach, such as en.wikipedia.org."
     )
     documents: str = Field("", description="A folder of Markdown and text files for the offline library to serve.")
+    downloads: str = Field("downloads", min_length=1, description="The folder for downloads, counted from the home.")
     watch_minutes: float = Field(60, ge=1, le=1e6, description="How often a watched page is looked at.")
 
 

@@ -78,11 +78,12 @@ def shipped(name: str) -> Path:
     return inside if inside.is_dir() else package.parent / name
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """After a crash the file holds either the old content or the new."""
+def write_atomically(path: Path, content: str | bytes, *, private: bool = False) -> None:
+    """After a crash the file holds either the old content or the new. Only its owner can read a `private` one."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.tmp")
     try:
+        scratch.touch(0o600 if private else 0o666)
         with scratch.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()

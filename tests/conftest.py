@@ -118,7 +118,7 @@ def eventually():
 def server():
     """Starts a web server on loopback."""
     with ExitStack() as servers:
-        yield lambda pages=None: servers.enter_context(Server(pages or {}))
+        yield lambda pages=None, tls=None: servers.enter_context(Server(pages or {}, tls))
 
 
 @pytest.fixture

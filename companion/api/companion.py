@@ -17,7 +17,9 @@ from companion.api.memory import AnyPath, MemoryCalls
 from companion.app import App
 from companion.browser.approval import Approver
 from companion.browser.attempts import Attempt, Attempts, StepRecord
+from companion.browser.browsers import Options
 from companion.browser.capabilities import Capability, capabilities
+from companion.browser.chromium import VIEWPORT
 from companion.browser.session import Browser
 from companion.browser.skills.library import Skill
 from companion.clock import Clock, SystemClock
@@ -221,13 +223,28 @@ class Companion(MemoryCalls):
         allow: Iterable[str] = (),
         approve: Approver | None = None,
         headed: bool = False,
+        trust: Iterable[str] = (),
+        strict: bool = False,
+        viewport: tuple[int, int] = VIEWPORT,
+        login: AnyPath | None = None,
+        downloads: AnyPath | None = None,
     ) -> Browser:
-        """A fresh browser that serves the folder `site`, and reaches only the user's allowed sites and `allow`.
+        """A fresh browser that serves the folder `site`, and reaches the user's allowed sites, `allow` and `trust`.
 
-        `approve` is asked before each action that could send something to a live site. With none, the answer is no.
+        `approve` is asked before each action that could send something to a live site that is not in `trust`. With
+        none, the answer is no. A `strict` step names its control in full. `login` is a file from `save_login`.
         """
         self._app.life.user_goes_first()
-        return self._app.browsers.open(None if site is None else Path(site), allow, approve, headed)
+        site, login, downloads = (None if path is None else Path(path) for path in (site, login, downloads))
+        allow, trust = ([sites] if isinstance(sites, str) else list(sites) for sites in (allow, trust))
+        return self._app.browsers.open(Options(site, allow, trust, approve, headed, strict, viewport, login, downloads))
+
+    def logins(self) -> list[str]:
+        """The sites that its browsers start signed in to."""
+        return list(self._app.browsers.logins.files())
+
+    def drop_login(self, site: str) -> None:
+        self._app.browsers.logins.drop(site)
 
     def allowed_sites(self) -> list[str]:
         return self._app.browsers.allowed()

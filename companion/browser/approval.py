@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from companion.browser.page import Action, Page
 from companion.browser.passwords import MASK
-from companion.browser.policy import is_live
+from companion.browser.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -38,22 +38,25 @@ class Request:
 Approver = Callable[[Request], bool]
 
 
-def request_for(action: Action, page: Page, instruction: str) -> Request | None:
-    """None if the action can send nothing to a live site.
+def is_link(action: Action) -> bool:
+    return action.verb == "click" and bool(action.control and action.control.href)
 
-    A page's script hears every key, so typing is sending, and any button may submit. Links are safe only because
-    they are followed by address, with no script run.
+
+def request_for(action: Action, page: Page, instruction: str, policy: Policy) -> Request | None:
+    """None if the action can send nothing to a live site, other than a trusted one.
+
+    A page's script hears every key, so typing is sending, and any button may submit. A link is spared the question
+    only by being clicked under a guard.
     """
     control = action.control
     if action.verb == "open":
-        return None if action.text in instruction else Request(page.url, "open", action.text, "", ())
-    if action.verb in ("scroll", "wait", "extract", "back", "stop") or (
-        control and control.href and action.verb == "click"
-    ):
+        is_given = action.text in instruction or not any(map(policy.needs_approval, (page.url, action.text)))
+        return None if is_given else Request(page.url, "open", action.text, "", ())
+    if action.verb in ("scroll", "wait", "extract", "back", "stop"):
         return None
     url, sends_to = (control.url, control.sends_to) if control else (page.url, "")
     places = [page.url, url, sends_to, *(other.url for other in page.controls if not control)]
-    if not any(is_live(place) for place in places if place.startswith("http") or place == page.url):
+    if not any(policy.needs_approval(place) for place in places if place.startswith("http") or place == page.url):
         return None
     text = MASK if control and control.secret and action.verb == "type" else action.text
     fields = [

@@ -1,12 +1,14 @@
 """Opening browsers under the user's settings, and closing them all."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from companion.browser.approval import Approver
-from companion.browser.chromium import find_browser
+from companion.browser.chromium import VIEWPORT, Setup, checked_viewport, find_browser
 from companion.browser.folder import Folder
+from companion.browser.logins import Logins, read_logins
 from companion.browser.policy import FOLDER, HOME, Policy, is_live, server_of, servers_named, site_name, whole_address
 from companion.browser.proxy import LocalSite
 from companion.browser.sandbox import Sandbox
@@ -18,6 +20,7 @@ from companion.clock import Clock
 from companion.config import change_setting, load_settings
 from companion.errors import CompanionError, InputError
 from companion.model.models import Models
+from companion.paths import in_home
 from companion.store.database import Store
 
 
@@ -27,9 +30,26 @@ def allow_site(home: Path, site: str, allowed: bool = True) -> list[str]:
     others = [other for other in sites if not servers_named(other) & servers]
     if not allowed and others == sites:
         raise InputError(f"{site}: is not among the allowed sites.")
+    if not allowed:
+        Logins(home).drop(site, missing_ok=True)
     name = site_name(whole_address(site.strip()))
     name = f"https://{name}" if site.strip().lower().startswith("https://") else name  # and then not over plain http
     return change_setting(home, "browser.allowed_sites", [*others, name] if allowed else others).browser.allowed_sites
+
+
+@dataclass(frozen=True)
+class Options:
+    """What a caller may choose. `Companion.browser` describes them."""
+
+    site: Path | None = None
+    allow: Sequence[str] = ()
+    trust: Sequence[str] = ()
+    approve: Approver | None = None
+    headed: bool = False
+    strict: bool = False
+    viewport: tuple[int, int] = VIEWPORT
+    login: Path | None = None
+    downloads: Path | None = None
 
 
 class Browsers:
@@ -37,24 +57,25 @@ class Browsers:
         self._store, self._models, self._clock, self._on_close = store, models, clock, on_close
         self._home = store.path.parent
         self.library = Library(store, "skills" not in models.off)
-        self._open: list[tuple[Browser, Sandbox, list[str]]] = []
+        self.logins = Logins(self._home)
+        self._open: list[tuple[Browser, Sandbox]] = []
         self._own: Browser | None = None
 
-    def open(
-        self,
-        site: Path | None = None,
-        allow: Iterable[str] = (),
-        approve: Approver | None = None,
-        headed: bool = False,
-        goal_id: int | None = None,
-    ) -> Browser:
-        """One that serves a goal of its own is never what the user means by "this page"."""
-        settings, extra = load_settings(self._home).browser, [allow] if isinstance(allow, str) else list(allow)
-        sites: dict[str, LocalSite] = {HOME: self.offline_site()} | ({FOLDER: Folder(site)} if site else {})
-        sandbox = Sandbox(Policy([*settings.allowed_sites, *extra]), sites, settings.path, headed)
+    def open(self, options: Options | None = None, goal_id: int | None = None) -> Browser:
+        """One that serves a goal of its own is signed in nowhere, downloads nothing, and is never what the user means
+        by "this page"."""
+        settings, options = load_settings(self._home).browser, options or Options()
+        sites: dict[str, LocalSite] = {HOME: self.offline_site()}
+        sites |= {FOLDER: Folder(options.site)} if options.site else {}
+        (policy := Policy(settings.allowed_sites, trusted=options.trust)).add(options.allow)
+        setup = Setup(settings.path, options.headed, checked_viewport(options.viewport))
+        if not goal_id:
+            login = read_logins(filter(None, (*self.logins.files().values(), options.login)))
+            setup = replace(setup, login=login, downloads=options.downloads or in_home(self._home, settings.downloads))
+        sandbox = Sandbox(policy, sites, setup)
         log = TaskLog(sandbox, self._store, self._models, self._clock, self.library, goal_id)
-        browser = Browser(log, approve, self._on_close)
-        self._open = [*self._still_open(), (browser, sandbox, extra)]
+        browser = Browser(log, self.logins, options.approve, options.strict, self._on_close)
+        self._open = [*self._still_open(), (browser, sandbox)]
         self._own = browser if goal_id else self._own
         return browser
 
@@ -86,8 +107,8 @@ class Browsers:
     def allow(self, site: str, allowed: bool) -> None:
         """Holds at once, for browsers that are open too."""
         sites = allow_site(self._home, site, allowed)
-        for _, sandbox, extra in self._still_open():
-            sandbox.allow([*sites, *extra])
+        for _, sandbox in self._still_open():
+            sandbox.allow(sites)
 
     @contextmanager
     def at(self, url: str) -> Iterator[Browser]:
@@ -104,16 +125,16 @@ class Browsers:
         return next((b.url for b in reversed(self._theirs()) if b.url.startswith("http")), "")
 
     def mask(self, text: str) -> str:
-        for browser, *_ in self._still_open():
+        for browser, _ in self._still_open():
             text = browser.mask(text)
         return text
 
     def close(self) -> None:
-        for browser, *_ in self._still_open():
+        for browser, _ in self._still_open():
             browser.close()
 
     def _theirs(self) -> list[Browser]:
-        return [browser for browser, *_ in self._still_open() if browser is not self._own]
+        return [browser for browser, _ in self._still_open() if browser is not self._own]
 
-    def _still_open(self) -> list[tuple[Browser, Sandbox, list[str]]]:
+    def _still_open(self) -> list[tuple[Browser, Sandbox]]:
         return [entry for entry in self._open if not entry[0].closed]

@@ -7,17 +7,20 @@ import threading
 from collections.abc import Coroutine
 from concurrent.futures import CancelledError as FutureCancelledError
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
 
 from companion import system
+from companion.browser.logins import State
 from companion.browser.proxy import Proxy
-from companion.errors import BrowserError, CancelledError
+from companion.errors import BrowserError, CancelledError, InputError
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 45
+VIEWPORT = (1000, 620)
 _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge", "msedge")
 _MAC_APPS = ("Chromium", "Google Chrome", "Microsoft Edge")
 _WINDOWS_APPS = ("Google/Chrome/Application/chrome.exe", "Microsoft/Edge/Application/msedge.exe")
@@ -29,6 +32,21 @@ _FLAGS = (
     "--disable-quic",
     "--disable-smooth-scrolling",
 )
+
+
+@dataclass(frozen=True)
+class Setup:
+    path: str = ""
+    headed: bool = False
+    viewport: tuple[int, int] = VIEWPORT
+    login: State | None = None
+    downloads: Path | None = None
+
+
+def checked_viewport(size: tuple[int, int]) -> tuple[int, int]:
+    if len(size) != 2 or not all(isinstance(side, int) and 200 <= side <= 8000 for side in size):
+        raise InputError("A viewport is a width and a height, each from 200 to 8000 pixels.")
+    return size
 
 
 def find_browser(chosen: str = "") -> str:
@@ -58,7 +76,8 @@ class CrashError(BrowserError):
 
 
 class Chromium:
-    def __init__(self, path: str, proxy: Proxy, headed: bool) -> None:
+    def __init__(self, setup: Setup, proxy: Proxy) -> None:
+        path = find_browser(setup.path)
         self._loop = asyncio.new_event_loop()
         self._loop.set_exception_handler(
             lambda *_: None
@@ -69,7 +88,7 @@ class Chromium:
         self._browser: Browser | None = None
         self._closed = False
         try:
-            self.context = self.run(self._launch(path, proxy, headed))
+            self.context = self.run(self._launch(path, proxy, setup))
         except BaseException:
             self.close()
             raise
@@ -114,12 +133,12 @@ class Chromium:
             self._thread.join()
             self._loop.close()
 
-    async def _launch(self, path: str, proxy: Proxy, headed: bool) -> BrowserContext:
+    async def _launch(self, path: str, proxy: Proxy, setup: Setup) -> BrowserContext:
         self._playwright = await async_playwright().start()
         try:
             self._browser = await self._playwright.chromium.launch(
                 executable_path=path,
-                headless=not headed,
+                headless=not setup.headed,
                 chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # it cannot start as root
                 proxy={
                     "server": f"http://127.0.0.1:{proxy.server_port}",
@@ -131,12 +150,15 @@ class Chromium:
                 handle_sigint=False,
             )
         except Error as error:
-            hint = " A visible browser needs a display." if headed and "XServer" in error.message else ""
+            hint = " A visible browser needs a display." if setup.headed and "XServer" in error.message else ""
             if "sandbox" in error.message.lower().replace("--no-sandbox", "") and "sandboxing failed" in error.message:
                 hint = " Its own sandbox could not start: on Debian, install the package chromium-sandbox."
             raise BrowserError(f"{path}: would not start: {cause_of(error).rstrip('.')}.{hint}") from None
         return await self._browser.new_context(
-            viewport={"width": 1000, "height": 620}, accept_downloads=False, service_workers="block"
+            viewport={"width": setup.viewport[0], "height": setup.viewport[1]},
+            accept_downloads=bool(setup.downloads),
+            service_workers="block",
+            storage_state=cast(Any, setup.login),
         )
 
     async def _quit(self) -> None:

@@ -8,6 +8,7 @@ function live(ref) {
 
 function reaches(hit, ref) {
   const around = reader.refAround(hit), el = reader.element(ref);
+  if (reader.isAdopted(el)) return el.contains(hit);
   return around === ref || (el?.contains(hit) && live(around)?.textContent === el.textContent);
 }
 
@@ -41,6 +42,18 @@ function pointOn(ref) {
   return null;
 }
 
+// A page may change case and punctuation, add a prefix, spread a code over boxes, or turn the words into tags.
+function wentIn(el, text) {
+  const bare = words => words.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  // An editor draws only the lines that are in view.
+  if (el.value === undefined) return bare(el.innerText).includes(bare(text.trimEnd().split("\n").at(-1)).slice(-200));
+  if (bare(el.value).includes(bare(text))) return true;
+  const fields = [...el.getRootNode().querySelectorAll("input")], boxes = fields.slice(fields.indexOf(el));
+  if (el.value && bare(boxes.map(box => box.value).join("")).startsWith(bare(text))) return true;
+  const around = bare((el.form ?? document.body).innerText + el.value);
+  return /[,;]/.test(text) && text.split(/[,;]/).every(tag => around.includes(bare(tag)));
+}
+
 function announce(el) {
   for (const type of ["input", "change"]) el.dispatchEvent(new Event(type, { bubbles: true }));
   return true;
@@ -51,7 +64,23 @@ const hands = {
   begin: () => quiet.begin(),
   settled: limit => quiet.settled(limit),
   settleAndRead: async limit => await quiet.settled(limit) ? null : stringify(reader.read()),
-  refOf: selector => { reader.read(); return reader.refAround(document.querySelector(selector)); },
+  prose: () => stringify(prose()),
+  describe: (all, itself) => stringify(reader.pickedOut(all, itself)),
+  raiseGuard: () => guard.raise(),
+  lowerGuard: () => guard.lower(),
+  element: ref => { quiet.begin(); return live(ref); },
+  point: ref => { quiet.begin(); return pointOn(ref); },
+  middle(ref) {
+    live(ref)?.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
+    const box = live(ref)?.getBoundingClientRect();
+    return box && [box.left + box.width / 2, (Math.max(box.top, 0) + Math.min(box.bottom, innerHeight)) / 2];
+  },
+  // What a field holds in place of the text that was typed, or null if that went in.
+  async heldInstead([ref, text, limit]) {
+    await quiet.settled(limit);
+    const el = live(ref);
+    return el?.checkVisibility() && !wentIn(el, text) ? el.value ?? el.innerText : null;
+  },
   // A picture that is still loading, perhaps for the hover, can move a control or shrink it to nothing.
   async aim(ref) {
     quiet.begin();
@@ -69,9 +98,9 @@ const hands = {
   },
   focus(ref) {
     quiet.begin();
-    const el = live(ref);
+    const el = live(ref) && reader.inputOf(live(ref));
     el?.focus();
-    if (!el || el.disabled || el.getRootNode().activeElement !== el) return false;
+    if (!el || el.disabled || !(el.getRootNode().activeElement === el || el === document.documentElement)) return false;
     if (el.select) el.select();
     else if (el.isContentEditable) getSelection().selectAllChildren(el);
     return true;

@@ -2,41 +2,78 @@
 
 import asyncio
 import math
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from typing import Any
 
 from playwright.async_api import Frame
+from playwright.async_api import TimeoutError as WaitedError
 
 from companion.browser.figures import as_input, level
 from companion.browser.page import Action, Control, parse_page
 
+Point = tuple[float, float]
+OUT_OF_REACH = "it is covered or gone"
 _CALL = "([name, argument]) => window[Symbol.for('hands')][name](argument)"
 _UNTYPED = ("date", "time", "datetime-local", "month", "week", "range", "color")
+_DRAG_STEPS = 8
+_SETTLE_MS = 500
+_KEYS_AT_MOST = 2000
+"""Of a text that has to be typed one key at a time."""
 
 
 def call(frame: Frame, name: str, argument: object = None) -> Coroutine[Any, Any, Any]:
     return frame.evaluate(_CALL, [name, argument])
 
 
-async def operate(frame: Frame, control: Control, action: Action) -> bool:
-    """Whether it took."""
+async def operate(frames: Sequence[Frame], control: Control, action: Action) -> str:
+    """Why it did not take, or ""."""
+    frame = frames[control.frame]
+    match action.verb:
+        case "select":
+            return "" if await call(frame, "select", [control.ref, action.text]) else "it has no such option"
+        case "type":
+            return await _type(frame, control, action.text)
+        case "upload":
+            return await _upload(frame, control, action.text)
+        case "drag" if action.onto:
+            took = await _drag(frame, control, frames[action.onto.frame], action.onto)
+        case "hover":
+            took = await _hover(frame, control)
+        case "press":
+            if took := await call(frame, "focus", control.ref):
+                await frame.page.keyboard.press(action.text)
+        case "tick" | "untick" if control.on == (action.verb == "tick"):
+            took = True
+        case _:
+            took = await _click(frame, control, times=2 if action.verb == "double_click" else 1)
+    return "" if took else OUT_OF_REACH
+
+
+async def _type(frame: Frame, control: Control, text: str) -> str:
+    """All at once, and key by key if that does not go in: some pages build a value from the keys that they hear."""
     keyboard = frame.page.keyboard
-    if action.verb == "select":
-        return bool(await call(frame, "select", [control.ref, action.text]))
-    if action.verb == "type" and control.type in _UNTYPED:
-        return bool(await call(frame, "set", [control.ref, as_input(action.text, control.type)]))
-    if action.verb == "type" and control.type == "slider":
-        return await call(frame, "focus", control.ref) and await _slide(frame, control, action.text)
-    if action.verb in ("type", "press"):
-        if (action.verb == "type" and control.readonly) or not await call(frame, "focus", control.ref):
-            return False
-        if action.verb == "type":
-            await (keyboard.insert_text(action.text) if action.text else keyboard.press("Delete"))
-        await keyboard.press(action.text if action.verb == "press" else "End")  # some pages only hear keys
-        return True
-    if action.verb != "click" and control.on == (action.verb == "tick"):
-        return True
-    return await _click(frame, control)
+    if control.type in _UNTYPED:
+        return "" if await call(frame, "set", [control.ref, as_input(text, control.type)]) else "it takes no such value"
+    if control.readonly:
+        return "it is read-only"
+    if not await call(frame, "focus", control.ref):
+        return OUT_OF_REACH
+    if control.type == "slider":
+        return "" if await _slide(frame, control, text) else "it does not stop there"
+    if control.editor:
+        await keyboard.press("ControlOrMeta+a")
+    await (keyboard.insert_text(text) if text else keyboard.press("Delete"))
+    await keyboard.press("End")  # some pages only hear keys
+    held = await call(frame, "heldInstead", [control.ref, text, _SETTLE_MS])
+    if held is not None and len(text) <= _KEYS_AT_MOST and await call(frame, "focus", control.ref):
+        await keyboard.press("ControlOrMeta+a")
+        await keyboard.press("Delete")
+        await call(frame, "focus", control.ref)  # the first of several boxes passes it on at any change
+        await keyboard.type(text if control.type == "textarea" else " ".join(text.splitlines()))
+        held = await call(frame, "heldInstead", [control.ref, text, _SETTLE_MS])
+    if held is None:
+        return ""
+    return f"it took {len(held)} of the {len(text)} characters" if held in text else "the page changed the text"
 
 
 async def _slide(frame: Frame, slider: Control, goal: str) -> bool:
@@ -50,11 +87,28 @@ async def _slide(frame: Frame, slider: Control, goal: str) -> bool:
     return level(slider.value) == wanted
 
 
-async def _click(frame: Frame, control: Control) -> bool:
+async def _upload(frame: Frame, control: Control, path: str) -> str:
+    """Into a field for files, or by way of a button that asks for one."""
+    if control.role == "upload":
+        handle = await frame.evaluate_handle(_CALL, ["element", control.ref])
+        if not (field := handle.as_element()):
+            return OUT_OF_REACH
+        await field.set_input_files(path)
+        return ""
+    try:
+        async with frame.page.expect_file_chooser(timeout=2000) as asked:
+            await _click(frame, control)
+        await (await asked.value).set_files(path)
+    except WaitedError:
+        return "it does not ask for a file"
+    return ""
+
+
+async def _click(frame: Frame, control: Control, times: int = 1) -> bool:
     mouse = frame.page.mouse
     for attempt in range(4):
-        if point := await _aim(frame, control):
-            await mouse.click(*point)
+        if point := await _point(frame, control, "aim"):
+            await mouse.click(*point, click_count=times)
             if await call(frame, "landed"):
                 return True
             await asyncio.sleep(0.05)
@@ -62,12 +116,34 @@ async def _click(frame: Frame, control: Control) -> bool:
             break
         else:
             await call(frame, "blur")  # suggestions and calendars go away once their field is left
-            await call(frame, "settled", 500)
+            await call(frame, "settled", _SETTLE_MS)
     return False
 
 
-async def _aim(frame: Frame, control: Control) -> tuple[float, float] | None:
-    if not (point := await call(frame, "aim", control.ref)):
+async def _hover(frame: Frame, control: Control) -> bool:
+    if point := await _point(frame, control, "point"):
+        await frame.page.mouse.move(*point)
+    return bool(point)
+
+
+async def _drag(frame: Frame, control: Control, other_frame: Frame, onto: Control) -> bool:
+    """In small moves, since a page takes one leap for no drag at all."""
+    mouse = frame.page.mouse
+    if not await _point(other_frame, onto, "point") or not (start := await _point(frame, control, "point")):
+        return False
+    await mouse.move(*start)
+    await mouse.down()
+    await mouse.move(start[0] + 6, start[1] + 6, steps=3)
+    end = await _point(other_frame, onto, "middle") or start  # by now the thing dragged may cover it
+    await mouse.move(*end, steps=_DRAG_STEPS)
+    await asyncio.sleep(0.1)  # sortable lists look where the pointer is on a timer
+    await mouse.move(end[0] + 1, end[1] + 1)
+    await mouse.up()
+    return end != start
+
+
+async def _point(frame: Frame, control: Control, how: str) -> Point | None:
+    if not (point := await call(frame, how, control.ref)):
         return None
     if frame.parent_frame and (box := await (element := await frame.frame_element()).bounding_box()):
         inset = await element.evaluate("el => [el.clientLeft, el.clientTop]")

@@ -4,17 +4,17 @@ import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from pydantic import TypeAdapter
 
 from companion.browser.words import hint_words
 
-Role = Literal["button", "link", "item", "tab", "option", "field", "select", "checkbox", "radio"]
-Verb = Literal[
-    "open", "click", "type", "select", "tick", "untick", "press", "scroll", "wait", "extract", "back", "stop"
-]
+Role = Literal["button", "link", "item", "tab", "option", "field", "select", "checkbox", "radio", "upload"]
+ControlVerb = Literal["click", "double_click", "hover", "drag", "type", "select", "tick", "untick", "upload", "press"]
+Verb = ControlVerb | Literal["open", "scroll", "wait", "extract", "back", "stop"]
+ON_A_CONTROL = get_args(ControlVerb)
 CLICKABLE = ("button", "link", "item", "tab", "option")
 TICKABLE = ("checkbox", "radio")
 
@@ -35,6 +35,8 @@ class Control:
     on: bool = False
     folded: bool = False
     readonly: bool = False
+    editor: bool = False
+    """Of rich text or code."""
     layered: bool = False
     """It lies over the page: in a dialog, a menu or a list of suggestions."""
     context: tuple[str, ...] = ()
@@ -82,6 +84,8 @@ class Page:
     """A dialog covers the page, and only its controls are listed."""
     echoes: tuple[str, ...] = ()
     """Lines that only repeat the instruction."""
+    cut: str = ""
+    """What was left out, of a page past the limits of reading."""
 
     @property
     def place(self) -> str:
@@ -148,6 +152,7 @@ def parse_page(readings: list[str]) -> Page:
         lines=tuple(line for frame in frames for line in frame.lines),
         hidden=tuple(field for frame in frames for field in frame.hidden),
         facts=tuple(fact for frame in frames for fact in frame.facts),
+        cut=next((frame.cut for frame in frames if frame.cut), ""),
     )
 
 
@@ -159,15 +164,19 @@ class Action:
     """What to type, select, press or open; what was extracted; or the way to scroll."""
     composed: bool = False
     """The text is the model's own, and was found neither in the instruction nor on the page."""
+    onto: Control | None = None
+    """Where a drag ends."""
 
     def __str__(self) -> str:
         control, text = self.control, _clip(self.text, 60)
         if not control:
             return f'{self.verb} "{text}"' if text else self.verb
-        name = f'"{_clip(control.label, 40)}"' if control.label else f"the {control.role}"
-        if self.verb in ("type", "select"):
+        name = _named(control)
+        if self.verb in ("type", "select", "upload"):
             return f'{self.verb} "{text}" in {name}'
-        return f"press {text} in {name}" if self.verb == "press" else f"{self.verb} {name}"
+        if self.onto:
+            return f"drag {name} onto {_named(self.onto)}"
+        return f"press {text} in {name}" if self.verb == "press" else f"{self.verb.replace('_', '-')} {name}"
 
 
 @dataclass(frozen=True)
@@ -193,6 +202,10 @@ class Move:
     def appeared(self) -> list[Control]:
         known = {(c.address[:2], c.kind, c.label, c.context[:1]) for c in self.before.controls}
         return [c for c in self.after.controls if (c.address[:2], c.kind, c.label, c.context[:1]) not in known]
+
+
+def _named(control: Control) -> str:
+    return f'"{_clip(control.label, 40)}"' if control.label else f"the {control.role}"
 
 
 def _clip(text: str, most: int) -> str:

@@ -2,8 +2,6 @@
 
 import json
 import re
-import zipfile
-from pathlib import Path
 
 from companion.browser.page import Page
 
@@ -48,14 +46,3 @@ class Passwords:
         visible = bool(self._pattern and self._pattern.search("\n".join(shown)))
         self.were_on_show |= visible
         return visible
-
-    def mask_archive(self, source: Path, destination: Path) -> None:
-        """Copy a zip of text and pictures, such as a Playwright trace. Pictures go if any may show a password."""
-        with zipfile.ZipFile(source) as old, zipfile.ZipFile(destination, "w", zipfile.ZIP_DEFLATED) as new:
-            for name in old.namelist():
-                data = old.read(name)
-                try:
-                    new.writestr(name, self.mask(data.decode()))
-                except UnicodeDecodeError:
-                    if not (self.were_on_show and name.endswith(".jpeg")):
-                        new.writestr(name, data)

@@ -55,12 +55,24 @@ def _in_ascii(host: str) -> str:
 
 
 def servers_named(site: str) -> set[Server]:
-    """`example.org` means both of its usual ports, and `https://example.org` just the one. Neither has subdomains."""
+    """`example.org` means both of its usual ports, and `https://example.org` just the one. Of its subdomains, only
+    `www` is the same site."""
     site = site.strip()
     try:
-        return {server_of(site)} if "://" in site else {server_of(f"{scheme}://{site}") for scheme in _PORTS}
+        servers = {server_of(site)} if "://" in site else {server_of(f"{scheme}://{site}") for scheme in _PORTS}
     except RefusedError as error:
         raise InputError(str(error)) from None
+    return {(name, port) for host, port in servers for name in _names_of(host)}
+
+
+def _names_of(host: str) -> set[str]:
+    bare = host.removeprefix("www.")
+    is_domain = "." in bare and not re.fullmatch(r"[\d.]+|.*:.*", bare)
+    return {bare, f"www.{bare}"} if is_domain else {host}
+
+
+def is_same_site(url: str, other: str) -> bool:
+    return url.startswith(("http://", "https://")) and server_of(url) in servers_named(site_name(other))
 
 
 def site_name(url: str) -> str:
@@ -95,19 +107,39 @@ def system_resolver(host: str) -> list[str]:
     return [str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
+def _servers(sites: Iterable[str]) -> set[Server]:
+    return {server for site in sites for server in servers_named(site)}
+
+
 class Policy:
-    def __init__(self, allowed: Iterable[str] = (), resolve: Resolver = system_resolver) -> None:
+    def __init__(
+        self, allowed: Iterable[str] = (), resolve: Resolver = system_resolver, trusted: Iterable[str] = ()
+    ) -> None:
+        """`trusted` sites are a tester's own: they are allowed, and what is sent to them needs no approval."""
         self._resolve = resolve
         self.sealed = False
         """While true, not even an allowed site is reached."""
+        self._trusted = _servers(trusted)
+        self._added = set(self._trusted)
         self.allow(allowed)
 
     def allow(self, sites: Iterable[str]) -> None:
-        """These sites, and no others."""
-        self._allowed = {server for site in sites for server in servers_named(site)}
+        """These sites, and no others but those that were added."""
+        self._allowed = _servers(sites) | self._added
+
+    def add(self, sites: Iterable[str]) -> None:
+        self._added |= _servers(sites)
+        self._allowed |= self._added
 
     def admits(self, server: Server) -> bool:
         return server in self._allowed and not self.sealed
+
+    def needs_approval(self, url: str) -> bool:
+        """Whether sending something to that address does."""
+        try:
+            return is_live(url) and server_of(url) not in self._trusted
+        except (RefusedError, InputError):
+            return True
 
     def check(self, url: str) -> None:
         if is_live(url) and not self.admits(server_of(url)):

@@ -40,13 +40,14 @@ const quiet = (() => {
 
   const unlessPrevented = (event, then) => later(() => event.defaultPrevented || then());
   addEventListener("click", event => {
-    if (event.target.closest?.("a[href][target=_blank]")) unlessPrevented(event, () => { opened = true; });
+    if (event.target.closest?.("a[href]:is([target=_blank], [download])")) unlessPrevented(event, () => { opened = true; });
   }, true);
   addEventListener("submit", event => {
     if (event.target.method !== "dialog" && !event.target.target) unlessPrevented(event, () => { leaving = true; });
   }, true);
   window.navigation?.addEventListener("navigate", event => {
     leaving = !event.destination.sameDocument && event.downloadRequest === null;
+    opened ||= event.downloadRequest !== null;
   });
   for (const end of ["navigateerror", "navigatesuccess"]) {
     window.navigation?.addEventListener(end, () => { leaving = false; });
@@ -61,7 +62,7 @@ const quiet = (() => {
   return {
     pause,
     begin() { action += 1; leaving = opened = false; },
-    // Resolves to whether a new window is on its way.
+    // Resolves to whether a new window or a download is on its way.
     async settled(limit) {
       const start = now();
       for (let ms = 0; ; ms = 8) {

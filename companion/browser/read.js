@@ -1,16 +1,18 @@
 // Reads a page into controls, lines of text and labelled facts. It sees what a person sees: nothing hidden, and no
 // data-* attribute. Runs before the page's own scripts, to learn which bare elements listen for clicks.
 const reader = (() => {
-  const MOST_CONTROLS = 1500, MOST_LINES = 1500;
+  const MOST_CONTROLS = 5000, MOST_CHARACTERS = 2e6;
   const ARIA = {
     button: "button", link: "link", checkbox: "checkbox", switch: "checkbox", menuitemcheckbox: "checkbox",
     radio: "radio", menuitemradio: "radio", tab: "tab", option: "option", menuitem: "option", treeitem: "item",
     slider: "field",
   };
-  const INPUTS = { submit: "button", button: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "radio" };
-  const FIELDS = new Set(["field", "select", "checkbox", "radio"]);
+  const INPUTS = { submit: "button", button: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "radio", file: "upload" };
+  const FIELDS = new Set(["field", "select", "checkbox", "radio", "upload"]);
   const STATE = /active|hover|focus|selected|current|open|closed|collaps|expand|checked|clicked|default|corner|disabled|highlight|error|odd|even|first|last|today|week-end|^css-|^sc-/;
   const listening = new WeakMap(), refs = new WeakMap(), elements = [];
+  const adopted = new WeakSet();  // no controls, but a script has picked them out
+  const inputs = new WeakMap();  // a code editor -> the unseen field that takes its keys
 
   const add = EventTarget.prototype.addEventListener;
   EventTarget.prototype.addEventListener = function (type, ...rest) {
@@ -37,24 +39,37 @@ const reader = (() => {
 
   function nativeRole(el) {
     switch (el.localName) {
-      case "input": return el.type === "file" ? null : INPUTS[el.type] ?? "field";
+      case "input": return INPUTS[el.type] ?? "field";
       case "textarea": return "field";
       case "select": return "select";
     }
     if (el.isContentEditable && !el.parentElement?.isContentEditable) return "field";
-    if (isSlider(el)) return "field";
+    if (isSlider(el) || inputs.has(el)) return "field";
     const aria = ARIA[el.getAttribute("role")];
     if (aria) return aria;
     if (el.localName === "a" && el.hasAttribute("href")) return "link";
     return el.localName === "button" || el.localName === "summary" ? "button" : null;
   }
 
+  // Such an editor draws its text itself, and hears keys through a field that cannot be seen.
+  function findEditors() {
+    const isLarge = el => el.offsetWidth >= 50 && el.offsetHeight >= 12;
+    for (const field of document.querySelectorAll("textarea")) {
+      const unseen = !isLarge(field) || !isLarge(field.parentElement) || getComputedStyle(field).opacity === "0";
+      if (!unseen || !field.checkVisibility({ visibilityProperty: true })) continue;
+      const host = [field.parentElement, field.parentElement.parentElement].find(el => el && isLarge(el));
+      const inside = host && host !== document.body ? [...host.querySelectorAll("*")] : [];
+      if (inside.some(el => el !== field && el.matches("input, textarea, select"))) continue;
+      if (inside.slice(0, 60).some(el => el !== field && getComputedStyle(el).cursor === "text")) inputs.set(host, field);
+    }
+  }
+
   // One walk gives every visible node its pieces of text and the controls inside it.
   function walk(el, above, page) {
-    if (el.matches("script, style, noscript, template, head, [inert]")) return null;
+    if (el.matches("script, style, noscript, template, head") || (el.inert === true && !page.inert)) return null;
     const style = getComputedStyle(el), boxless = style.display === "contents";
     const native = nativeRole(el);
-    const restyled = (native === "checkbox" || native === "radio") && el.labels?.[0]?.checkVisibility();
+    const restyled = ["checkbox", "radio", "upload"].includes(native) && el.labels?.[0]?.checkVisibility();
     if (!restyled && !boxless && !el.checkVisibility()) return null;
     const box = el.getBoundingClientRect();
     const clipped = style.overflow !== "visible" && (box.width < 2 || box.height < 2);
@@ -70,17 +85,21 @@ const reader = (() => {
       window.jQuery(el).find(selector).each((_, one) => { page.delegated.add(one); });
     }
     const block = !style.display.startsWith("inline") && !boxless || el.localName === "br";
-    if (block) page.lines.push("");
+    if (block) page.lines.push({ text: "" });
     for (const child of native === "field" || native === "select" ? [] : childrenOf(el)) {
       if (child.nodeType === Node.TEXT_NODE && seen && parseFloat(style.fontSize) > 1) {
-        page.lines[page.lines.length - 1] += child.data;
-        if (child.data.trim()) node.pieces.push({ text: tidy(child.data), node });
+        const line = page.lines.at(-1);
+        line.text += child.data;
+        if (child.data.trim()) {
+          line.node ??= node;
+          node.pieces.push({ text: tidy(child.data), node });
+        }
       } else if (child.nodeType === Node.ELEMENT_NODE) {
         const inner = attempt(() => walk(child, node, page), null);
         if (inner) for (const key of ["pieces", "controls"]) for (const one of inner[key]) node[key].push(one);
       }
     }
-    if (block) page.lines.push("");
+    if (block) page.lines.push({ text: "" });
     const pictured = el.localName === "img" || style.content.startsWith("url");  // it has no size until it has loaded
     if (seen && !node.off && (restyled || pictured || (box.width && box.height))) admit(node, native, page);
     return node;
@@ -160,7 +179,9 @@ const reader = (() => {
     const stated = by.map(one => textOf(one, page)).join(" ") || attribute("aria-label");
     const own = tidy(node.own.map(piece => piece.text).join(" "));
     if (FIELDS.has(node.role)) {
-      return stated || textOf(el.labels?.[0], page) || own || attribute("placeholder") || attribute("title") ||
+      const standsFor = inputs.has(el) && el.previousElementSibling?.labels?.[0];  // the field that an editor replaces
+      const frame = el.isContentEditable && el.matches("html, body") && attempt(() => tidy(frameElement.title), "");
+      return stated || textOf(el.labels?.[0] ?? (standsFor || null), page) || frame || own || attribute("placeholder") || attribute("title") ||
         columnOf(el, page) || nearbyLabel(node, page);
     }
     if (el.localName === "input") return stated || tidy(el.value) || attribute("alt") || el.type;
@@ -196,21 +217,23 @@ const reader = (() => {
   function describe(node, page) {
     const { el, role } = node, aria = name => el.getAttribute(`aria-${name}`);
     if (!refs.has(el)) refs.set(el, elements.push(new WeakRef(el)) - 1);
+    const isEditor = role === "field" && (el.isContentEditable || inputs.has(el));
     const name = nameOf(node, page), href = el.localName === "a" && el.getAttribute("href");
     const target = el.getAttribute("formaction") ?? (el.form && Element.prototype.getAttribute.call(el.form, "action")) ?? "";
     const expanded = el.localName === "summary" ? String(el.parentElement.open) : aria("expanded");
     const value = role === "select" ? [...el.selectedOptions].map(one => tidy(one.label)).join("\n")
       : isSlider(el) ? aria("valuenow") ?? besideOf(node).match(/-?[\d.]+(?=\D*$)/)?.[0] ?? ""
-      : role === "field" ? (el.isContentEditable ? el.innerText : el.value) : "";
+      : role === "upload" ? [...el.files].map(file => file.name).join("\n")
+      : role === "field" ? (isEditor ? el.innerText : el.value) : "";
     return {
       ref: refs.get(el), role, name, hint: hintOf(node), kind: `${shape(parentOf(el))}>${shape(el)}`,
-      type: isSlider(el) ? "slider" : role === "field" || role === "select" ? (el.isContentEditable ? "textarea" : el.type) : el.type === "submit" && el.form ? "submit" : "",
-      value: String(value ?? "").slice(0, 20000).toWellFormed(),
+      type: isSlider(el) ? "slider" : role === "field" || role === "select" ? (isEditor ? "textarea" : el.type) : el.type === "submit" && el.form ? "submit" : "",
+      value: String(value ?? "").slice(0, MOST_CHARACTERS).toWellFormed(),
       options: role === "select" ? [...el.options].filter(one => !one.disabled).map(one => tidy(one.label)) : [],
       on: el.checked === true || [aria("checked"), aria("selected"), aria("pressed"), expanded].includes("true") ||
         /(^|[\s-])(active|selected|checked|clicked)(\s|$)/.test(el.getAttribute("class") ?? ""),
       folded: expanded === "false" || (!expanded && (!!aria("haspopup") || /expandable|collapsed/.test(el.getAttribute("class")))),
-      readonly: el.readOnly === true, layered: node.layered,
+      readonly: (inputs.get(el) ?? el).readOnly === true, editor: isEditor, layered: node.layered,
       context: itemOf(node, page)?.pieces.map(piece => piece.text) ?? [],
       beside: name.length < 20 && !FIELDS.has(role) ? besideOf(node) : "",
       href: href && !href.startsWith("#") && /^https?:/.test(el.href) && !el.hasAttribute("download") ? el.href : "",
@@ -240,16 +263,31 @@ const reader = (() => {
     return null;
   }
 
+  function survey({ inert = false } = {}) {
+    const page = { nodes: new Map(), delegated: new Set(), lines: [{ text: "" }], inert }, root = document.documentElement;
+    attempt(findEditors);
+    page.controls = (root && walk(root, null, page)?.controls) || [];
+    page.controls.forEach(node => adopted.delete(node.el));
+    page.room = MOST_CHARACTERS;
+    page.lines = page.lines.flatMap(({ text, node }) => {
+      const kept = tidy(text, Math.max(page.room, 0));
+      page.room -= node ? tidy(text, Infinity).length : 0;
+      return kept && node ? [{ text: kept, node }] : [];
+    });
+    return page;
+  }
+
   function read() {
-    const page = { nodes: new Map(), delegated: new Set(), lines: [""] }, root = document.documentElement;
-    const all = (root && walk(root, null, page)?.controls) || [];
-    const modal = document.querySelector("dialog:modal") ?? veil(page, all);
+    const page = survey(), root = document.documentElement;
+    const modal = document.querySelector("dialog:modal") ?? veil(page, page.controls);
+    const controls = page.controls.filter(node => !modal || modal.contains(node.el));
     return {
       url: location.href, title: tidy(titleOf(document)),
-      controls: all.filter(node => !modal || modal.contains(node.el)).slice(0, MOST_CONTROLS)
-        .flatMap(node => attempt(() => [describe(node, page)], [])),
+      controls: controls.slice(0, MOST_CONTROLS).flatMap(node => attempt(() => [describe(node, page)], [])),
       hidden: [...document.querySelectorAll("form input[type=hidden]")].slice(0, 50).map(el => [tidy(el.name), tidy(el.value)]),
-      lines: page.lines.map(line => tidy(line, 2000)).filter(Boolean).slice(0, MOST_LINES), facts: factsOf(page),
+      lines: page.lines.map(line => line.text), facts: factsOf(page),
+      cut: page.room < 0 ? `characters past the first ${MOST_CHARACTERS.toLocaleString("en")}`
+        : controls.length > MOST_CONTROLS ? `controls past the first ${MOST_CONTROLS.toLocaleString("en")}` : "",
       has_modal: !!modal, more_below: !!root && root.scrollHeight > scrollY + innerHeight + 50,
     };
   }
@@ -257,10 +295,30 @@ const reader = (() => {
   function refAround(el) {
     for (let at = el; at; at = parentOf(at)) {
       const control = at.localName === "label" && at.control ? at.control : at;
-      if (refs.has(control)) return refs.get(control);
+      if (refs.has(control) && !adopted.has(control)) return refs.get(control);
     }
     return null;
   }
 
-  return { read, refAround, element: ref => elements[ref]?.deref() };
+  // Any elements at all, as controls. Of those that cannot be seen, only a field for files is any use.
+  function pickedOut(all, itself) {
+    const page = survey(), found = new Set();
+    for (const el of all) {
+      const own = page.nodes.get(el.localName === "label" && !itself && el.control || el);
+      let node = own;
+      while (node && !node.role && !itself) node = node.above;
+      if (node?.role) found.add(node);
+      else if (own || nativeRole(el) === "upload") {
+        adopted.add(el);
+        const bare = own ?? { el, style: getComputedStyle(el), pieces: [], controls: [], layered: false };
+        found.add(Object.assign(bare, { role: own ? "item" : "upload", own: bare.pieces }));
+      }
+    }
+    return { url: location.href, controls: [...found].filter(node => !node.off).map(node => describe(node, page)) };
+  }
+
+  return {
+    read, survey, textOf, pickedOut, refAround,
+    element: ref => elements[ref]?.deref(), isAdopted: el => adopted.has(el), inputOf: el => inputs.get(el) ?? el,
+  };
 })();

@@ -7,12 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from companion.browser.approval import Approver, request_for
+from companion.browser.approval import Approver, Request, is_link, request_for
 from companion.browser.choices import Choice, choices
 from companion.browser.instruction import Instruction
 from companion.browser.page import Action, Move, Page
 from companion.browser.sandbox import Sandbox
 from companion.browser.skills.replay import LOOK_AGAIN, LostError, Replay
+from companion.browser.window import Effect
 
 Ending = Literal["verified", "finished", "out of budget", "going in circles", "not approved", "stopped"]
 _HOPELESS = -2.0
@@ -102,13 +103,8 @@ class Run:
         rules = self._rules
         if action.composed and not action.text:
             action = replace(action, text=rules.compose(self, action))
-        allowed = not rules.stop.is_set() and self._is_allowed(action)
-        if rules.stop.is_set():
-            self._end("stopped")
-        took, after = self._sandbox.perform(action) if allowed else (False, self._sandbox.read())
-        field_now = after.now(action.control) if action.control and action.verb == "type" else None
-        took &= not (field_now and action.text and not field_now.value and self.page.lines == self._seen(after).lines)
-        move = Move(self.page, action, self._seen(after), took)
+        effect = self._perform(action)
+        move = Move(self.page, action, self._seen(effect.page), not effect.trouble)
         self.moves.append(move)
         self.page = move.after
         rules.on_move(move)
@@ -116,15 +112,30 @@ class Run:
             self._end("verified")
         return move
 
-    def _is_allowed(self, action: Action) -> bool:
+    def _perform(self, action: Action) -> Effect:
+        if self._rules.stop.is_set():
+            self._end("stopped")
+        if not (request := self._request(action, self.page)):
+            return self._sandbox.perform(action)
+        if action.control and is_link(action):
+            if not (effect := self._sandbox.perform(action, guarded=True)).held:
+                return effect
+            if not self._rules.approve:
+                return self._sandbox.perform(Action("open", text=action.control.href))
+        if not self._is_approved(action, request):
+            return Effect(self._sandbox.read(), "the page changed while it waited for approval")
+        return self._sandbox.perform(action)
+
+    def _request(self, action: Action, page: Page) -> Request | None:
+        return request_for(action, page, self.instruction.text, self._sandbox.policy)
+
+    def _is_approved(self, action: Action, request: Request) -> bool:
         """False if the page changed while the user was deciding, so that it is no longer what they approved."""
-        if not (request := request_for(action, self.page, self.instruction.text)):
-            return True
-        if not self._rules.approve or not self._rules.approve(request):
+        if not self._rules.approve or not self._rules.approve(request) or self._rules.stop.is_set():
             self._end("stopped" if self._rules.stop.is_set() else "not approved")
         page = self._seen(self._sandbox.read())
         control = page.now(action.control) if action.control else None
-        if (action.control and not control) or request_for(replace(action, control=control), page, "") != request:
+        if (action.control and not control) or self._request(replace(action, control=control), page) != request:
             return False
         self._rules.before_sending(action)
         return True

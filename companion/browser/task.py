@@ -41,7 +41,9 @@ class Task:
         log, verify = self.log, self.verify or (lambda: False)
         if verify():
             return Outcome("verified", (), 0, "The check passed before anything was done.")
-        rules = Rules(verify, budget, self._ask, stop, self._compose, self._intend, self._record)
+        rules = Rules(
+            verify, budget, self._ask if self.approve else None, stop, self._compose, self._intend, self._record
+        )
         run = Run(log.sandbox, self.instruction, rules)
         self._suspect_passwords(run)
         skill, replay = log.library.best_for(self.instruction, run.page) or (None, None)

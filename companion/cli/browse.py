@@ -1,5 +1,6 @@
 """Commands for the browser and its skills."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,10 +9,13 @@ import typer
 
 from companion.browser.approval import Request
 from companion.browser.browsers import allow_site
+from companion.browser.logins import Logins
+from companion.browser.policy import Policy, whole_address
 from companion.browser.site.tasks import TIERS
 from companion.browser.skills.library import Skill
 from companion.cli.terminal import AsJson, agrees, aside, home_of, opened, show, show_json
 from companion.config import load_settings
+from companion.errors import InputError
 from companion.paths import write_atomically
 from companion.testing.runner import StepResult, run_script
 from companion.testing.script import load_script
@@ -35,6 +39,9 @@ def browse(
     junit: Annotated[Path | None, typer.Option(help="Write a JUnit report.")] = None,
     trace: Annotated[Path | None, typer.Option(help="Write a Playwright trace (.zip).")] = None,
     screenshots: Annotated[Path | None, typer.Option(help="A folder for a picture of each step.")] = None,
+    downloads: Annotated[Path | None, typer.Option(help="A folder for what it downloads.")] = None,
+    var: Annotated[list[str] | None, typer.Option(help="NAME=VALUE, for a variable of the script.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="A step has to name its control in full.")] = False,
     headed: Headed = False,
     as_json: AsJson = False,
 ) -> None:
@@ -42,16 +49,25 @@ def browse(
 
     def report(step: StepResult) -> None:
         if not as_json:
-            show(
-                "\n".join([f"{step.status:8}line {step.line}: {step.step}", *(f"{'':10}{one}" for one in step.actions)])
-            )
+            place = "line " if step.file == str(script) else f"{Path(step.file).name}:"
+            show(f"\n{'':10}".join([f"{step.status:8}{place}{step.line}: {step.step}", *step.notes()]))
         if step.message:
             aside(step.message)
 
-    loaded = load_script(script)
+    if stray := next((one for one in var or () if "=" not in one), None):
+        raise InputError(f"--var {stray}: give it as NAME=VALUE.")
+    loaded = load_script(script, dict(one.partition("=")[::2] for one in var or ()))
     with opened(context, create=True) as companion:
         result = run_script(
-            companion, loaded, headed=headed, trace=trace, screenshots=screenshots, ask=_ask, on_result=report
+            companion,
+            loaded,
+            headed=headed,
+            strict=strict,
+            downloads=downloads,
+            trace=trace,
+            screenshots=screenshots,
+            ask=_ask,
+            on_result=report,
         )
     if junit:
         write_atomically(junit, result.junit())
@@ -73,6 +89,8 @@ def do(
     with opened(context, create=True) as companion, companion.browser(approve=_ask, headed=headed) as browser:
         browser.open(url)
         outcome = browser.do(task, verify, on_step=lambda step_record: aside(f"  {step_record.action}"))
+        if not outcome.succeeded and (blocked := browser.blocked()):
+            aside(f"To allow what the page was refused: companion sites allow {shlex.join(blocked)}")
         if outcome.answer and not as_json:
             show(outcome.answer)
         if outcome.result == "unconfirmed" and sys.stdin.isatty():
@@ -111,15 +129,38 @@ def list_sites(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 @sites.command()
-def allow(context: typer.Context, site: str) -> None:
-    """Allow one site, such as en.wikipedia.org. Its subdomains are sites of their own."""
-    show("\n".join(allow_site(home_of(context), site)))
+def allow(context: typer.Context, site: list[str]) -> None:
+    """Allow sites, such as en.wikipedia.org. Their subdomains, but for www, are sites of their own."""
+    Policy(site)  # refuses them all if one is no site
+    show("\n".join([allow_site(home_of(context), one) for one in site][-1]))
 
 
 @sites.command()
 def revoke(context: typer.Context, site: str) -> None:
-    """Take a site off the list."""
+    """Take a site off the list, and drop its login."""
     show("\n".join(allow_site(home_of(context), site, allowed=False)) or "No site is allowed now.")
+
+
+@sites.command()
+def login(
+    context: typer.Context, site: Annotated[str | None, typer.Argument()] = None, as_json: AsJson = False
+) -> None:
+    """Sign in to an allowed site in a window, and keep the login. With no site, list those that are kept."""
+    if not site:
+        kept = list(Logins(home_of(context)).files())
+        show_json(kept) if as_json else show("\n".join(kept) or "No login is kept.")
+        return
+    with opened(context, create=True) as companion, companion.browser(headed=True) as browser:
+        browser.open(whole_address(site))
+        if not agrees("Sign in, in the window that has opened. Is that done?"):
+            raise typer.Exit(1)
+        show(f"Its browser now starts signed in to {browser.keep_login()}.")
+
+
+@sites.command()
+def logout(context: typer.Context, site: str) -> None:
+    """Drop the login that is kept for a site."""
+    Logins(home_of(context)).drop(site)
 
 
 def _described(skill: Skill) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from companion.agent.conversation import Conversation
+from companion.browser.logins import Logins
 from companion.clock import Clock
 from companion.errors import CompanionError, in_words
 from companion.events import Events, MemoryChanged, PlansChanged, Progress
@@ -59,19 +60,20 @@ class Forgetting:
         self._memory, self._conversation, self._journal, self._clock = memory, conversation, journal, clock
         self._store, self._events = memory.store, events
         self._home = memory.store.path.parent
+        self._logins = Logins(self._home)
 
     def preview(self, what: Target, keep: Collection[int] = ()) -> Preview:
         preview = self._plan(what, keep).preview
         if not self._store.writable:
             return preview
         with self._store.copying:
-            copies = Copies(self._home, self._sought(what, keep, preview), self._clock)
+            copies = Copies(self._home, sought := self._sought(what, keep, preview), self._clock)
             folders = [folder for folder in copies.folders if _holds(copies, folder)]
             # Opening every backup takes seconds, so it is done only when nothing else has it.
             found = folders or not preview.empty or any(_holds(copies, path) for path in reversed(copies.backups))
         backups = ["It also goes from any automatic backup that has it. They are all kept."]
         others = [*preview.others, *map(_about_folder, folders), *(backups if found and copies.backups else [])]
-        return replace(preview, others=tuple(others))
+        return replace(preview, others=(*others, *map(_about_login, self._logins.mentioning(sought.found_in))))
 
     def forget(self, what: Target, keep: Collection[int] = ()) -> Receipt:
         """The copies go first. If that is cut short, the thing is still remembered and can be forgotten again."""
@@ -80,6 +82,9 @@ class Forgetting:
             sought = self._sought(what, keep, self._plan(what, keep).preview)
             drop_leftovers(self._home)
             copies, unreachable = self._scrub_copies(Copies(self._home, sought, self._clock))
+            for site in self._logins.mentioning(sought.found_in):
+                self._logins.drop(site)
+                copies.append(_about_login(site))
             preview, tombstone = self._erase(what, keep, sought.mention)
             if not self.finish():
                 unreachable.append(f"{self._store.path}-wal: another program is reading it. Close that, then restart.")
@@ -173,3 +178,7 @@ def _holds(copies: Copies, copy: Path) -> bool:
 
 def _about_folder(folder: Path) -> str:
     return f"It also goes from {folder}, which a restore replaced. The rest of that stays."
+
+
+def _about_login(site: str) -> str:
+    return f"The login that is kept for {site} goes with it."

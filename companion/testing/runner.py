@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 
 from companion.api import Companion
 from companion.browser.approval import Approver, Request
-from companion.browser.session import WAIT_SECONDS, Browser
+from companion.browser.naming import WAIT_SECONDS, what_is_missing
+from companion.browser.session import Browser
 from companion.documents import clean
 from companion.errors import BrowserError, InputError
 from companion.memory.text import shorten
@@ -27,6 +28,15 @@ class StepResult:
     message: str = ""
     actions: tuple[str, ...] = ()
     model_calls: int = 0
+    file: str = ""
+    """The script, or one that it includes."""
+    unchecked: bool = False
+    """A task with no check, which passed on its own word."""
+    loose_matches: tuple[str, ...] = ()
+
+    def notes(self) -> list[str]:
+        unchecked = ["Unchecked: it took the task to be done. Add `verify` or `until`."] * self.unchecked
+        return [*self.actions, *unchecked, *(f"Loose match: {match}" for match in self.loose_matches)]
 
 
 @dataclass
@@ -46,7 +56,7 @@ class ScriptResult:
         root = ElementTree.Element("testsuites", totals)
         suite = ElementTree.SubElement(root, "testsuite", totals, name=_xml(self.name))
         for step in self.steps:
-            place = {"classname": _xml(self.name), "file": _xml(self.script), "line": str(step.line)}
+            place = {"classname": _xml(self.name), "file": _xml(step.file), "line": str(step.line)}
             case = ElementTree.SubElement(
                 suite, "testcase", place, name=_xml(f"line {step.line}: {step.step}"), time=f"{step.seconds:.3f}"
             )
@@ -54,8 +64,8 @@ class ScriptResult:
                 ElementTree.SubElement(
                     case, "failure" if step.status == "failed" else "skipped", message=_xml(step.message)
                 )
-            if step.actions:
-                ElementTree.SubElement(case, "system-out").text = _xml("\n".join(step.actions))
+            if notes := step.notes():
+                ElementTree.SubElement(case, "system-out").text = _xml("\n".join(notes))
         return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
@@ -68,6 +78,8 @@ def run_script(
     script: Script,
     *,
     headed: bool = False,
+    strict: bool = False,
+    downloads: Path | None = None,
     trace: Path | None = None,
     screenshots: Path | None = None,
     ask: Approver | None = None,
@@ -75,21 +87,33 @@ def run_script(
 ) -> ScriptResult:
     """`ask` decides on actions that the script has not approved itself."""
     result, runner = ScriptResult(str(script.path), script.name), _Runner(ask)
-    browser = companion.browser(script.site, allow=script.allow, approve=runner.approve, headed=headed)
+    browser = companion.browser(
+        script.site,
+        allow=script.allow,
+        trust=script.trust,
+        approve=runner.approve,
+        headed=headed,
+        strict=strict or script.strict,
+        viewport=script.viewport,
+        login=script.login,
+        downloads=downloads,
+    )
     with browser, browser.trace(trace) if trace else nullcontext():
         for step in script.steps:
-            result.steps.append(outcome := StepResult(step.line, ""))
-            started = time.perf_counter()
+            result.steps.append(outcome := StepResult(step.line, "", file=str(step.file)))
+            started, loose = time.perf_counter(), len(browser.loose_matches())
             if result.passed:
                 try:
                     runner.run(browser, step, outcome)
                     outcome.status = "passed"
                 except (BrowserError, InputError) as error:
                     outcome.status, result.passed = "failed", False
-                    outcome.message = browser.mask(f"{script.path}:{runner.line}: {error}")
+                    outcome.message = browser.mask(f"{runner.place}: {error}")
                 outcome.seconds = round(time.perf_counter() - started, 3)
+                outcome.loose_matches = tuple(browser.loose_matches()[loose:])
                 if screenshots:
-                    _photograph(browser, screenshots / f"line-{step.line:03}.jpg")
+                    included = f"step-{len(result.steps):03}-{step.file.stem}-" * (step.file != script.path)
+                    _photograph(browser, screenshots / f"{included}line-{step.line:03}.jpg")
             outcome.step = shorten(browser.mask(str(step), instruction=step.verb in ("do", "demonstrate")), 200)
             on_result(outcome)
     return result
@@ -106,7 +130,7 @@ class _Runner:
     def __init__(self, ask: Approver | None) -> None:
         self._ask, self._approved = ask, list[str]()
         self._answer = self._refused = ""
-        self.line = 0
+        self.place = ""
         """Of the step that is being run, which may be inside another."""
 
     def approve(self, request: Request) -> bool:
@@ -117,10 +141,30 @@ class _Runner:
         return bool(self._ask and self._ask(request))
 
     def run(self, browser: Browser, step: Step, result: StepResult) -> None:
-        text, near, number, self.line = step.text, step.near, step.number, step.line
+        self.place = f"{step.file}:{step.line}"
+        is_asked = step.answer is not None or step.reply is not None
+        with browser.answering(step.answer is not False, step.reply or "") if is_asked else nullcontext():
+            self._run(browser, step, result)
+
+    def _run(self, browser: Browser, step: Step, result: StepResult) -> None:
+        text, near, number = step.text, step.near, step.number
         match step.verb:
             case "open":
-                browser.open(text)
+                browser.open(text, status=step.status)
+            case "hover":
+                browser.hover(text, near=near, number=number)
+            case "double_click":
+                browser.double_click(text, near=near, number=number)
+            case "drag":
+                browser.drag(text, step.onto, near=near, number=number)
+            case "upload":
+                browser.upload(step.into, step.beside(text), near=near, number=number)
+            case "switch_tab":
+                browser.switch_tab(int(text) if text.isdecimal() else text)
+            case "close_tab":
+                browser.close_tab()
+            case "save_login":
+                browser.save_login(step.beside(text))
             case "click":
                 browser.click(text, near=near, number=number)
             case "tick" | "untick":
@@ -149,7 +193,7 @@ class _Runner:
                 with browser.demonstration(text, _check(browser, step)):
                     for inner in step.steps:
                         self.run(browser, inner, result)
-                    self.line = step.line
+                    self.place = f"{step.file}:{step.line}"
             case "practise":
                 self._practise(browser, step, result)
             case _:
@@ -159,6 +203,7 @@ class _Runner:
         self._approved = list(step.approve)
         outcome = browser.do(step.text, _check(browser, step), budget=step.budget)
         result.actions, result.model_calls, self._answer = outcome.actions, outcome.model_calls, outcome.answer
+        result.unchecked = outcome.result == "unconfirmed"
         if outcome.result == "stopped":
             raise BrowserError(f"{outcome.reason} To allow it, add `approve: ['{self._refused}']` to the step.")
         if outcome.result == "failed":
@@ -199,12 +244,18 @@ class _Runner:
             "expect_url": ("address", page.url),
             "expect_title": ("title", page.title),
             "expect_answer": ("answer", self._answer),
+            "expect_status": ("status", str(browser.status)),
+            "expect_dialog": ("last dialog", " ".join("".join(browser.dialogs()[-1:]).split())),
+            "expect_download": ("last download's name", "".join(path.name for path in browser.downloads()[-1:])),
         }
         where, text = places.get(step.verb, ("page", " ".join(page.lines)))
+        missing = what_is_missing(page, browser.blocked()) if where == "page" else ""
+        if step.verb == "expect_not" and page.cut and wanted not in text:
+            return f'Whether the page has "{wanted}" cannot be told.{missing}'
         if (wanted in text) == (step.verb != "expect_not"):
             return ""
         negation = "not " * (step.verb == "expect_not")
-        return f'Expected the {where} {negation}to have "{wanted}". It is: {shorten(text, 300)}'
+        return f'Expected the {where} {negation}to have "{wanted}".{missing} It is: {shorten(text, 300)}'
 
 
 def _check(browser: Browser, step: Step) -> Callable[[], bool] | None:

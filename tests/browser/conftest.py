@@ -4,6 +4,12 @@ import pytest
 
 
 @pytest.fixture
+def impatient(monkeypatch):
+    """A control that is missing is not waited for."""
+    monkeypatch.setattr("companion.browser.naming.WAIT_SECONDS", 0)
+
+
+@pytest.fixture
 def site(tmp_path):
     (tmp_path / "site").mkdir()
     return tmp_path / "site"

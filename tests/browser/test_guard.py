@@ -242,7 +242,7 @@ def test_an_approval_shows_hidden_fields_and_lapses_if_they_change(companion, se
 def test_a_step_that_needs_no_approval_cannot_click(show, browser, companion, tmp_path):
     (box,) = show("<label><input type=checkbox checked> Alerts</label>").controls
     for verb in ("extract", "scroll"):
-        assert browser._sandbox.perform(Action(verb, box))[1].controls[0].on
+        assert browser._sandbox.perform(Action(verb, box)).page.controls[0].on
     step = "{do: extract, target: {looks: [{role: checkbox}]}}"
     (tmp_path / "skill.yaml").write_text(f"format: 1\nskills: [{{wordings: [Look], steps: [{step}]}}]")
     with pytest.raises(InputError, match="extract takes no target"):

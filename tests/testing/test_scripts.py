@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
@@ -80,6 +82,13 @@ def test_a_task_on_a_live_site_does_only_what_the_script_approves(cli, model, sc
         ("steps: [back]\nallow:\n  - '*'\n", ":3: allow:"),
         ("steps: &a [*a]\n", ":1: is nested too deeply"),
         ("", ":1: steps: is missing"),
+        ("vars: {name: a}\nsteps:\n  - open: ${nmae}\n", ":3: vars: unknown key 'nmae'; did you mean 'name'."),
+        ("steps:\n  - include: run.yaml\n", ":2: include: "),
+        ("steps:\n  - include: none.yaml\n", ":2: include: there is no file"),
+        ("steps: [back]\nviewport: 10x10\n", ":2: viewport: A viewport is a width and a height"),
+        ("steps: [back]\nviewport: wide\n", ":2: viewport: must be a width and a height"),
+        ("steps: [back]\nlogin: none.json\n", ":2: login: there is no file"),
+        ("steps:\n  - drag: a\n", ":2: steps.1: drag needs `onto`"),
     ],
 )
 def test_a_broken_script_is_refused_with_its_line(cli, script, home, text, message):
@@ -108,3 +117,127 @@ def test_the_example_skill_works_and_a_script_can_practise(cli, model, script):
       verify: state.breaths === [3, 10, 20][episode % 3]"""
     assert cli("browse", script(practise)).code == 0
     assert json.loads(cli("skills", "--json").out)[1]["trusted"]
+
+
+def test_variables_and_included_files(cli, model, script, tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/title.yaml").write_text(
+        "vars: {end: '!'}\nsteps:\n  - type: ${title}${end}\n    into: Title\n  - expect: ${held}\n    in: Title\n"
+    )
+    path = script("""vars: {page: notepad, who: Ann}
+steps:
+  - open: ${page}
+  - include: parts/title.yaml
+    vars: {title: "$${who} is ${who}", held: "$${who} is Ann!"}
+  - expect_js: "`${vars.who}` === 'Ann'"
+""")
+    assert cli("browse", path).code == 0
+    run = cli("browse", path, "--var", 'who="); ${page}')
+    assert run.code == 1
+    assert "title.yaml:5: Expected" in run.err and 'holds "${who} is "); ${page}!"' in run.err
+    assert "declares no variable 'woh'" in cli("browse", path, "--var", "woh=Bo").err
+
+
+def test_a_script_with_no_variables_keeps_its_dollars(cli, model, script):
+    steps = "- open: notepad\n- type: ${a} $${b}\n  into: Title\n- expect_js: document.querySelector('input').value"
+    assert cli("browse", script(f"steps:\n{steps} === '$' + '{{a}} $' + '${{b}}'\n")).code == 0
+
+
+def test_a_loose_match_is_reported_and_strict_matching_refuses_it(cli, model, script, tmp_path, monkeypatch):
+    monkeypatch.setattr("companion.browser.naming.WAIT_SECONDS", 0)
+    (tmp_path / "index.html").write_text("<button>Save and add another</button>")
+    text = "site: .\nsteps:\n  - open: index.html\n  - click: Save\n"
+    assert 'Loose match: "Save" was taken to mean "Save and add another".' in cli("browse", script(text)).out
+    for run in (cli("browse", script(text), "--strict"), cli("browse", script(f"strict: yes\n{text}"))):
+        assert run.code == 1
+        assert 'The page has no "Save"; the nearest are "Save and add another"' in run.err
+
+
+def test_a_trusted_server_needs_no_approval_and_a_task_with_no_check_says_so(cli, model, script, server):
+    other = server({"/sent": "<p>Thanks"})
+    form = "<form method=post action={}/sent><button>Send</button></form>"
+    site = server({"/": form.format(""), "/away": form.format(other.url), "/sent": "<p>Thanks"})
+    text = f'trust: {site.url}\nallow: {other.url}\nsteps:\n  - open: {site.url}/PAGE\n  - do: Click "Send".\n'
+    run = cli("browse", script(text.replace("PAGE", "")), "--json")
+    assert (run.code, len(site.posts)) == (0, 1)
+    assert [step["unchecked"] for step in json.loads(run.out)["steps"]] == [False, True]
+    assert (cli("browse", script(text.replace("PAGE", "away"))).code, other.posts) == (1, [])
+
+
+def test_the_other_steps_and_keys(cli, model, script, server, tmp_path):
+    (tmp_path / "cv.txt").write_text("x")
+    page = """<title>First</title><p onmouseenter="out.append('over')" ondblclick="out.append('twice')">Word</p>
+        <p id=out></p><label>File <input type=file onchange="out.append(this.files[0].name)"></label>
+        <button onclick="out.append(prompt('Who?'), confirm('Sure?'))">Ask</button>
+        <a href=/gone target=_blank>Gone</a> <a href=/ download=copy.html>Copy</a>"""
+    site = server({"/": (page, {"set-cookie": "key=1"})})
+    text = f"""allow: {site.url}
+viewport: 390 x 844
+steps:
+  - open: {site.url}/gone
+    status: 404
+  - open: {site.url}
+  - expect_js: innerWidth === 390 && innerHeight === 844
+  - hover: Word
+  - double_click: Word
+  - upload: cv.txt
+    into: File
+  - click: Ask
+    reply: Bo
+  - click: Ask
+    answer: no
+  - expect_dialog: Sure?
+  - expect: overtwicecv.txtBotruenullfalse
+  - click: Gone
+  - expect_status: 404
+  - switch_tab: First
+  - switch_tab: 2
+  - close_tab
+  - click: Copy
+  - expect_download: copy.html
+  - save_login: login.json
+"""
+    run = cli("browse", script(text), "--downloads", tmp_path / "got")
+    assert (run.code, run.err, (tmp_path / "got/copy.html").read_text()) == (0, "", page)
+    site.cookies.clear()
+    assert cli("browse", script(f"allow: {site.url}\nlogin: login.json\nsteps:\n  - open: {site.url}\n")).code == 0
+    assert site.cookies[0] == "key=1"
+
+
+@pytest.mark.parametrize("filler", ["<table>" + "<tr><td>a<td>b<td>c<td>d" * 400 + "</table>", "<p>" + "word " * 500])
+def test_a_word_at_the_end_of_a_long_page_is_seen(cli, model, script, tmp_path, filler):
+    (tmp_path / "index.html").write_text(f"{filler} FATAL")
+    assert cli("browse", script("site: .\nsteps:\n  - open: index.html\n  - expect_not: FATAL\n")).code == 1
+
+
+def test_a_page_past_the_limit_is_not_taken_to_lack_a_word(cli, model, script, tmp_path):
+    (tmp_path / "index.html").write_text(f"<p style='white-space: nowrap'>{'a' * 2_000_001}<p>FATAL")
+    run = cli("browse", script("site: .\nsteps:\n  - open: index.html\n  - expect_not: FATAL\n"))
+    assert run.code == 1
+    assert "cannot be told. It is too large to read whole: characters past the first 2,000,000" in run.err
+
+
+def test_the_fixture_leaves_a_trace_of_a_failed_test_only(tmp_path):
+    (tmp_path / "test_site.py").write_text("""
+import pytest
+@pytest.mark.parametrize("title", ["Notepad", "Wrong"])
+def test_it(companion_browser, tmp_path, title):
+    browser = companion_browser()
+    with browser.trace(tmp_path / "own.zip"):
+        browser.open("library")
+    browser.open("notepad")
+    assert title in browser.read().title
+""")
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "--companion-traces=traces",
+        "--junitxml=junit.xml",
+        "-p",
+        "no:pytest-qt",
+    ]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    (trace,) = (tmp_path / "traces").iterdir()
+    assert "1 failed, 1 passed" in run.stdout and f"playwright show-trace {trace}" in run.stdout
+    assert "Wrong" in trace.name and zipfile.is_zipfile(trace) and str(trace) in (tmp_path / "junit.xml").read_text()

@@ -1,6 +1,7 @@
 """The Browser view's lists: skills, past tasks, and sites."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidget, QWidget
@@ -82,7 +83,12 @@ class HistoryList(Cards[Attempt]):
         tell(self, attempt.goal[:200], steps, picture)
 
 
-class SitesList(Cards[str | Watch]):
+@dataclass(frozen=True)
+class _Login:
+    site: str
+
+
+class SitesList(Cards[str | Watch | _Login]):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
         self.entry = QLineEdit(placeholderText="A site to allow, such as en.wikipedia.org")
@@ -91,13 +97,16 @@ class SitesList(Cards[str | Watch]):
         about = "It can read these sites. Typing or sending anything on one needs your approval each time."
         self.lay_out(row(self.entry, button("Allow", self._allow)), label(about, "faint"))
 
-    def reader(self) -> Callable[[Companion], Sequence[str | Watch]]:
-        return lambda companion: [*companion.allowed_sites(), *companion.watches()]
+    def reader(self) -> Callable[[Companion], Sequence[str | Watch | _Login]]:
+        return lambda companion: [*companion.allowed_sites(), *map(_Login, companion.logins()), *companion.watches()]
 
     def when_empty(self) -> str:
         return "No site is allowed, so the browser is offline."
 
-    def card(self, item: str | Watch) -> QWidget:
+    def card(self, item: str | Watch | _Login) -> QWidget:
+        if isinstance(item, _Login):
+            drop = button("Drop the login", partial(self.change, lambda c: c.drop_login(item.site)), "quiet")
+            return card("Signed in", [drop], Prose(item.site))
         if isinstance(item, Watch):
             stop = button("Stop watching", partial(self.change, lambda c: c.unwatch(item.url)), "quiet")
             return card(f"Watched every {item.interval}", [stop], Prose(item.url))

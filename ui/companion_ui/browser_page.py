@@ -11,14 +11,29 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QMenu, QPlainTextEdit, QWidget
 
-from companion.api import Browser, CancelledError, CompanionError, Outcome, RefusedError, Request, Sites, StepRecord
+from companion.api import (
+    Browser,
+    CancelledError,
+    CompanionError,
+    InputError,
+    Outcome,
+    RefusedError,
+    Request,
+    Sites,
+    StepRecord,
+)
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import Dialog
 from companion_ui.picture import Picture
-from companion_ui.widgets import Banner, button, column, row
+from companion_ui.widgets import Banner, button, column, label, row
 
 T = TypeVar("T")
 _FRAME_MS = 400
+_MOST_SITES_OFFERED = 8
+_HOW_TO = (
+    "Type an address above to open a page, then say below what to do on it. It asks before it opens a new site, and "
+    "before it sends anything. To try it out, leave the address empty for the offline site."
+)
 
 
 class PagePane(QWidget):
@@ -46,16 +61,20 @@ class PagePane(QWidget):
         show.setToolTip("Do the task yourself in a browser window, and it learns from that")
         self._go, self._stop = button("Do it", self.do, "primary"), button("Stop", self.stop, "danger")
         opener = button("Open", self._open_typed)
-        self._idle_only = (self.address, self.task, practise, show, opener)
+        sign_in = button("Sign in", self.sign_in)
+        sign_in.setToolTip("Sign in to this site yourself in a browser window, and it keeps the login")
+        self.how_to = label(_HOW_TO, "faint")
+        self._idle_only = (self.address, self.task, practise, show, opener, sign_in)
         layout = column(
-            row(self.address, opener, practise),
+            row(self.address, opener, sign_in, practise),
+            self.how_to,
             self.picture,
             self.steps,
             self.banner,
             row(self.task, show, self._go, self._stop),
         )
         layout.setContentsMargins(24, 4, 24, 18)
-        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
         self.steps.hide()
         self._stop.hide()
@@ -70,26 +89,25 @@ class PagePane(QWidget):
             self.open(Sites.OFFLINE)
 
     def open(self, url: str) -> None:
-        def work(browser: Browser) -> str:
+        def work(browser: Browser) -> tuple[str, list[str]]:
             try:
                 browser.open(url)
             except RefusedError as error:
                 if error.site:
-                    return error.site
+                    why = f"The browser is offline but for the sites that you allow, and {error.site} is not one."
+                    return why, [error.site]
                 raise
-            return ""
+            blocked = browser.blocked()[:_MOST_SITES_OFFERED]
+            return f"Parts of this page are missing. It also asked for {', '.join(blocked)}.", blocked
 
-        def opened(refused: str) -> None:
-            if refused:
+        def opened(refusal: tuple[str, list[str]]) -> None:
+            why, sites = refusal
+            if sites:
                 actions: dict[str, Callable[[], object]] = {
-                    f"Allow {refused}": partial(self._allow, refused, url),
+                    f"Allow {'them all' if sites[1:] else sites[0]}": partial(self._allow, sites, url),
                     "Not now": self.banner.hide,
                 }
-                self.banner.show_message(
-                    f"The browser is offline but for the sites that you allow, and {refused} is not one.",
-                    actions,
-                    failed=False,
-                )
+                self.banner.show_message(why, actions, failed=False)
 
         self.steps.hide()
         self._work(work, opened)
@@ -121,6 +139,21 @@ class PagePane(QWidget):
         else:
             self._tell("First type the task, with the values that you will use in it.")
 
+    def sign_in(self) -> None:
+        def work(browser: Browser) -> str:
+            if not (url := browser.url).startswith("http") or url.startswith(Sites.OFFLINE):
+                raise InputError("First open the site that you want it to be signed in to.")
+            with self._bridge.companion.browser(headed=True) as visible:
+                visible.open(url)
+                if not self._ask("Sign in, in the browser window that has opened.", "Keep the login", "Cancel"):
+                    raise CancelledError
+                visible.keep_login()
+                url = visible.url
+            browser.close()  # the next one starts signed in
+            return url
+
+        self._work(work, self.open)
+
     def stop(self) -> None:
         self._stopping.set()
         if self._browser:
@@ -129,8 +162,9 @@ class PagePane(QWidget):
     def _open_typed(self) -> None:
         self.open(Sites.address(self.address.text().strip()))
 
-    def _allow(self, site: str, url: str) -> None:
-        self._bridge.run(lambda: self._bridge.companion.allow_site(site), lambda _: self.open(url), self._fail)
+    def _allow(self, sites: list[str], url: str) -> None:
+        allow_site = self._bridge.companion.allow_site
+        self._bridge.run(lambda: list(map(allow_site, sites)), lambda _: self.open(url), self._fail)
 
     def _work(self, work: Callable[[Browser], T], done: Callable[[T], object]) -> None:
         def on_browser() -> T:
@@ -223,6 +257,7 @@ class PagePane(QWidget):
             self._photographing = False
             if frame[1]:
                 self.picture.show_jpeg(frame[1])
+                self.how_to.setVisible(frame[0] == Sites.OFFLINE)
                 if not self.address.isModified():
                     self.address.setText(frame[0])
 

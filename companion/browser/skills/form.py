@@ -11,6 +11,7 @@ from companion.browser.instruction import Shape
 from companion.browser.page import Role
 from companion.documents import Form
 
+SkillVerb = Literal["open", "click", "type", "select", "tick", "untick", "press", "scroll", "wait", "extract", "back"]
 Values = Mapping[str, str]
 SLOT = re.compile(r"\{\{|\}\}|\{(\w+)(?::(upper|lower|month|day))?\}")
 Text = Annotated[str, Field(max_length=2000)]
@@ -87,7 +88,7 @@ class Target(Form):
 
 
 class Step(Form):
-    do: Literal["open", "click", "type", "select", "tick", "untick", "press", "scroll", "wait", "extract", "back"]
+    do: SkillVerb
     target: Target | None = None
     text: Annotated[str, Field(max_length=20000)] = ""
     copy_of: Target | None = None

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from companion.agent.tool import Address, Json, QuestionError, Quote, Request, Result, ToolError, Toolset, When, tool
 from companion.browser.browsers import Browsers
-from companion.browser.policy import RefusedError, site_name, whole_address
+from companion.browser.page import Page
+from companion.browser.policy import RefusedError, is_same_site, site_name, whole_address
 from companion.errors import BrowserError
 from companion.journal.markdown import escape, link
 from companion.memory.gist import gist
@@ -17,6 +18,7 @@ from companion.tools.web.watches import Watches
 
 _MOST_INTERESTS = 8
 _MOST_STEPS_SHOWN = 12
+_MOST_SITES_OFFERED = 8
 _MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10080, "month": 43200, "year": 525600}
 
 
@@ -37,17 +39,24 @@ class WebTools(Toolset):
     @tool("goes outward", asks=_ask_to_open)
     def read_page(self, request: Request, url: Address, about: Quote) -> Result:
         with self._opening(request), self._browsers.at(self._whole(url)) as browser:
-            page, lines = browser.read(), list(map(browser.mask, browser.article()))
+            page, lines, blocked = browser.read(), list(map(browser.mask, browser.article())), browser.blocked()
             page = replace(page, url=browser.mask(page.url), title=browser.mask(page.title))
         beliefs = self._memory.beliefs.about_user()
         liked = [one.quote for one in beliefs if one.kind in ("interest", "preference", "goal") and one.holds]
         quotes = gist(lines, self._memory.recall.encoder, about, liked[:_MOST_INTERESTS])
         source = link(page.title or page.url, page.url)
+        if not quotes and blocked and (request.agreed or {}).get("blocked") is None:
+            sites = blocked[:_MOST_SITES_OFFERED]
+            raise QuestionError(
+                f"{source} shows no text. It asked for {escape(', '.join(sites))}, which I may not reach. "
+                f"Shall I allow {'those' if sites[1:] else 'that'} too?",
+                binds={"blocked": sites},
+            )
         if not quotes:
             raise ToolError(f"I found no text to note on {source}.")
         notes = [self._memory.quote_page(quote, page.url, site_name(page.url)) for quote in quotes if request.message]
         lead = f"I noted this from {source}:" if request.message else f"From {source}, and not stored:"
-        receipt = "\n\n".join([lead, *(f"> “{escape(quote)}”" for quote in quotes)])
+        receipt = "\n\n".join([lead, *(f"> “{escape(quote)}”" for quote in quotes), *_left_out(page)])
         return Result(receipt, material=quotes if about else (), sources=notes)
 
     @tool("changes", asks=_ask_to_open)
@@ -122,12 +131,12 @@ class WebTools(Toolset):
     @tool("goes outward", asks=_ask_to_browse)
     def browse(self, request: Request, url: Address, task: Quote) -> Result:
         assert request.agreed
-        site = site_name(url := request.agreed["url"])
+        url = request.agreed["url"]
         with self._opening(request), self._browsers.at(url) as browser:
             outcome = browser.do(
                 task,
                 on_step=lambda _: browser.stop() if request.stop.is_set() else None,
-                approve=lambda step: all(site_name(place) == site for place in (step.url, step.sends_to) if place),
+                approve=lambda step: all(is_same_site(place, url) for place in (step.url, step.sends_to) if place),
             )
         steps = "\n".join(f"- {escape(step)}" for step in outcome.actions[:_MOST_STEPS_SHOWN])
         if not outcome.actions or outcome.result not in ("unconfirmed", "verified", "confirmed"):
@@ -148,7 +157,8 @@ class WebTools(Toolset):
 
     @contextmanager
     def _opening(self, request: Request) -> Iterator[None]:
-        if site := (request.agreed or {}).get("allow"):
+        agreed = request.agreed or {}
+        for site in filter(None, [agreed.get("allow"), *agreed.get("blocked", ())]):
             self._browsers.allow(site, True)
         try:
             with self._models.showing("browsing"):
@@ -158,6 +168,10 @@ class WebTools(Toolset):
             raise ToolError(f"{escape(str(error))}{way}") from None
         except BrowserError as error:
             raise ToolError(f"I could not open that page. {escape(str(error))}") from None
+
+
+def _left_out(page: Page) -> list[str]:
+    return [f"The page is too large to read whole: {escape(page.cut)} were left out."] * bool(page.cut)
 
 
 def _bare(url: str) -> str:

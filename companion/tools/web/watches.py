@@ -101,7 +101,8 @@ class Watches:
             for pause in (0, 1.1):
                 time.sleep(pause)
                 browser.open(url)
-                page = browser.read()
+                if (page := browser.read()).cut:
+                    raise BrowserError(f"The page is too large to watch: {page.cut} would be left out.")
                 loads.append({hashlib.sha256(line.encode()).hexdigest()[:12]: line for line in page.lines})
         return _Sight(
             page.title, {key: line for key, line in loads[1].items() if key in loads[0]}, {*loads[0], *loads[1]}

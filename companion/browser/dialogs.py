@@ -1,0 +1,32 @@
+"""A page's alerts, confirmations and prompts."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from playwright.async_api import Dialog, Error
+
+_KEPT = 50
+
+
+@dataclass(frozen=True)
+class Answer:
+    accept: bool
+    text: str = ""
+    """For a prompt."""
+
+
+class Dialogs:
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+        self.questions = 0
+        """How many have asked for an answer, unlike an alert."""
+        self.answer: Answer | None = None
+        """With none, an "Are you sure?" belongs to the click that raised it, and a prompt is cancelled."""
+
+    async def respond(self, dialog: Dialog) -> None:
+        if dialog.type != "beforeunload":
+            self.messages = [*self.messages, dialog.message][-_KEPT:]
+        self.questions += (asks := dialog.type in ("confirm", "prompt"))
+        answer = (asks and self.answer) or Answer(dialog.type != "prompt")
+        with suppress(Error):
+            await (dialog.accept(answer.text or dialog.default_value) if answer.accept else dialog.dismiss())
