@@ -1,4 +1,4 @@
-"""Finding a profile for a model that has none, from cases whose answers are known. It takes a minute or two, once."""
+"""Finding a profile for a model that has none, from cases whose answers are known. It takes a few minutes, once."""
 
 import math
 from statistics import mean, median
