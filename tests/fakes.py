@@ -42,7 +42,7 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {"answer": self._agree("answers"), "substance": "Substance"}
         script |= {"read": self._write_note, "meant": self._agree("meanings", "Fact"), "topic": self._name_topic}
         script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything"}
-        script |= {"wants": self._agree("wants", "Other")}
+        script |= {"wants": self._agree("wants", "Other"), "change": self._agree("changes", "No")}
         super().__init__(script)
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""

@@ -9,19 +9,22 @@ import numpy as np
 
 from companion.memory.beliefs import Belief
 from companion.memory.episodes import Memory
+from companion.memory.portrait import about_those_named
+from companion.memory.quoting import quotable
 from companion.memory.statements import MATTERS, Statement
 from companion.memory.stream import MemoryStream
 from companion.memory.text import shorten
+from companion.model.judging import judge
 from companion.model.models import Models
-from companion.model.prompting import labelled, prompt_file
+from companion.model.prompting import by_example, labelled, prompt_file
 
 _NEAREST, _MOST_WEIGHED = 12, 3
 _NEAR_AT, _NEAR_IF_CHANGED_AT = -0.7, -2.5
 """On the scale of `Encoder.closeness`."""
 _CONTRADICTS_AT = 0.9
-_WHOLE_AT_LEAST, _WHOLE_ALONE_AT = 0.03, 0.8
+_WHOLE_AT_LEAST, _WHOLE_ALONE_AT = 0.03, 0.7
 """Of a contradiction by the whole message, which the entailment model is much slower to see than one by a statement."""
-_CHANGE_AT, _SURELY_CHANGE_AT = 0.35, 0.65
+_CONSULT_AT, _CHANGE_AT = 0.15, 0.45
 _LONGEST = 300
 
 
@@ -50,12 +53,12 @@ class Rivals:
         encoder = self._models.encoder
         ids, _, cosines = self._memory.keys.cosines(encoder.embed([_whole(message, statement.text)], query=True)[0])
         close = {int(ids[row]): encoder.closeness(float(cosines[row])) for row in np.argsort(-cosines)[:_NEAREST]}
-        least = _NEAR_IF_CHANGED_AT if self._change(message) >= _SURELY_CHANGE_AT else _NEAR_AT
+        least = _NEAR_IF_CHANGED_AT if self._changes([message.text])[0]["Yes"] >= _CHANGE_AT else _NEAR_AT
         alike = [
             one
             for one in self._memory.beliefs.among(close)
             if one.holds and one.meant == "now" and (one.kind == "instruction") == (statement.kind == "instruction")
-            if close[one.id] >= least or _same_matter(one, statement)
+            if one.memory_id != message.id and (close[one.id] >= least or _same_matter(one, statement))
         ]
         return sorted(alike, key=lambda one: (not _same_matter(one, statement), -close[one.id]))[:_MOST_WEIGHED]
 
@@ -64,15 +67,16 @@ class Rivals:
         later, new, old = message, statement.text, belief.words
         if belief.at > message.at:
             later, new, old = self._memory.episodes.get(belief.memory_id), old, new
-        if belief.kind != "instruction" and self._change(later) < _CHANGE_AT:
+        prior, is_wish = self._changes([later.text])[0], belief.kind == "instruction"
+        if not is_wish and prior["Yes"] < _CONSULT_AT:
             return False
         chances = self._models.backend.entails([(_whole(later, new), old), (new, old)])
         whole, alone = [against for *_, against in chances] or (0, 0)
-        return whole >= _WHOLE_ALONE_AT or (whole >= _WHOLE_AT_LEAST and alone >= _CONTRADICTS_AT)
-
-    def _change(self, message: Memory) -> float:
-        """The chance that it tells of a change."""
-        return self._changes([message.text])[0]["Yes"]
+        is_named = belief in about_those_named(self._memory.beliefs, later.text)
+        if whole < _WHOLE_ALONE_AT and not (alone >= _CONTRADICTS_AT and (is_named or whole >= _WHOLE_AT_LEAST)):
+            return False
+        prompt = by_example("change", message=quotable(shorten(later.text, _LONGEST)))
+        return is_wish or judge(self._models, prompt, prior, lambda _: None)["Yes"] >= _CHANGE_AT
 
     def _contradicted(self, beliefs: Sequence[Belief], statement: Statement, message: Memory) -> list[Belief]:
         pairs = [
