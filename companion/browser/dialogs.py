@@ -1,5 +1,7 @@
 """A page's alerts, confirmations and prompts."""
 
+import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -22,11 +24,17 @@ class Dialogs:
         """How many have asked for an answer, unlike an alert."""
         self.answer: Answer | None = None
         """With none, an "Are you sure?" belongs to the click that raised it, and a prompt is cancelled."""
+        self.decide: Callable[[str, bool], Answer] | None = None
+        """Stands in for `answer`. It is given the message, and whether text is asked for."""
+        self.replied = ""
 
     async def respond(self, dialog: Dialog) -> None:
         if dialog.type != "beforeunload":
             self.messages = [*self.messages, dialog.message][-_KEPT:]
         self.questions += (asks := dialog.type in ("confirm", "prompt"))
         answer = (asks and self.answer) or Answer(dialog.type != "prompt")
+        if asks and not self.answer and self.decide:
+            answer = await asyncio.to_thread(self.decide, dialog.message, dialog.type == "prompt")
+        self.replied = answer.text
         with suppress(Error):
             await (dialog.accept(answer.text or dialog.default_value) if answer.accept else dialog.dismiss())

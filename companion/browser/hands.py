@@ -3,6 +3,8 @@
 import asyncio
 import math
 from collections.abc import Coroutine, Sequence
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from playwright.async_api import Frame
@@ -10,8 +12,10 @@ from playwright.async_api import TimeoutError as WaitedError
 
 from companion.browser.figures import as_input, level
 from companion.browser.page import Action, Control, parse_page
+from companion.errors import InputError
 
 Point = tuple[float, float]
+LARGEST_UPLOAD = 1 << 30
 OUT_OF_REACH = "it is covered or gone"
 _CALL = "([name, argument]) => window[Symbol.for('hands')][name](argument)"
 _UNTYPED = ("date", "time", "datetime-local", "month", "week", "range", "color")
@@ -23,6 +27,15 @@ _KEYS_AT_MOST = 2000
 
 def call(frame: Frame, name: str, argument: object = None) -> Coroutine[Any, Any, Any]:
     return frame.evaluate(_CALL, [name, argument])
+
+
+def file_to_upload(path: str | PathLike[str]) -> Path:
+    file = Path(path).expanduser().absolute()
+    if not file.is_file():
+        raise InputError(f"{file}: there is no such file to upload.")
+    if file.stat().st_size > LARGEST_UPLOAD:
+        raise InputError(f"{file}: is larger than the limit of {LARGEST_UPLOAD >> 20} MB.")
+    return file
 
 
 async def operate(frames: Sequence[Frame], control: Control, action: Action) -> str:

@@ -149,13 +149,6 @@ class Instruction:
         """For "cheapest", ("least", "price")."""
         return next((wanted for pattern, wanted in _EXTREMES.items() if self.says(pattern)), None)
 
-    @cached_property
-    def asks(self) -> bool:
-        """Whether it wants something read out, rather than done."""
-        return bool(
-            re.search(r"(?i)(?:^|[.,] |and )(?:what|which|how m|when|who|find out|tell me|extract)", self._rest)
-        )
-
     def passwords(self) -> list[str]:
         found = []
         for cue in re.finditer(_SECRET, self.text):

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
@@ -16,6 +17,7 @@ ControlVerb = Literal["click", "double_click", "hover", "drag", "type", "select"
 Verb = ControlVerb | Literal["open", "scroll", "wait", "extract", "back", "stop"]
 ON_A_CONTROL = get_args(ControlVerb)
 CLICKABLE = ("button", "link", "item", "tab", "option")
+POINTING = ("hover", "double_click", "drag")
 TICKABLE = ("checkbox", "radio")
 
 
@@ -43,6 +45,16 @@ class Control:
     """The text of the row or card that it belongs to."""
     beside: str = ""
     href: str = ""
+    region: Literal["", "search", "navigation"] = ""
+    form: int = 0
+    """Which of the page's forms it belongs to, from 1."""
+    only_asks: bool = False
+    """Its form says that it changes nothing."""
+    required: bool = False
+    fault: str = ""
+    """What the page has against its value."""
+    plain: bool = False
+    """Only text, which can be pointed at."""
     sends_to: str = ""
     frame: int = 0
     url: str = ""
@@ -70,6 +82,12 @@ class Control:
 
 
 @dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
 class Page:
     url: str
     title: str = ""
@@ -77,6 +95,11 @@ class Page:
     lines: tuple[str, ...] = ()
     facts: tuple[tuple[str, str], ...] = ()
     """Neighbouring table cells, and terms with their definitions."""
+    tables: tuple[Table, ...] = ()
+    """Those that have a row of headings."""
+    headings: tuple[str, ...] = ()
+    messages: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
     hidden: tuple[tuple[str, str], ...] = ()
     """What its forms send unseen. That is shown for approval, and never to the model."""
     more_below: bool = False
@@ -100,7 +123,8 @@ class Page:
     @cached_property
     def digest(self) -> str:
         """Differs when anything that matters has changed. It holds no password."""
-        states = [(c.role, c.name, c.hint, c.on, len(c.value) if c.secret else c.value) for c in self.controls]
+        controls = [control for control in self.controls if not control.plain]
+        states = [(c.role, c.name, c.hint, c.on, len(c.value) if c.secret else c.value) for c in controls]
         return hashlib.sha256(repr((self.url.partition("#")[0], self.lines, states)).encode()).hexdigest()[:16]
 
     @cached_property
@@ -108,6 +132,22 @@ class Page:
         """Every value that the page gives a label, lines like "Total: 12" included."""
         lines = [line.partition(": ")[::2] for line in self.lines if len(line) < 120 and ": " in line]
         return {label.rstrip(": "): value for label, value in reversed([*self.facts, *lines])}
+
+    @cached_property
+    def records(self) -> list[dict[str, str]]:
+        """The rows of its tables, by column."""
+        return [dict(zip(table.columns, row, strict=False)) for table in self.tables for row in table.rows]
+
+    @cached_property
+    def entered(self) -> dict[str, str]:
+        """What its fields hold, by label."""
+        fields = [control for control in self.controls if control.role in ("field", "select") and not control.secret]
+        return {control.label.rstrip(":* "): control.value for control in reversed(fields) if control.value}
+
+    def including(self, controls: Iterable[Control | None]) -> "Page":
+        """With these too, where they are only text."""
+        texts = [replace(control, plain=True) for control in controls if control and not self.now(control)]
+        return replace(self, controls=(*self.controls, *texts)) if texts else self
 
     def like(self, control: Control) -> list[Control]:
         return [other for other in self.controls if (other.kind, other.role) == (control.kind, control.role)]
@@ -152,6 +192,9 @@ def parse_page(readings: list[str]) -> Page:
         lines=tuple(line for frame in frames for line in frame.lines),
         hidden=tuple(field for frame in frames for field in frame.hidden),
         facts=tuple(fact for frame in frames for fact in frame.facts),
+        tables=tuple(table for frame in frames for table in frame.tables),
+        messages=tuple(message for frame in frames for message in frame.messages),
+        errors=tuple(error for frame in frames for error in frame.errors),
         cut=next((frame.cut for frame in frames if frame.cut), ""),
     )
 
@@ -166,6 +209,8 @@ class Action:
     """The text is the model's own, and was found neither in the instruction nor on the page."""
     onto: Control | None = None
     """Where a drag ends."""
+    reply: str = ""
+    """For the prompt that it raises."""
 
     def __str__(self) -> str:
         control, text = self.control, _clip(self.text, 60)
@@ -176,7 +221,9 @@ class Action:
             return f'{self.verb} "{text}" in {name}'
         if self.onto:
             return f"drag {name} onto {_named(self.onto)}"
-        return f"press {text} in {name}" if self.verb == "press" else f"{self.verb.replace('_', '-')} {name}"
+        if self.verb == "press":
+            return f"press {text} in {name}"
+        return f"{self.verb.replace('_', '-')} {name}" + f' and reply "{_clip(self.reply, 60)}"' * bool(self.reply)
 
 
 @dataclass(frozen=True)
@@ -188,11 +235,13 @@ class Move:
     after: Page
     took: bool = True
     """False if the control was covered or gone, or refused the text."""
+    remark: str = ""
+    """Why it did not take, or what a dialog said meanwhile."""
 
     def without(self, instruction: str) -> "Move":
         before, control = self.before.without(instruction), self.action.control
         action = replace(self.action, control=control and (before.now(control) or control))
-        return Move(before, action, self.after.without(instruction), self.took)
+        return replace(self, before=before, action=action, after=self.after.without(instruction))
 
     @property
     def changed(self) -> bool:

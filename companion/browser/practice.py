@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from companion.browser.page import Action
+from companion.browser.pilot.reader import Reader
 from companion.browser.policy import is_live
 from companion.browser.run import Rules, Run
 from companion.browser.search import shorten, solve
@@ -68,7 +69,7 @@ class Practice:
     def _compose(self, run: Run, action: Action) -> str:
         key = run.instruction.text, run.first.digest, action.control and action.control.label
         if key not in self._composed:
-            self._composed[key] = self._log.chooser(run.instruction).compose(run, action)
+            self._composed[key] = Reader(self._log.asker()).compose(run.plan, run.page, action)
             self._progress.model_calls += 1
         return self._composed[key]
 
@@ -84,7 +85,7 @@ class Practice:
                 progress.passed += 1
                 progress.skill_ids.append(skill.id)
                 return True
-            run.carry_on(lambda _, choices: choices[0].action)
+            run.carry_on(lambda options: options[0].action)
             if run.verified:
                 self._keep(trial)
                 return False

@@ -1,7 +1,9 @@
 // Reads a page into controls, lines of text and labelled facts. It sees what a person sees: nothing hidden, and no
 // data-* attribute. Runs before the page's own scripts, to learn which bare elements listen for clicks.
 const reader = (() => {
-  const MOST_CONTROLS = 5000, MOST_CHARACTERS = 2e6;
+  const MOST_CONTROLS = 5000, MOST_CHARACTERS = 2e6, MOST_CELLS = 20000;
+  const MESSAGES = "[role=alert], [role=status], [aria-live], [class*=success], [class*=toast], [class*=flash], [class*=alert], [class*=notif]";
+  const ERRORS = "[class*=error], [class*=alert-danger], [class*=invalid-feedback]";
   const ARIA = {
     button: "button", link: "link", checkbox: "checkbox", switch: "checkbox", menuitemcheckbox: "checkbox",
     radio: "radio", menuitemradio: "radio", tab: "tab", option: "option", menuitem: "option", treeitem: "item",
@@ -214,9 +216,22 @@ const reader = (() => {
     return "";
   }
 
+  function refOf(el) {
+    if (!refs.has(el)) refs.set(el, elements.push(new WeakRef(el)) - 1);
+    return refs.get(el);
+  }
+
+  function regionOf(el) {
+    const form = el.form, named = form && ["id", "class"].map(name => Element.prototype.getAttribute.call(form, name));
+    const asks = form && Element.prototype.querySelector.call(form, "input[type=search], input[name=q]");
+    if (el.type === "search" || el.closest("search, [role=search]") || (asks && form.length < 8) || /search/i.test(named)) return "search";
+    if (el.closest("nav, aside, [role=navigation], [role=menubar]")) return "navigation";
+    const edge = el.closest("header, footer, [role=banner], [role=contentinfo]");
+    return edge && !edge.parentElement?.closest("main, article, section, form, dialog, li") ? "navigation" : "";
+  }
+
   function describe(node, page) {
     const { el, role } = node, aria = name => el.getAttribute(`aria-${name}`);
-    if (!refs.has(el)) refs.set(el, elements.push(new WeakRef(el)) - 1);
     const isEditor = role === "field" && (el.isContentEditable || inputs.has(el));
     const name = nameOf(node, page), href = el.localName === "a" && el.getAttribute("href");
     const target = el.getAttribute("formaction") ?? (el.form && Element.prototype.getAttribute.call(el.form, "action")) ?? "";
@@ -226,7 +241,7 @@ const reader = (() => {
       : role === "upload" ? [...el.files].map(file => file.name).join("\n")
       : role === "field" ? (isEditor ? el.innerText : el.value) : "";
     return {
-      ref: refs.get(el), role, name, hint: hintOf(node), kind: `${shape(parentOf(el))}>${shape(el)}`,
+      ref: refOf(el), role, name, hint: hintOf(node), kind: `${shape(parentOf(el))}>${shape(el)}`,
       type: isSlider(el) ? "slider" : role === "field" || role === "select" ? (isEditor ? "textarea" : el.type) : el.type === "submit" && el.form ? "submit" : "",
       value: String(value ?? "").slice(0, MOST_CHARACTERS).toWellFormed(),
       options: role === "select" ? [...el.options].filter(one => !one.disabled).map(one => tidy(one.label)) : [],
@@ -237,6 +252,10 @@ const reader = (() => {
       context: itemOf(node, page)?.pieces.map(piece => piece.text) ?? [],
       beside: name.length < 20 && !FIELDS.has(role) ? besideOf(node) : "",
       href: href && !href.startsWith("#") && /^https?:/.test(el.href) && !el.hasAttribute("download") ? el.href : "",
+      region: regionOf(el), form: el.form ? page.forms.indexOf(el.form) + 1 : 0,
+      only_asks: !!el.form && /^get$/i.test(Element.prototype.getAttribute.call(el.form, "method")),
+      required: el.required === true || aria("required") === "true",
+      fault: FIELDS.has(role) && (aria("invalid") === "true" || el.matches(":user-invalid")) ? tidy(el.validationMessage) || "invalid" : "",
       sends_to: el.form ? attempt(() => new URL(target, document.baseURI).href, "http://invalid") : "",
     };
   }
@@ -252,6 +271,22 @@ const reader = (() => {
     return facts.filter(([label, value]) => label && value).slice(0, 300);
   }
 
+  // The texts of the innermost elements that a selector picks, if they are short enough to be a remark.
+  function remarks(selector, page) {
+    const found = [...document.querySelectorAll(selector)].filter(el => page.nodes.get(el)?.pieces.length < 8 && !page.nodes.get(el).controls.some(one => FIELDS.has(one.role)));
+    return [...new Set(found.map(el => textOf(el, page)).filter(Boolean))].slice(0, 8);
+  }
+
+  function tablesOf(page) {
+    let room = MOST_CELLS;
+    return [...document.querySelectorAll("table")].filter(el => page.nodes.has(el) && !el.querySelector("table")).flatMap(el => {
+      const [head, ...rows] = [...el.rows].filter(row => page.nodes.has(row) && (room -= row.cells.length) > 0);
+      const texts = row => [...row.cells].map(cell => page.nodes.has(cell) ? textOf(cell, page) : "");
+      const isHeaded = head && rows.length && (head.parentElement === el.tHead || [...head.cells].every(cell => cell.localName === "th"));
+      return isHeaded ? [{ columns: texts(head), rows: rows.map(texts) }] : [];
+    });
+  }
+
   // A fixed layer over the whole window, with controls of its own, over others that can then not be reached.
   function veil(page, controls) {
     for (let at = page.nodes.get(document.elementFromPoint(innerWidth / 2, 2)); at; at = at.above) {
@@ -265,6 +300,7 @@ const reader = (() => {
 
   function survey({ inert = false } = {}) {
     const page = { nodes: new Map(), delegated: new Set(), lines: [{ text: "" }], inert }, root = document.documentElement;
+    page.forms = [...document.querySelectorAll("form")];
     attempt(findEditors);
     page.controls = (root && walk(root, null, page)?.controls) || [];
     page.controls.forEach(node => adopted.delete(node.el));
@@ -285,7 +321,8 @@ const reader = (() => {
       url: location.href, title: tidy(titleOf(document)),
       controls: controls.slice(0, MOST_CONTROLS).flatMap(node => attempt(() => [describe(node, page)], [])),
       hidden: [...document.querySelectorAll("form input[type=hidden]")].slice(0, 50).map(el => [tidy(el.name), tidy(el.value)]),
-      lines: page.lines.map(line => line.text), facts: factsOf(page),
+      lines: page.lines.map(line => line.text), facts: factsOf(page), tables: tablesOf(page),
+      headings: remarks("h1, h2", page), messages: remarks(MESSAGES, page), errors: remarks(ERRORS, page),
       cut: page.room < 0 ? `characters past the first ${MOST_CHARACTERS.toLocaleString("en")}`
         : controls.length > MOST_CONTROLS ? `controls past the first ${MOST_CONTROLS.toLocaleString("en")}` : "",
       has_modal: !!modal, more_below: !!root && root.scrollHeight > scrollY + innerHeight + 50,

@@ -76,7 +76,7 @@ def shorten(run: Run, restart: Callable[[], Run], may_go_on: Callable[[], bool])
     index = len(run.moves) - 2
     while index >= 0 and may_go_on():
         move = run.moves[index]
-        scores = {action: score for score, action in choices(run.instruction, move.before, run.moves[:index])}
+        scores = {action: score for score, action in choices(run.plan, move.before, run.moves[:index])}
         if move.took and scores.get(move.action, 0) < _PLAINLY:
             shorter = restart()
             _again(shorter, [(other.action, other.before) for other in run.moves if other is not move])

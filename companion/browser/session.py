@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Self, get_args
+from typing import Self, TypeVar
+
+from pydantic import BaseModel
 
 from companion.browser.approval import Approver
 from companion.browser.logins import Logins
+from companion.browser.pilot.extraction import extract
+from companion.browser.pilot.reader import Reader
 from companion.browser.practice import Practice, Practised
 from companion.browser.recorder import Recorder
 from companion.browser.site.tasks import site_task
-from companion.browser.skills.form import SkillVerb
 from companion.browser.steps import Steps
 from companion.browser.task import OnStep, Task
 from companion.browser.task_log import Outcome, TaskLog, Trial, Verify
@@ -20,6 +23,7 @@ from companion.errors import BrowserError
 
 Check = str | Callable[[], object]
 """JavaScript, or a function, that is true once the task is done."""
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 @dataclass
@@ -77,6 +81,17 @@ class Browser(Steps):
         task = Task(self._log, self._log.read(instruction), check, self._approve or approve, on_step)
         return task.do(budget, self._stop, learn=learn)
 
+    def shows(self, claim: str) -> bool:
+        """Whether the page bears out a sentence in plain words. The model judges that, and can be wrong."""
+        return self._reader().bears_out(self._log.read(claim).text, self.read())
+
+    def extract(self, wanted: str, shape: type[Shape]) -> Shape:
+        """Fill a pydantic model from the page. Every text and number in it stands on the page."""
+        return extract(self._log.asker(), self._log.read(wanted).text, shape, self.read())
+
+    def _reader(self) -> Reader:
+        return Reader(self._log.asker())
+
     def confirm(self, outcome: Outcome, right: bool = True) -> Outcome:
         """The user's word on a task that had no check."""
         return self._log.confirm(outcome, right)
@@ -116,13 +131,13 @@ class Browser(Steps):
         moves = [move.without(instruction) for move in scripted or recorder.moves(self.read())]
         if not moves or (check and not check()):
             raise BrowserError(f"Nothing was learned: {'the check did not pass' if moves else 'nothing was done'}.")
-        if unknown := next((move.action for move in moves if move.action.verb not in get_args(SkillVerb)), None):
-            raise BrowserError(f"Nothing was learned: a skill cannot {self._log.spoken(unknown)}.")
         steps_taken = [self._log.step_record(move, photograph=move is moves[-1]) for move in moves]
         trial = Trial(task, first, moves, "demonstration")
         shown.skill_id = self._log.close(trial, "verified" if check else "confirmed", steps_taken)
         if not shown.skill_id:
-            raise BrowserError("Nothing was learned: a password is never stored, so the instruction has to give it.")
+            raise BrowserError(
+                "Nothing was learned: a password is never stored, nor a file's name, so the instruction has to give it."
+            )
 
     def _check(self, verify: Check) -> Verify:
         return lambda: bool(verify()) if callable(verify) else self.holds(verify)

@@ -3,15 +3,17 @@
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from companion.browser.article import main_lines
 from companion.browser.dialogs import Answer
+from companion.browser.hands import file_to_upload
 from companion.browser.logins import Logins, write_login
 from companion.browser.naming import Finder, Wanted
-from companion.browser.page import CLICKABLE, TICKABLE, Action, Control, Move, Page, Verb
+from companion.browser.page import CLICKABLE, POINTING, TICKABLE, Action, Control, Move, Page, Verb
 from companion.browser.policy import is_live
 from companion.browser.task_log import TaskLog
 from companion.browser.traces import copy_masked
@@ -19,7 +21,6 @@ from companion.browser.words import Fit, fit
 from companion.errors import BrowserError, InputError
 
 AnyPath = str | PathLike[str]
-LARGEST_UPLOAD = 1 << 30
 _ANY_ROLE = (*CLICKABLE, *TICKABLE, "field")
 
 
@@ -162,11 +163,7 @@ class Steps:
         self._step("tick" if on else "untick", self.find(target, near=near, number=number, roles=TICKABLE))
 
     def upload(self, target: str, path: AnyPath, *, near: str = "", number: int = 0) -> None:
-        file = Path(path).expanduser().absolute()
-        if not file.is_file():
-            raise InputError(f"{file}: there is no such file to upload.")
-        if file.stat().st_size > LARGEST_UPLOAD:
-            raise InputError(f"{file}: is larger than the limit of {LARGEST_UPLOAD >> 20} MB.")
+        file = file_to_upload(path)
         self._step("upload", self.find(target, near=near, number=number, roles=("upload", *CLICKABLE)), str(file))
 
     def press(self, key: str) -> None:
@@ -217,6 +214,7 @@ class Steps:
         before = (self._found_on if control else self.read()) if self._shown is not None else None
         action = Action(verb, control, text, onto=onto)
         self._log.spoken(action)
+        dialogs, asked = self._sandbox.dialogs, self._sandbox.dialogs.questions
         effect = self._sandbox.perform(action)
         self._log.passwords.visible_on(effect.page)  # which it notes, for the sake of a trace
         if effect.trouble:
@@ -224,4 +222,6 @@ class Steps:
                 self._sandbox.policy.check(control.href)
             raise BrowserError(f"Could not {self._log.spoken(action)}: {self.mask(effect.trouble).rstrip('.')}.")
         if self._shown is not None and before:
-            self._shown.append(Move(before, action, effect.page))
+            action = replace(action, reply=dialogs.replied if dialogs.questions > asked else "")
+            before = before.including([control, onto] if verb in POINTING else [])
+            self._shown.append(Move(before, replace(action, onto=onto and before.now(onto)), effect.page))

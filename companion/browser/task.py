@@ -5,11 +5,14 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from companion.browser.action_chooser import ActionChooser
 from companion.browser.approval import Approver, Request
 from companion.browser.attempts import Result, StepRecord
 from companion.browser.instruction import Instruction
 from companion.browser.page import Action, Move
+from companion.browser.pilot.asker import Asker
+from companion.browser.pilot.reader import Reader
+from companion.browser.pilot.steering import Pilot
+from companion.browser.pilot.verdict import Verdict, changes
 from companion.browser.run import Rules, Run
 from companion.browser.skills.replay import Replay
 from companion.browser.task_log import Outcome, TaskLog, Trial, Verify
@@ -24,6 +27,12 @@ _REASONS = {
     "not approved": "Its next action on a live site was not approved.",
     "stopped": "It was stopped.",
 }
+_BELIEFS = {
+    "done": "It takes the task to be done.",
+    "unsure": "It is not sure that the task is done.",
+    "not done": "It could not do it.",
+}
+_MOST_TOLD = 3
 
 
 @dataclass
@@ -34,7 +43,8 @@ class Task:
     approve: Approver | None
     on_step: OnStep
     _deeds: list[StepRecord] = field(default_factory=list)
-    _chooser: ActionChooser | None = None
+    _asker: Asker | None = None
+    _verdict: Verdict | None = None
     _attempt: int | None = None
 
     def do(self, budget: int, stop: threading.Event, *, learn: bool) -> Outcome:
@@ -55,32 +65,48 @@ class Task:
             if trial.attempt:
                 log.attempts.note(trial.attempt, self._deeds)
             raise
-        trial.model_calls = self._chooser.calls if self._chooser else 0
+        trial.model_calls = self._asker.calls if self._asker else 0
         return self._conclude(run, trial)
 
     def _act(self, run: Run, replay: Replay | None, trial: Trial) -> None:
         if replay:
             run.follow(replay)
-            if not (run.ending or run.lost or self.verify):
+            still_asked = self.instruction.text.endswith("?") and not _answer(run)
+            if not (run.ending or run.lost or self.verify or still_asked):
                 run.ending = "finished"
         followed = len(run.moves)
-        run.carry_on(lambda *situation: self._model().choose(*situation))
+        if not run.ending:
+            pilot = Pilot(self._model(), run, self.log.lesson(self.instruction))
+            for want in run.plan.wants:
+                self.log.passwords.add(want.text if want.secret else "")
+            self.log.sandbox.dialogs.decide = pilot.answer_dialog
+            try:
+                run.carry_on(pilot.choose)
+            finally:
+                self.log.sandbox.dialogs.decide = None
+            self._verdict = pilot.verdict if run.ending == "finished" else None
         if replay and len(run.moves) > followed:
             trial.way = "repair"
 
     def _conclude(self, run: Run, trial: Trial) -> Outcome:
+        log, mask = self.log, self.log.passwords.mask
+        belief, evidence = self._verdict or (None, ())
+        evidence, changed = tuple(map(mask, evidence)), tuple(log.spoken(move.action) for move in changes(run.moves))
         result: Result = "verified" if run.verified else "failed"
         reason = _REASONS[run.ending or "finished"]
         if run.ending in ("stopped", "not approved"):
             result = "stopped"
-        elif run.ending == "finished" and not self.verify and run.moves:
-            result, reason = "unconfirmed", "It takes the task to be done. Only you can confirm that."
-            self.log.unconfirmed = trial
+        elif run.ending == "finished" and (belief == "not done" or not self.verify):
+            reason = " ".join([_BELIEFS[belief or "done"], *evidence[:_MOST_TOLD]])
+            if belief != "not done":
+                result, reason, log.unconfirmed = "unconfirmed", f"{reason} Only you can confirm it.", trial
+        if result in ("failed", "stopped") and changed:
+            reason += f" These steps may have changed something: {'; '.join(changed)}."
         used = trial.skill.id if trial.skill else None
-        skill = self.log.close(trial, result, self._deeds) if trial.attempt else used
-        answer = next((move.action.text for move in run.moves if move.action.verb == "extract"), "")
-        actions, answer = tuple(step_record.action for step_record in self._deeds), self.log.passwords.mask(answer)
-        return Outcome(result, actions, trial.model_calls, reason, answer, skill, trial.attempt)
+        skill = log.close(trial, result, self._deeds) if trial.attempt else used
+        actions = tuple(step_record.action for step_record in self._deeds)
+        calls, answer = trial.model_calls, mask(_answer(run))
+        return Outcome(result, actions, calls, reason, answer, skill, trial.attempt, belief, evidence, changed)
 
     def _suspect_passwords(self, run: Run) -> None:
         """Where one is asked for, it may be typed into the wrong field, or never at all."""
@@ -89,13 +115,13 @@ class Task:
                 if value.shape == "code" and not re.fullmatch(r"[^@]+@[^@]+\.\w+", value.text):
                     self.log.passwords.add(value.text)
 
-    def _model(self) -> ActionChooser:
+    def _model(self) -> Asker:
         """Made on first need, so that a skill never waits for the model to load."""
-        self._chooser = self._chooser or self.log.chooser(self.instruction)
-        return self._chooser
+        self._asker = self._asker or self.log.asker()
+        return self._asker
 
     def _compose(self, run: Run, action: Action) -> str:
-        return self._model().compose(run, action)
+        return Reader(self._model()).compose(run.plan, run.page, action)
 
     def _ask(self, request: Request) -> bool:
         return bool(self.approve and self.approve(request.masked(self.log.passwords.mask)))
@@ -108,3 +134,7 @@ class Task:
     def _record(self, move: Move) -> None:
         self._deeds.append(self.log.step_record(move))
         self.on_step(self._deeds[-1])
+
+
+def _answer(run: Run) -> str:
+    return next((move.action.text for move in run.moves if move.action.verb == "extract"), "")

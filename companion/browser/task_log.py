@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from companion.browser.action_chooser import ActionChooser
 from companion.browser.attempts import SUCCESSES, Attempts, Result, StepRecord, Way
 from companion.browser.instruction import Instruction
 from companion.browser.page import Action, Move, Page
 from companion.browser.passwords import MASK, Passwords
+from companion.browser.pilot.asker import Asker
+from companion.browser.pilot.verdict import Belief
 from companion.browser.sandbox import Sandbox
 from companion.browser.site.tasks import task_like
 from companion.browser.skills.form import SLOT
@@ -38,6 +39,11 @@ class Outcome:
     skill_id: int | None = None
     """The skill that was used or learned."""
     attempt_id: int | None = None
+    belief: Belief | None = None
+    """What it made of the result itself, where no check or skill settled that."""
+    evidence: tuple[str, ...] = ()
+    changes: tuple[str, ...] = ()
+    """Those of its actions that may have changed something."""
 
     @property
     def succeeded(self) -> bool:
@@ -77,9 +83,14 @@ class TaskLog:
             self.passwords.add(password)
         return instruction
 
-    def chooser(self, instruction: Instruction) -> ActionChooser:
+    def asker(self) -> Asker:
+        self.models.for_work()
+        return Asker(self.models)
+
+    def lesson(self, instruction: Instruction) -> str:
+        """That of the nearest earlier attempt."""
         nearest = None if "memory" in self.models.off else self.attempts.nearest(instruction)
-        return ActionChooser(self.models.for_work(), nearest.lesson if nearest else "")
+        return nearest.lesson if nearest else ""
 
     def photograph(self) -> bytes:
         on_show = self.passwords.in_use and self.passwords.visible_on(self.sandbox.read())
@@ -97,7 +108,8 @@ class TaskLog:
         if action.verb == "type" and action.control and action.control.secret:
             self.passwords.add(action.text)
             action = replace(action, text=MASK)
-        return self.passwords.mask(str(replace(action, text=self.passwords.mask(action.text))))
+        mask = self.passwords.mask
+        return mask(str(replace(action, text=mask(action.text), reply=mask(action.reply))))
 
     def confirm(self, outcome: Outcome, right: bool) -> Outcome:
         trial = self.unconfirmed
@@ -145,7 +157,7 @@ class TaskLog:
         source = _SOURCES.get(trial.way, "success" if result == "verified" else "confirmation")
         with suppress(ValidationError):  # too long or too involved for a skill, and a success all the same
             program = induce(trial.instruction, trial.moves)
-            texts = [*program.wordings, *(step.text for step in program.steps)] if program else []
+            texts = [*program.wordings, *(step.text + step.reply for step in program.steps)] if program else []
             bare = [SLOT.sub(" ", text) for text in texts]
             if program and all(self.passwords.mask(text) == text for text in bare):
                 origin = Origin(source, self._clock.now(), attempt)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from companion.browser.figures import level, quantities
-from companion.browser.page import CLICKABLE, Control, Move, Page
-from companion.browser.words import COMMITS, CONSENTS, DISMISSES, LOWERS, PAGES_ON, RAISES, UNFOLDS
+from companion.browser.page import CLICKABLE, Action, Control, Move, Page
+from companion.browser.words import COMMITS, CONSENTS, DISMISSES, LOWERS, PAGES_ON, RAISES, UNFOLDS, meaning, stem
 
 
 def commits(control: Control) -> bool:
@@ -30,6 +30,22 @@ def unfolds(control: Control) -> bool:
     """Whether clicking it shows more of the page, and does nothing else."""
     menu = control.role in CLICKABLE and len(control.label) < 25 and bool(UNFOLDS.search(control.label))
     return not control.on and (control.folded or control.role == "tab" or menu)
+
+
+def searches(control: Control) -> bool:
+    """Whether it is part of the site's own search."""
+    named = control.role in ("field", "button") and len(control.label) < 40 and stem("search") in meaning(control.label)
+    return control.region == "search" or named
+
+
+def only_looks(action: Action) -> bool:
+    """Whether, by the way that its control is built, it shows something and changes nothing."""
+    control = action.control
+    if not control or action.verb == "hover":
+        return action.verb != "press"
+    if searches(control) or control.only_asks:
+        return True
+    return action.verb == "click" and (control.role in ("link", "field") or unfolds(control) or pages_on(control))
 
 
 def turn(control: Control) -> int:

@@ -50,7 +50,6 @@ COMMITS = re.compile(
     r"(?i)\b(?:submit|send|save|ok(?:ay)?|log ?in|sign ?(?:in|up)|register|search|go|confirm|apply|done|finish|continue"
     r"|next|post|publish|move|place|add to|create|update|book|reserve|order|pay|check ?out|subscribe|yes|proceed)\b"
 )
-ASSENTS = re.compile(r"(?i)(?:confirm|yes|ok|continue|next|proceed|finish)\b.{0,20}")
 MOVES_ON = re.compile(r"(?i)^(?:next|continue|proceed)\b")
 CONSENTS = re.compile(r"(?i)^(?:accept|agree|allow|ok|i agree|i understand)\b")
 DISMISSES = re.compile(

@@ -1,51 +1,34 @@
 """Actions other than clicking and filling in."""
 
-import re
-
 from companion.browser import widgets
-from companion.browser.choices.situation import Scored, Situation
+from companion.browser.choices.progress import Progress, Scored
 from companion.browser.page import Action
-from companion.browser.words import ASSENTS, GENERIC, MOVES_ON, meaning, phrase_in
+from companion.browser.words import MOVES_ON, meaning
 
 
-def keys_and_moves(now: Situation) -> Scored:
-    task, page, last = now.task, now.page, now.last.action if now.last else None
-    yield _stop(now, last), Action("stop")
+def keys_and_moves(now: Progress) -> Scored:
+    page, last = now.page, now.last.action if now.last else None
+    yield _stop(now), Action("stop")
     typed_in = page.now(last.control) if last and last.verb == "type" and last.control else None
     if typed_in and typed_in.type != "textarea":
-        score = 5.0 if task.says("(?:press|hit) (?:enter|return)") else 1.0
-        yield max(score, 3.2 * (not any(map(widgets.commits, now.clickable)))), Action("press", typed_in, "Enter")
-    if (address := task.first("address")) and not page.url.startswith(address.text) and not now.done:
-        yield 7.0, Action("open", text=address.text)
-    yield (
-        (5.0 if task.says("scroll") else 1.5 if now.missing and page.more_below else -2.0),
-        Action("scroll", text="down"),
-    )
-    busy = re.search(r"(?im)^(?:loading|please wait|saving|searching)\b", page.text)
-    yield (4.5 if busy else 2.1 if not page.controls else -1.0), Action("wait")
+        has_button = any(widgets.commits(control) and control.form == typed_in.form for control in now.clickable)
+        score = 5.5 if widgets.searches(typed_in) and not has_button else 1.0 if has_button else 3.8
+        yield score, Action("press", typed_in, "Enter")
+    if (address := now.task.first("address")) and not page.url.startswith(address.text) and not now.done:
+        is_an_entry = any(want.verb == "enter" and want.text == address.text for want in now.pending)
+        yield (0.0 if is_an_entry else 7.0), Action("open", text=address.text)
+    asked = meaning("scroll") <= now.plan.words
+    yield (5.0 if asked else 1.0 if now.missing and page.more_below else -2.0), Action("scroll", text="down")
+    yield (2.1 if not page.controls and not now.plan.reads else -1.0), Action("wait")
     if now.done and now.moves[0].before.url != page.url:
-        yield (3.5 if task.says("back") else 0.0), Action("back")
+        yield 3.5 * now.shared("back"), Action("back")
 
 
-def _stop(now: Situation, last: Action | None) -> float:
-    if not last or not now.done:
+def _stop(now: Progress) -> float:
+    if not now.done:
         return -3.0
-    sent = last.verb == "press" or bool(
-        last.control and widgets.commits(last.control) and not MOVES_ON.search(last.control.label)
-    )
-    sent &= not (last.control and last.control.layered and not now.moves[-1].before.has_modal)  # it was an option
-    asks_more = any(control.address in now.fresh and ASSENTS.fullmatch(control.label) for control in now.clickable)
-    return (1.2 if now.unused else 2.2) + 1.4 * (sent and not asks_more)
-
-
-def answers(now: Situation) -> Scored:
-    task, page = now.task, now.page
-    if not task.asks:
-        return
-    for label, value in page.labelled.items():
-        if phrase_in(label, task.text):
-            yield 5.5, Action("extract", text=value)
-    asked, names = meaning(task.text) - GENERIC - meaning(page.title), {control.name for control in page.controls}
-    parts = [part for line in page.lines for part in re.split(r"(?<=[.!?]) ", line) if part not in names]
-    for part in sorted(parts, key=lambda part: -len(meaning(part) & asked))[:3]:
-        yield 1.0 + 4.0 * len(meaning(part) & asked) / (len(asked) or 1), Action("extract", text=part)
+    last = now.done[-1].action
+    can_send = any(map(widgets.commits, now.clickable)) or last.verb == "type"
+    half_way = (now.unsent and can_send) or (last.control and MOVES_ON.search(last.control.label))
+    acted = not widgets.only_looks(last) and not half_way
+    return 1.0 + 1.5 * (not now.pending) + 2.2 * acted * (not now.pending) - 2.5 * now.plan.reads

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from companion.browser import widgets
-from companion.browser.choices.values import cue
+from companion.browser.choices.fields import cue
 from companion.browser.figures import read_ordinal
 from companion.browser.instruction import Instruction, Value
 from companion.browser.page import Control, Page

@@ -8,10 +8,10 @@ from pydantic import Field, model_validator
 
 from companion.browser.figures import month_of, read_date, read_ordinal
 from companion.browser.instruction import Shape
-from companion.browser.page import Role
+from companion.browser.page import ON_A_CONTROL, ControlVerb, Role
 from companion.documents import Form
 
-SkillVerb = Literal["open", "click", "type", "select", "tick", "untick", "press", "scroll", "wait", "extract", "back"]
+SkillVerb = ControlVerb | Literal["open", "scroll", "wait", "extract", "back"]
 Values = Mapping[str, str]
 SLOT = re.compile(r"\{\{|\}\}|\{(\w+)(?::(upper|lower|month|day))?\}")
 Text = Annotated[str, Field(max_length=2000)]
@@ -95,10 +95,15 @@ class Step(Form):
     """The text is the content of this field."""
     value_of: Text = ""
     """The text is what the page shows under this label."""
+    in_row: Text = ""
+    """With it, `value_of` is a table's column, and its row says this."""
     line: int = Field(0, ge=0)
     """The text is this line of the page."""
     composed: bool = False
     """The model writes the text, so this step does cost a call."""
+    onto: Target | None = None
+    reply: Text = ""
+    """For the prompt that the step raises."""
     for_each: str = ""
     """Once for each item of this list."""
     every: bool = False
@@ -114,15 +119,20 @@ class Step(Form):
 
     @model_validator(mode="after")
     def _has_target(self) -> Self:
-        if not self.target and self.do in ("click", "type", "select", "tick", "untick") and not self.until_shows:
+        if not self.target and self.do in ON_A_CONTROL and self.do != "press" and not self.until_shows:
             raise ValueError(f"{self.do} needs a target")
         if self.target and self.do in ("open", "scroll", "wait", "extract", "back"):
             raise ValueError(f"{self.do} takes no target")
+        if (self.do == "drag") != bool(self.onto):
+            raise ValueError("drag and onto go together")
+        from_elsewhere = self.copy_of or self.value_of or self.line or self.composed
+        if self.do == "upload" and (from_elsewhere or not re.fullmatch(r"\{\w+\}", self.text)):
+            raise ValueError("the file to upload has to be a parameter, so that the user names it")
         return self
 
     def parameters(self) -> list[str]:
-        texts = [self.text, self.value_of, self.times, self.until_shows]
-        texts += [text for target in (self.target, self.copy_of) if target for text in target.templates()]
+        texts = [self.text, self.value_of, self.in_row, self.reply, self.times, self.until_shows]
+        texts += [text for target in (self.target, self.copy_of, self.onto) if target for text in target.templates()]
         return [name for text in texts for name in slots(text)] + [self.for_each] * bool(self.for_each)
 
     def __str__(self) -> str:
@@ -138,6 +148,9 @@ class Step(Form):
             or f'"{self.text}"' * bool(self.text)
         )
         manner = {
+            f"in the row of {self.in_row}": self.in_row,
+            f"onto {self.onto}": self.onto,
+            f'replying "{self.reply}"': self.reply,
             f"for each of {{{self.for_each}}}": self.for_each,
             "every one": self.every,
             f"{self.times} times": self.times,

@@ -7,11 +7,11 @@ from itertools import pairwise
 from companion.browser import widgets
 from companion.browser.figures import level, month_of
 from companion.browser.instruction import Instruction, Value
-from companion.browser.page import CLICKABLE, Control, Move
+from companion.browser.page import CLICKABLE, Control, Move, Page
 from companion.browser.skills.binding import Binder
 from companion.browser.skills.find import find, look_of
 from companion.browser.skills.form import Program, Step, Target, literal, slots
-from companion.browser.words import meaning
+from companion.browser.words import Fit, fit, meaning
 
 _BETWEEN_ITEMS = re.compile(r'"?(?:, |,? and )"?')
 
@@ -71,7 +71,20 @@ def _essential(instruction: Instruction, moves: Sequence[Move]) -> tuple[list[Mo
                 if {earlier.action.verb, action.verb} == {"tick", "untick"}:
                     continue
         kept.append(move)
+        del kept[_start_of_detour(kept) :]
     return kept, in_the_way
+
+
+def _start_of_detour(moves: Sequence[Move]) -> int:
+    """Of the last moves, if they only looked about and have led back to the same page."""
+    for index in reversed(range(len(moves))):
+        action = moves[index].action
+        leads_on = action.verb in ("back", "hover") or bool(action.control and action.control.href)
+        if not leads_on:
+            break
+        if moves[index].before.digest == moves[-1].after.digest and (moves[index].changed or action.verb == "hover"):
+            return index
+    return len(moves)
 
 
 def _with_precautions(steps: list[Step]) -> list[Step]:
@@ -241,7 +254,21 @@ class _Reader:
             typed = before.action.text if before and before.action.verb == "type" and control in before.appeared else ""
             passed = widgets.passed(control.kind, self._moves[:at])
             target = self.binder.target(control, move.before, passed=passed, typed=typed)
+        if action.onto:
+            source["onto"] = self.binder.target(action.onto, move.before)
+        if action.reply:
+            value = self.binder.locate(action.reply)
+            source["reply"] = self.binder.slot(value, "reply") if value else literal(action.reply)
         return 1, [Step.model_validate({"do": action.verb, "target": target, **source})]
+
+    def _cell(self, text: str, page: Page) -> dict[str, object]:
+        """Its column and row, if it stands in a row that the instruction names."""
+        for row in page.records:
+            column = next((name for name, cell in row.items() if name and fit(text, cell) >= Fit.WORDS), "")
+            named = (self.binder.locate(cell, row=True) for name, cell in row.items() if column and name != column)
+            if value := max(filter(None, named), key=lambda one: len(one.text), default=None):
+                return {"value_of": literal(column), "in_row": self.binder.slot(value, "row")}
+        return {}
 
     def _source(self, move: Move) -> dict[str, object]:
         """Where the text of a move came from."""
@@ -255,7 +282,10 @@ class _Reader:
             form = form or "upper" * self._task.says("upper ?case") or "lower" * self._task.says("lower ?case")
             return {"text": binder.slot(value, control.label if control else "address", form, secret=secret)}
         self.holds_password |= secret
-        labels = [label for label, shown in page.labelled.items() if shown == text]
+        if action.verb == "extract" and (cell := self._cell(text, page)):
+            return cell
+        shown = page.entered | page.labelled if action.verb == "extract" else page.labelled
+        labels = [label for label in shown if shown[label] == text]
         if labels and action.verb != "select":
             value = next(filter(None, map(binder.locate, labels)), None)
             return {"value_of": binder.slot(value, "label") if value else literal(labels[0])}

@@ -3,11 +3,11 @@
 from collections.abc import Generator
 
 from companion.browser import widgets
-from companion.browser.page import Action, Control, Move, Page
+from companion.browser.page import POINTING, Action, Control, Move, Page
 from companion.browser.skills.find import find, matches
 from companion.browser.skills.form import Look, Program, Step, Target, Values, count, fill
 from companion.browser.skills.wording import items
-from companion.browser.words import Fit, fit
+from companion.browser.words import Fit, best_fit, fit
 
 Acting = Generator[Action, Move, None]
 LOOK_AGAIN = Action("wait", text="briefly")
@@ -29,19 +29,27 @@ class Replay:
         self._moves: list[Move] = []
         self._searched = False
 
+    def pointed_at(self) -> list[str]:
+        """The texts that it hovers over, double-clicks or drags, which need not be controls."""
+        targets = [one for step in self._program.steps if step.do in POINTING for one in (step.target, step.onto) if one]
+        values = {name: self._values.get(name, "") for name in self._program.parameters}
+        return [fill(target.called, values) or target.looks[-1].name for target in targets]
+
     def can_start(self) -> bool:
         """Whether this looks like a page for it."""
         for step in self._program.steps:
             values = {**self._values, step.for_each: next(iter(items(self._values.get(step.for_each, ""))), "")}
             if not step.target or find(step.target, self._page, values):
                 return True
+            if step.do in POINTING and best_fit(self.pointed_at()[0], self._page.lines) >= Fit.ANY_CASE:
+                return True
             has_no_items = step.for_each and not values[step.for_each]
             if not (step.until_next or step.optional or step.until_shows or has_no_items):
                 break
         return any(find(target, self._page, self._values) for target in self._program.dismiss)
 
-    def actions(self) -> Acting:
-        steps = self._program.steps
+    def actions(self, page: Page) -> Acting:
+        self._page, steps = page, self._program.steps
         for index, step in enumerate(steps):
             if step.until_shows:
                 yield from self._dial(step)
@@ -74,8 +82,10 @@ class Replay:
             least_fit = Fit.WORDS if self._searched and step.target and not step.target.loosely else None
             control = self._find(step.target, values, least_fit) if step.target else None
             text = self._text(step, values, control)
-            if text is not None and (control or not step.target):
-                if (yield from self._do(Action(step.do, control, text, step.composed))).took:
+            onto = self._find(step.onto, values) if step.onto else None
+            if text is not None and (control or not step.target) and (onto or not step.onto):
+                action = Action(step.do, control, text, step.composed, onto, fill(step.reply, values))
+                if (yield from self._do(action)).took:
                     return
             elif step.optional:
                 return
@@ -89,8 +99,12 @@ class Replay:
             return source.value if source and not source.secret else None
         if step.line:
             return next(iter(self._page.lines[step.line - 1 :]), None)
+        if step.in_row:
+            rated = [(best_fit(fill(step.in_row, values), tuple(row.values())), row) for row in self._page.records]
+            grade, row = max(rated, key=lambda pair: pair[0], default=(Fit.NONE, {}))
+            return _best(fill(step.value_of, values), row) if grade >= Fit.WORDS_IN_ANY_CASE else None
         if step.value_of:
-            return _best(fill(step.value_of, values), self._page.labelled)
+            return _best(fill(step.value_of, values), self._page.entered | self._page.labelled)
         text = fill(step.text, values)
         return _best(text, {option: option for option in control.options}) if control and step.do == "select" else text
 

@@ -1,0 +1,146 @@
+"""Where a task stands: which of its wants are met, and how well the things on the page suit the rest."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from companion.browser import widgets
+from companion.browser.figures import level
+from companion.browser.page import CLICKABLE, POINTING, Action, Control, Move, Page
+from companion.browser.plan import Plan, Want
+from companion.browser.words import GENERIC, Fit, fit, meaning
+
+Scored = Iterator[tuple[float, Action]]
+ENTERING = ("type", "select", "tick", "untick", "upload")
+NAMING = ("use", "find", "click", "tick", "untick", "drag")
+"""The wants that name something on the page."""
+_GRADES = {Fit.EXACT: 1.0, Fit.ANY_CASE: 0.92, Fit.SAME_MEANING: 0.85, Fit.WORDS: 0.7, Fit.WORDS_IN_ANY_CASE: 0.62}
+_MENTIONED, _MET = 0.8, 0.35
+
+
+@lru_cache(1 << 16)
+def match(wanted: str, text: str) -> float:
+    """Up to 1, for how well a text on the page is the one that is wanted."""
+    if grade := _GRADES.get(fit(wanted, text)):
+        return grade
+    asked, shown = meaning(wanted), meaning(text)
+    is_partial = shown and (shown <= asked or asked <= shown) and not shown <= GENERIC
+    return 0.75 * len(shown & asked) / len(shown | asked) if is_partial else 0.0
+
+
+def sends(move: Move) -> bool:
+    control = move.action.control
+    return move.action.verb == "press" or bool(control and move.action.verb == "click" and widgets.commits(control))
+
+
+class Progress:
+    def __init__(self, plan: Plan, page: Page, moves: Sequence[Move]) -> None:
+        self.plan, self.task, self.page, self.moves = plan, plan.task, page, moves
+        self.done = [move for move in moves if move.took]
+        self.last = moves[-1] if moves else None
+        self.fresh = {control.address for control in self.last.appeared} if self.last else set()
+        self.clickable = [control for control in page.controls if control.role in CLICKABLE and not control.plain]
+        self.acted = [move.action.control for move in self.done if move.action.control]
+        self.unsent: list[Move] = []
+        """Entries since a form was last sent."""
+        self._met: dict[Want, Move] = {}
+        self._clicked_words: set[str] = set()
+        for move in self.done:
+            self._note(move)
+        self.pending = [want for want in plan.wants if want.value and not self._is_met(want)]
+        self._rows: dict[tuple[str, ...], float] = {}
+
+    def _note(self, move: Move) -> None:
+        action, control = move.action, move.action.control
+        if action.verb == "back" or (control and control.href and move.before.url != move.after.url):
+            self._met = {want: by for want, by in self._met.items() if by not in self.unsent}  # they were left behind
+        if action.verb in ENTERING and control and control.sends_to + control.url:
+            self.unsent.append(move)
+        elif sends(move) or move.before.url != move.after.url:
+            self.unsent = []
+        open_wants = [want for want in self.plan.wants if want.value and want not in self._met]
+        if met := max(open_wants, key=lambda want: self._meets(move, want), default=None):
+            self._met |= {met: move} if self._meets(move, met) >= 0.5 else {}
+        if control and action.verb not in ("type", "select", "hover", "press") and not widgets.unfolds(control):
+            self._clicked_words |= meaning(control.label)
+            row = move.before.row_of(control)
+            named = [want for want in open_wants if want.verb in NAMING and not widgets.turn(control)]
+            self._met |= {want: move for want in named if any(match(want.text, text) >= 0.6 for text in row)}
+
+    def _meets(self, move: Move, want: Want) -> float:
+        action, control = move.action, move.action.control
+        if action.reply or action.verb in ("type", "select", "upload", "open"):
+            only_sought = want.verb in ("find", "click") and control and widgets.searches(control)
+            return 0.0 if only_sought else match(want.text, action.reply or action.text)
+        if not control or action.verb in ("hover", "press") or control.role == "field":
+            return 0.0
+        if widgets.counts(control):
+            after = move.after.now(control) or control
+            return float(level(after.beside) == level(want.text))
+        day = want.value and want.value.shape == "date" and self.task.date
+        return 1.0 if day and control.name == str(day.day) else match(want.text, control.label)
+
+    def _is_met(self, want: Want) -> bool:
+        """What was to be found is, once a page that it has come to is headed so."""
+        is_here = want.verb == "find" and self.done and any(match(want.text, one) > 0.6 for one in self.page.headings)
+        return want in self._met or bool(is_here and not self.page.tables)
+
+    def readiness(self, want: Want) -> float:
+        """Less for what has been dealt with, and for what comes later."""
+        return 1.0 - 0.02 * min(self.pending.index(want), 5) if want in self.pending else _MET
+
+    def named(self, text: str, verbs: Collection[str] = NAMING) -> float:
+        """Up to 1 if the task calls for something of this name."""
+        wants = [want for want in self.plan.wants if want.value]
+        worths = [match(want.text, text) * self.readiness(want) for want in wants if want.verb in verbs]
+        spelled = (one for one in self.task.mentions(text) if meaning(text) - GENERIC)
+        if any(not any(one.overlaps(want.value) for want in wants if want.value) for one in spelled):
+            worths.append(_MENTIONED * (_MET if meaning(text) <= self._clicked_words else 1.0))
+        return max(worths, default=0.0)
+
+    def shared(self, label: str) -> float:
+        """The share of a label's words that the task has too, outside its values."""
+        words = frozenset(word for word in meaning(label) if not word.isdigit()) - GENERIC
+        found = words & self.plan.words
+        return (len(found) - 0.5 * len(found & self._clicked_words)) / len(words) if words else 0.0
+
+    def called(self, control: Control, verbs: Collection[str] = NAMING) -> float:
+        shared = self.shared(control.label)
+        return max(self.named(control.label, verbs), 0.7 * (shared**1.3 if control.name else min(2 * shared, 1.0)))
+
+    def in_row(self, control: Control) -> float:
+        """1 if its row is the one that the task names best, less if it names another better, 0 if not at all."""
+        own = self._row(self.page.row_of(control))
+        return own / self._best_row * min(own, 1.0) if own else 0.0
+
+    @cached_property
+    def _best_row(self) -> float:
+        rows = {self.page.row_of(control) for control in self.page.controls if control.role != "field"}
+        return max([*map(self._row, rows), 0.8])
+
+    @cached_property
+    def some_row_is_named(self) -> bool:
+        return any(self.in_row(control) > 0.5 for control in self.page.controls if control.role != "field")
+
+    def _row(self, texts: tuple[str, ...]) -> float:
+        if texts not in self._rows:
+            named = [text for text in dict.fromkeys(texts) if len(text) > 2 or not text.isdigit()]
+            worths = sorted(map(self.named, named), reverse=True)
+            heading = 0.8 * self.shared(texts[0]) if texts else 0.0
+            self._rows[texts] = max(sum(worth for worth in worths[:3] if worth > 0.25), heading * (heading > 0.3))
+        return self._rows[texts]
+
+    @cached_property
+    def missing(self) -> list[Want]:
+        """What is wanted by name and is not in view. It is to be typed, or lies behind a search, tab, menu or page."""
+        texts = {text for c in self.page.controls for text in (c.label, *c.context, *c.options)}
+        texts |= {cell for row in self.page.records for cell in row.values()}
+        named = [want for want in self.pending if want.verb in NAMING]
+        return [want for want in named if not any(match(want.text, text) >= 0.6 for text in texts)]
+
+    def has_to_find(self, want: Want) -> bool:
+        """Whether something that comes before it in the plan is yet to be found."""
+        earlier = self.plan.wants[: self.plan.wants.index(want)]
+        return any(other.verb == "find" and other in self.pending for other in earlier)
+
+    def was_pointed_at(self, control: Control) -> bool:
+        return any(move.action.verb in POINTING and move.action.control == control for move in self.done)

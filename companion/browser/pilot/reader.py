@@ -1,0 +1,89 @@
+"""Reading a page with the model: an answer with its quotations, a claim's truth, or the words for a field."""
+
+import math
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from companion.browser.figures import NUMBER
+from companion.browser.page import Action, Page
+from companion.browser.pilot import view
+from companion.browser.pilot.asker import Asker
+from companion.browser.plan import Plan
+from companion.browser.words import GENERIC, Fit, fit, meaning
+from companion.memory.text import sentences, shorten
+from companion.model.protocol import Sampling
+
+_ONE_LINE = r"root ::= [^\n]+"
+_LONGEST_TASK, _LONGEST_PASSAGE = 600, 300
+_CHARACTERS, _CHARACTERS_FOR_A_CLAIM = 600, 1500
+_SURE_AT, _WORTH_SAYING_AT = 0.6, 0.2
+_MOST_QUOTES = 2
+
+
+class Found(NamedTuple):
+    text: str
+    quotes: tuple[str, ...]
+    is_sure: bool
+
+
+def excerpt(page: Page, query: str, characters: int) -> list[str]:
+    """The passages that bear most on a query, in the page's order. A rare word counts for more, and a passage gains
+    from the one before it, which may be its label."""
+    whole = view.passages(page)
+    parts = [part for one in whole for part in (sentences(one) if len(one) > _LONGEST_PASSAGE else [one])]
+    parts = [shorten(part, _LONGEST_PASSAGE) for part in dict.fromkeys(parts)]
+    shared = [meaning(part) & meaning(query) - GENERIC for part in parts]
+    counts = Counter(word for words in shared for word in words)
+    own = [sum(math.log(1 + len(parts) / counts[word]) for word in words) for words in shared]
+    worth = [score + 0.4 * before * (not score) for score, before in zip(own, [0, *own], strict=False)]
+    kept = []
+    for index in sorted(range(len(parts)), key=lambda index: -worth[index]):
+        if len(parts[index]) <= characters:
+            kept.append(index)
+            characters -= len(parts[index]) + 4
+    return [parts[index] for index in sorted(kept)]
+
+
+class Reader:
+    def __init__(self, asker: Asker) -> None:
+        self._asker = asker
+
+    def answer(self, plan: Plan, page: Page, *, surely: bool) -> Found | None:
+        """None if the page does not seem to hold it. A number in it has to stand on the page."""
+        sought = [want.text for want in plan.wants if want.verb == "find"]
+        seen = "\n".join([page.title, *view.passages(page)])
+        if surely and not all(fit(text, seen) >= Fit.WORDS_IN_ANY_CASE or meaning(text) <= meaning(seen) for text in sought):
+            return None
+        question = shorten(plan.task.text, _LONGEST_TASK)
+        lines = excerpt(page, " ".join([question, *(want.about for want in plan.wants)]), _CHARACTERS)
+        values = {"question": question, "title": view.heading(page), "lines": lines}
+        chance = self._asker.chances("look", ["Yes", "No"], **values)["Yes"]
+        if chance < (_SURE_AT if surely else _WORTH_SAYING_AT):
+            return None
+        text = self._asker.write("look", Sampling(80, grammar=_ONE_LINE, copies=True), opening="Yes:", **values).text
+        text = text.strip()
+        quotes = sorted(lines, key=lambda line: (fit(text, line) < Fit.WORDS_IN_ANY_CASE, -_shared(f"{text} {question}", line)))
+        is_grounded = set(re.findall(NUMBER, text)) <= set(re.findall(NUMBER, " ".join([question, *lines])))
+        if not text or (surely and not is_grounded):
+            return None
+        return Found(text, tuple(quotes[:_MOST_QUOTES]), is_grounded and chance >= _SURE_AT)
+
+    def bears_out(self, claim: str, page: Page) -> bool:
+        lines = excerpt(page, claim, _CHARACTERS_FOR_A_CLAIM)
+        values = {"claim": shorten(claim, _LONGEST_TASK), "title": view.heading(page), "lines": lines}
+        return self._asker.chances("bear_out", ["True", "False"], **values)["True"] > 0.5
+
+    def compose(self, plan: Plan, page: Page, action: Action) -> str:
+        """The text for an action that has none."""
+        if not action.control:
+            found = self.answer(plan, page, surely=False)
+            return found.text if found else ""
+        task, shown = shorten(plan.task.text, _LONGEST_TASK), " ".join(excerpt(page, plan.task.text, _CHARACTERS // 2))
+        sampling = Sampling(80, grammar=_ONE_LINE)
+        text = self._asker.write("compose", sampling, task=task, page=shown, field=action.control.label).text
+        return "" if any(secret in text for secret in plan.secrets) else text.strip().strip('"')
+
+
+def _shared(one: str, other: str) -> int:
+    return len(meaning(one) & meaning(other))

@@ -1,0 +1,153 @@
+"""Choosing each step of a task: the model plans, and then picks among the actions that look likeliest."""
+
+import math
+from string import ascii_uppercase
+from typing import Any
+
+from companion.browser.choices import Choice
+from companion.browser.choices.progress import Progress, match
+from companion.browser.dialogs import Answer
+from companion.browser.page import Action
+from companion.browser.pilot import view
+from companion.browser.pilot.asker import Asker
+from companion.browser.pilot.permission import Permission
+from companion.browser.pilot.reader import Reader
+from companion.browser.pilot.verdict import Verdict, weigh
+from companion.browser.plan import MOST_LINES, plan_grammar, read_plan
+from companion.browser.run import Run
+from companion.memory.quoting import quotable
+from companion.memory.text import shorten
+from companion.model.protocol import Sampling
+
+STOP = Action("stop")
+FURTHER = "none of these: show other controls"
+_FEWEST, _MOST, _WITHIN = 3, 6, 4.0
+_CLEAR_BY = 3.5
+"""A lead in score at which the model is not asked."""
+_MODEL_WEIGHT = 2.0
+"""Of its log-chance, times the profile's trust."""
+_MEANING_WEIGHT, _MOST_EMBEDDED = 0.7, 60
+_FURTHER_COSTS = 1.5
+_GIVE_UP_BELOW = 0.5
+_MOST_TRIES, _MOST_SECOND_THOUGHTS = 5, 2
+_LONGEST_TASK = 600
+_FORGET_BY = 8
+"""Steps, at once, so that the start of the prompt stays cached in between."""
+
+
+class Pilot:
+    """For one run, which it gives a plan. `lesson` is that of the nearest earlier attempt."""
+
+    def __init__(self, asker: Asker, run: Run, lesson: str) -> None:
+        self._asker, self._run, self._lesson = asker, run, shorten(lesson, 300)
+        self._task = quotable(shorten(run.instruction.text, _LONGEST_TASK))
+        self._permission, self._reader = Permission(asker, self._task), Reader(asker)
+        self._second_thoughts = 0
+        self.verdict: Verdict | None = None
+        sampling = Sampling(20 * MOST_LINES, grammar=plan_grammar(self._task), copies=True)
+        written = asker.write("plan", sampling, task=self._task).text if asker.trust else ""
+        run.adopt(read_plan(run.instruction, written, only_asks=self._permission.only_asks))
+
+    def choose(self, options: list[Choice]) -> Action:
+        run = self._run
+        if run.plan.only_asks and (answer := self._answer(surely=True)):
+            return answer
+        options = self._by_meaning(options)
+        for _ in range(_MOST_TRIES):
+            action = self._pick(options)
+            if action == STOP and (last := self._finish()):
+                return last
+            if action != STOP and self._is_allowed(action):
+                return action
+            options = [option for option in options if option.action != action]
+            if not options or options[0].score < _GIVE_UP_BELOW:
+                break
+        self._second_thoughts = _MOST_SECOND_THOUGHTS
+        return self._finish() or STOP
+
+    def answer_dialog(self, message: str, wants_text: bool) -> Answer:
+        if not wants_text:
+            return Answer(self._permission.allows_words(message))
+        texts = [want.text for want in self._now().pending if want.verb in ("enter", "use")]
+        text = next((text for text in texts if text not in self._run.plan.secrets), "")
+        return Answer(bool(text), text)
+
+    def _now(self) -> Progress:
+        return Progress(self._run.plan, self._run.page, self._run.moves)
+
+    def _is_allowed(self, action: Action) -> bool:
+        """A thing that the task is about may have any name, such as "Pay the rent"."""
+        label = action.text or (action.control.label if action.control else "")
+        wants = (want for want in self._run.plan.wants if want.verb in ("find", "enter"))
+        return any(match(want.text, label) > 0.9 for want in wants) or self._permission.allows(action)
+
+    def _by_meaning(self, options: list[Choice]) -> list[Choice]:
+        """A control whose name is like the task in meaning gains, though they share no word."""
+        clicks = [one.action.control for one in options if one.action.verb == "click" and one.action.control]
+        labels = list(dict.fromkeys(shorten(control.label, 60) for control in clicks))[:_MOST_EMBEDDED]
+        if len(labels) < _MOST:
+            return options
+        encoder = self._asker.models.encoder
+        cosines = encoder.embed(labels) @ encoder.embed([self._task], query=True)[0]
+        gains = dict(zip(labels, ((cosines - cosines.mean()) / (cosines.std() + 1e-6)).clip(0, 2), strict=True))
+
+        def raised(score: float, action: Action) -> Choice:
+            gain = gains.get(shorten(action.control.label, 60), 0) if action.control and action.verb == "click" else 0
+            return Choice(score + _MEANING_WEIGHT * float(gain) * (score < _WITHIN - 1), action)
+
+        return sorted((raised(*option) for option in options), key=lambda option: -option.score)
+
+    def _pick(self, options: list[Choice]) -> Action:
+        """The model's log-chance adds to a score, so one that is sure overrules it and one that is guessing does not."""
+        is_clear = len(options) == 1 or options[0].score - options[1].score >= _CLEAR_BY
+        if is_clear or not self._asker.trust:
+            return options[0].action
+        left: dict[str, Choice] = {}
+        for option in options:
+            left.setdefault(view.option(option.action, self._run.page), option)
+        while True:
+            best = next(iter(left.values())).score
+            near = sum(option.score > best - _WITHIN for option in left.values())
+            shown = {words: left.pop(words) for words in list(left)[: min(max(near, _FEWEST), _MOST)]}
+            scores = {words: shown[words].score for words in sorted(shown, key=lambda words: self._place(shown[words]))}
+            scores |= {FURTHER: min(scores.values()) - _FURTHER_COSTS} if left else {}
+            lettered = dict(zip(ascii_uppercase, scores, strict=False))
+            found = self._asker.chances("act", list(lettered), **self._situation(), options=lettered)
+            weight = _MODEL_WEIGHT * self._asker.trust
+            letter = max(found, key=lambda one: scores[lettered[one]] + weight * math.log(found[one] + 1e-9))
+            if lettered[letter] != FURTHER:
+                return shown[lettered[letter]].action
+
+    def _place(self, option: Choice) -> int:
+        controls, control = self._run.page.controls, option.action.control
+        return controls.index(control) if control else len(controls) + (option.action == STOP)
+
+    def _situation(self) -> dict[str, Any]:
+        run = self._run
+        forgotten = max(len(run.moves) - 3, 0) // _FORGET_BY * _FORGET_BY
+        return {
+            "task": self._task,
+            "lesson": self._lesson,
+            "done": view.history(run.moves[forgotten:]),
+            "page": view.overview(run.page),
+        }
+
+    def _finish(self) -> Action | None:
+        """The run's last action, or None if the task looks not to be done and it is worth going on."""
+        if self._run.plan.reads and (answer := self._answer(surely=False)):
+            return answer
+        if self._run.plan.only_asks:
+            self.verdict = Verdict("not done", ("It found no answer.",))
+        else:
+            asks = self._asker.trust and self._run.moves
+            chance = self._asker.chances("act", ["Yes", "No"], **self._situation(), options={})["Yes"] if asks else 0.5
+            self.verdict = weigh(self._now(), chance)
+        self._second_thoughts += 1
+        return None if self.verdict.belief == "not done" and self._second_thoughts <= _MOST_SECOND_THOUGHTS else STOP
+
+    def _answer(self, *, surely: bool) -> Action | None:
+        found = self._reader.answer(self._run.plan, self._run.page, surely=surely)
+        if found:
+            quoted = tuple(f"The page shows: “{shorten(text, 200)}”" for text in found.quotes)
+            self.verdict = Verdict("done" if found.is_sure else "unsure", quoted)
+        return found and Action("extract", text=found.text)
