@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import tomlkit
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from companion.documents import MAX_FORM_BYTES, Form, decode, fold_key, read_keyed, read_table, validate
 from companion.errors import InputError
@@ -59,12 +59,23 @@ def _as_list(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _search_address(address: str) -> str:
+    """Browsers write `%s` for the words."""
+    address = address.replace("%s", "{}")
+    if address and not re.fullmatch(r"https?://[^\s/{}?]+[/?]\S*\{\}\S*", address):
+        raise ValueError("must be an address with {} in place of the words, such as https://example.org/search?q={}")
+    return address
+
+
 class BrowserSettings(Form):
     path: str = Field("", description="Chromium, Chrome or Edge. Empty looks in the usual places.")
     allowed_sites: Annotated[list[str], BeforeValidator(_as_list)] = Field(
         [], description="The only live sites that it may reach, such as en.wikipedia.org."
     )
     documents: str = Field("", description="A folder of Markdown and text files for the offline library to serve.")
+    search: Annotated[str, AfterValidator(_search_address)] = Field(
+        "", description="Where “look it up” searches: an address with {} in place of the words. Empty is nowhere."
+    )
     downloads: str = Field("downloads", min_length=1, description="The folder for downloads, counted from the home.")
     watch_minutes: float = Field(60, ge=1, le=1e6, description="How often a watched page is looked at.")
 

@@ -1,5 +1,8 @@
 """The script that the tests' model follows. It proves plumbing, and nothing about quality."""
 
+import re
+
+from companion.browser.pilot.steering import FURTHER
 from companion.memory.quoting import quotable
 from companion.memory.text import content_words
 from companion.model import models, scripted
@@ -34,7 +37,7 @@ class ScriptedModel(scripted.ScriptedModel):
     """Takes every message for plain talk in English, unless `calls` or `reads` has said otherwise."""
 
     def __init__(self):
-        script = {"chat": "I see.", "next_turn": "Hi", "act": "no preference", "compose": "something"}
+        script = {"chat": "I see.", "next_turn": "Hi", "act": self._pick, "compose": "something"}
         script |= {"guard": _guard, "diary": "Nothing.", "retold": "Yes", "ask_after": "How so?"}
         script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
@@ -43,7 +46,10 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {"read": self._write_note, "meant": self._agree("meanings", "Fact"), "topic": self._name_topic}
         script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything"}
         script |= {"wants": self._agree("wants", "Other"), "change": self._agree("changes", "No")}
+        script |= {"plan": "", "look": "No", "effect": self._agree("effect", "Other"), "aim": self._is_asked}
         super().__init__(script)
+        self.picks = []
+        """The starts of the browser options that it takes, in turn. It looks further until it is offered each."""
         self.lean = lambda system: 3
         """How much a probe's first answer is preferred, given the system prompt."""
         self.digest = "scripted"
@@ -79,6 +85,18 @@ class ScriptedModel(scripted.ScriptedModel):
         self._changes.add((outdating, note))
         self.reads(note, matters=matter)
         return self.reads(message, tellings="-", changes="Yes" if outdating else "No")
+
+    def _pick(self, prompt):
+        options = re.findall(r"(?m)^([A-Z])\. (.*)", prompt.messages[-1].text)
+        for letter, words in options if self.picks else ():
+            if words.startswith(self.picks[0]):
+                del self.picks[0]
+                return letter
+        return options[-1][0] if self.picks and options and options[-1][1] == FURTHER else "no preference"
+
+    def _is_asked(self, prompt):
+        task, question = prompt.messages[-1].text.removeprefix("Task: ").split("\n")
+        return "Yes" if question in [prompt_file("aim")["questions"][aim] for aim in self.label("aim", task)] else "No"
 
     def _write_note(self, prompt):
         left = self._notes.get(prompt.messages[-1].text.rpartition("\n")[2], [])[prompt.opening.count("\n") :]

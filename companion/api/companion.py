@@ -21,6 +21,7 @@ from companion.browser.browsers import Options
 from companion.browser.capabilities import Capability, capabilities
 from companion.browser.chromium import VIEWPORT
 from companion.browser.session import Browser
+from companion.browser.skills.as_tests import as_tests
 from companion.browser.skills.library import Skill
 from companion.clock import Clock, SystemClock
 from companion.events import Listener, MemoryChanged, OnProgress, unwatched
@@ -268,9 +269,11 @@ class Companion(MemoryCalls):
     def skills(self) -> list[Skill]:
         return self._app.browsers.library.all()
 
-    def export_skills(self, path: AnyPath, ids: Iterable[int] = ()) -> None:
+    def export_skills(self, path: AnyPath, ids: Iterable[int] = (), *, playwright: bool = False) -> None:
         """With no ids, all of them."""
-        write_atomically(Path(path), self._app.browsers.library.export(list(ids)))
+        library, numbers = self._app.browsers.library, list(ids)
+        tests = playwright and as_tests(library.chosen(numbers), Attempts(self._app.store))
+        write_atomically(Path(path), tests or library.export(numbers))
 
     def import_skills(self, path: AnyPath) -> list[int]:
         """Returns the ids of those that were new."""

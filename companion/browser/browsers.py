@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import quote
 
 from companion.browser.approval import Approver
 from companion.browser.chromium import VIEWPORT, Setup, checked_viewport, find_browser
@@ -97,6 +98,10 @@ class Browsers:
 
     def allowed(self) -> list[str]:
         return load_settings(self._home).browser.allowed_sites
+
+    def search_for(self, words: str) -> str:
+        """The address of the results on the user's search site, or "" if they have chosen none."""
+        return load_settings(self._home).browser.search.replace("{}", quote(words, safe=""))
 
     def to_allow(self, url: str) -> str:
         """The site that the user would have to allow before this can be opened, if any."""

@@ -83,14 +83,11 @@ class Browser(Steps):
 
     def shows(self, claim: str) -> bool:
         """Whether the page bears out a sentence in plain words. The model judges that, and can be wrong."""
-        return self._reader().bears_out(self._log.read(claim).text, self.read())
+        return Reader(self._log.asker()).bears_out(self._log.read(claim).text, self.read())
 
     def extract(self, wanted: str, shape: type[Shape]) -> Shape:
         """Fill a pydantic model from the page. Every text and number in it stands on the page."""
         return extract(self._log.asker(), self._log.read(wanted).text, shape, self.read())
-
-    def _reader(self) -> Reader:
-        return Reader(self._log.asker())
 
     def confirm(self, outcome: Outcome, right: bool = True) -> Outcome:
         """The user's word on a task that had no check."""

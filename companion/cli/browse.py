@@ -181,11 +181,14 @@ def list_skills(context: typer.Context, as_json: AsJson = False) -> None:
 
 @skills.command("export")
 def export_skills(
-    context: typer.Context, file: Path, ids: Annotated[list[int] | None, typer.Argument()] = None
+    context: typer.Context,
+    file: Path,
+    ids: Annotated[list[int] | None, typer.Argument()] = None,
+    playwright: Annotated[bool, typer.Option(help="Write them as plain Playwright tests, in Python.")] = False,
 ) -> None:
     """Write these skills, or all, to a YAML file."""
     with opened(context) as companion:
-        companion.export_skills(file, ids or ())
+        companion.export_skills(file, ids or (), playwright=playwright)
 
 
 @skills.command("import")

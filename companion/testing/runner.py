@@ -196,6 +196,10 @@ class _Runner:
                     self.place = f"{step.file}:{step.line}"
             case "practise":
                 self._practise(browser, step, result)
+            case "expect_that":
+                if not browser.shows(text):
+                    shown = shorten(browser.mask(" ".join(browser.read().lines)), 300)
+                    raise BrowserError(f"The model does not find that the page bears this out. It is: {shown}")
             case _:
                 self._expect(browser, step)
 

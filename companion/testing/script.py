@@ -19,7 +19,7 @@ MOST_STEPS, DEEPEST_INCLUDE = 10_000, 10
 _PLACED = {"near", "number"}
 _ASKED = {"answer", "reply"}
 _CHECKED = {"verify", "until"}
-_EXPECTATIONS = ("not", "url", "title", "js", "answer", "status", "dialog", "download")
+_EXPECTATIONS = ("not", "url", "title", "js", "answer", "status", "dialog", "download", "that")
 # Each verb, with the keys that it needs beside it and those that it may have.
 VERBS: dict[str, tuple[set[str], set[str]]] = {
     **{verb: (set(), set()) for verb in ("scroll", "back", "wait", "switch_tab", "close_tab", "save_login")},

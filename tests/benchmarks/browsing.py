@@ -1,10 +1,9 @@
 """Browser tasks on MiniWoB++ (Farama, MIT) and on the everyday pages in pages/. Every mode resumes.
 
 pip install --no-deps --target PAGES miniwob==1.1.0
-python tests/benchmarks/browsing.py PAGES WORK_FOLDER MODE [FAMILY ...]
+[MODEL=NAME|none] python tests/benchmarks/browsing.py PAGES WORK_FOLDER MODE [FAMILY ...]
 
 cold           no experience
-unaided        the same with no model: the most plausible action is taken, and nothing is composed
 practised      after at most two minutes of practice a family
 demonstrated   the hard tier, after at most two demonstrations and then practice
 speed          a learned task against a plain Playwright script; run `practised` first
@@ -26,11 +25,11 @@ from pathlib import Path
 from statistics import mean, median
 
 from playwright.sync_api import sync_playwright
+from runs import OPENED
 
 from companion import Companion
 from companion.browser.chromium import find_browser
 from companion.browser.site.tasks import TASKS
-from companion.browser.task_log import TaskLog
 from companion.clock import MONTHS
 
 TIERS = {
@@ -42,7 +41,6 @@ TIERS = {
 }
 TIERS = {tier: families.split() for tier, families in TIERS.items()}
 FAMILIES = [family for families in TIERS.values() for family in families]
-MODEL = "smollm2-1.7b"
 UNSEEN = sorted(page.stem for page in Path(__file__).with_name("pages").glob("*.html"))
 SOLVED = "WOB_RAW_REWARD_GLOBAL === 1"
 SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "0,1,2,3,4").split(",")]
@@ -100,13 +98,6 @@ def show(browser, family, said):
         browser.click(f"css=.flight:nth-child({figures.index(min(figures)) + 2}) button")
         return
     browser.click("Submit")
-
-
-class Unaided:
-    calls = 0
-
-    def choose(self, run, choices):
-        return next(choice.action for choice in choices if not choice.action.composed)
 
 
 def measure(companion, pages, mode, family):
@@ -199,17 +190,15 @@ def main(pages, work, mode, families):
     work.mkdir(parents=True, exist_ok=True)
     if mode == "speed":
         return speed(pages, work)
-    if mode == "unaided":
-        TaskLog.chooser = lambda *_: Unaided()
     log = work / f"{mode}.jsonl"
     rows = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
-    with Companion.open(work / "inexperienced", model=MODEL) as inexperienced:  # `learn=False` keeps it so
+    with Companion.open(work / "inexperienced", model=OPENED) as inexperienced:  # `learn=False` keeps it so
         for family in families or (TIERS["hard"] if mode == "demonstrated" else [*FAMILIES, *UNSEEN]):
             if family in {row["family"] for row in rows}:
                 continue
             shutil.rmtree(home := work / f"{mode}-{family}", ignore_errors=True)
             learns = mode in ("practised", "demonstrated")
-            with Companion.open(home, model=MODEL) if learns else nullcontext(inexperienced) as companion:
+            with Companion.open(home, model=OPENED) if learns else nullcontext(inexperienced) as companion:
                 rows.append(measure(companion, pages, mode, family))
             print(family, sum(attempt["succeeded"] for attempt in rows[-1]["attempts"]), flush=True)
             with log.open("a") as file:

@@ -19,7 +19,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from locomo import DOES_NOT_KNOW, turns_of
-from runs import MODEL, NO_MODEL, resumed, take_back
+from runs import OPENED, resumed, take_back
 
 from companion import Companion, ManualClock
 from companion.agent.turn import TurnLoop
@@ -34,7 +34,7 @@ CROWD = 2000
 @contextmanager
 def opened(home, now):
     clock = ManualClock(now)
-    Companion.open(home, model="smollm2-135m" if NO_MODEL else MODEL, clock=clock).close()
+    Companion.open(home, model=OPENED, clock=clock).close()
     for key, value in (("chat.trace", True), ("chat.reply_tokens", 120)):
         change_setting(home, key, value)
     with Companion.open(home, clock=clock, seed=1) as companion:

@@ -14,6 +14,7 @@ from companion.model.profiles import PROFILES, Profile
 MODEL = os.environ.get("MODEL", "smollm3-3b")
 NO_MODEL = MODEL == "none"
 """The embedder decides alone, and no time is reworded. The smallest model only fills a call's required syntax."""
+OPENED = "smollm2-135m" if NO_MODEL else MODEL
 if NO_MODEL:
     PROFILES["smollm2-135m"] = Profile(trust=0, most_calls=1)
 
@@ -22,7 +23,7 @@ if NO_MODEL:
 def newborn(now, reply_tokens=800):
     clock = ManualClock(now)
     with tempfile.TemporaryDirectory() as home:
-        Companion.open(home, model="smollm2-135m" if NO_MODEL else MODEL, clock=clock, user="Sam").close()
+        Companion.open(home, model=OPENED, clock=clock, user="Sam").close()
         change_setting(Path(home), "chat.trace", True)
         change_setting(Path(home), "chat.reply_tokens", reply_tokens)
         with Companion.open(home, clock=clock, seed=1) as companion:

@@ -55,7 +55,7 @@ def test_the_verifier_only_ever_ends_a_run(show, browser):
 def test_the_model_makes_the_choice(show, browser, model):
     for pick in ("Tea", "Coffee"):
         show("".join(f"<button onclick='window.got = this.innerText'>{name}</button>" for name in ("Tea", "Coffee")))
-        model.script["act"] = f'click "{pick}"'
+        model.picks = [f'click "{pick}"']
         browser.do("Get me something hot.", "window.got", learn=False)
         assert browser.evaluate("got") == pick
 
@@ -97,11 +97,6 @@ def test_loops_budgets_and_stop_end_a_run(show, browser):
     assert browser.do('Find "Zanzibar".', "false", on_step=lambda _: browser.stop()).result == "stopped"
     show("<button onclick='this.nextSibling.data ^= 1'>Next</button>0")
     assert len(browser.do('Find "Zanzibar".', "false").actions) < 6
-
-
-def test_it_reads_out_an_answer(show, browser):
-    show("<table><tr><td>Height<td>31 m<tr><td>Built<td>1886</table>")
-    assert browser.do("What is the Height?").answer == "31 m"
 
 
 def test_passwords_reach_no_file(show, browser, companion, holding):

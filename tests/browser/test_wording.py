@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from companion.browser.choices import choices
 from companion.browser.instruction import Instruction
 from companion.browser.page import Action, Control, Move, Page
+from companion.browser.plan import bare_plan
 from companion.browser.skills.form import Program, fill, literal
 from companion.browser.skills.induce import induce
 from companion.browser.skills.wording import match
@@ -43,7 +44,7 @@ def test_any_text_stays_text_in_a_template(text):
 @given(st.text(st.sampled_from("aB1 .,:\"'{}()[]\\*+?@/-é“”"), min_size=1, max_size=40).filter(str.strip))
 def test_any_instruction_can_be_ranked_learned_and_recognised(text):
     instruction = Instruction(text)
-    for _, action in choices(instruction, PAGE, []):
+    for _, action in choices(bare_plan(instruction), PAGE, []):
         if action.verb == "type" and action.text:
             program = induce(instruction, [Move(PAGE, Action("type", FIELD, action.text), PAGE)])
             assert match(program, instruction)

@@ -29,6 +29,7 @@ _TITLES = {
     "self.snapshot_days": "Days between snapshots",
     "browser.allowed_sites": "Allowed sites",
     "browser.documents": "Your documents",
+    "browser.search": "Search site",
     "model.gpu_layers": "GPU layers",
     "model.threads": "Threads",
     "model.unload_after_minutes": "Minutes until it sleeps",

@@ -60,5 +60,5 @@ def _staleness(action: Action, page: Page, moves: Sequence[Move]) -> float:
         if move.before.digest == page.digest and (move.took or move is moves[-1]):
             return 20.0
         repeatable = control and (widgets.turn(control) or widgets.pages_on(control) or MOVES_ON.search(control.label))
-        penalty += 0.05 if not move.took else 0.0 if repeatable or control and widgets.commits(control) else 2.5
+        penalty += 0.05 if not move.took else 0.0 if repeatable or (control and widgets.commits(control)) else 2.5
     return penalty

@@ -1,8 +1,9 @@
 """What might go into each field, list and box, and how well it suits."""
 
-import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from companion.browser import widgets
 from companion.browser.choices.progress import NAMING, Progress, Scored, match
@@ -130,14 +131,22 @@ def boxes(now: Progress) -> Scored:
                 named *= now.in_row(control)
             against = "tick" if control.on else "untick"
             is_as_wanted = now.named(control.label, [against]) > 0.85 or any(map(control.is_still, now.acted))
-            score = 6.5 * named - 0.5 - 1.5 * control.on - 6.0 * is_as_wanted + 3.5 * control.required * (not control.on)
+            score = (
+                6.5 * named - 0.5 - 1.5 * control.on - 6.0 * is_as_wanted + 3.5 * control.required * (not control.on)
+            )
             yield score, Action("untick" if control.on else "tick", control)
 
 
 def files(now: Progress) -> Scored:
     """Only one that the task names by its whole path."""
     for word in dict.fromkeys([*(want.text for want in now.plan.wants), *now.task.text.rstrip(".").split()]):
-        if os.path.isabs(path := os.path.expanduser(word)) and os.path.isfile(path):
+        if _is_a_file(word):
             for control in now.page.controls:
                 if control.role == "upload" and not control.value:
                     yield 7.0 + now.called(control), Action("upload", control, word)
+
+
+def _is_a_file(word: str) -> bool:
+    with suppress(OSError, RuntimeError):
+        return (path := Path(word).expanduser()).is_absolute() and path.is_file()
+    return False

@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 from companion.browser import widgets
 from companion.browser.figures import level
-from companion.browser.page import CLICKABLE, POINTING, Action, Control, Move, Page
+from companion.browser.page import CLICKABLE, Action, Control, Move, Page
 from companion.browser.plan import Plan, Want
 from companion.browser.words import GENERIC, Fit, fit, meaning
 
@@ -53,7 +53,7 @@ class Progress:
         action, control = move.action, move.action.control
         if action.verb == "back" or (control and control.href and move.before.url != move.after.url):
             self._met = {want: by for want, by in self._met.items() if by not in self.unsent}  # they were left behind
-        if action.verb in ENTERING and control and control.sends_to + control.url:
+        if action.verb in ENTERING:
             self.unsent.append(move)
         elif sends(move) or move.before.url != move.after.url:
             self.unsent = []
@@ -141,6 +141,3 @@ class Progress:
         """Whether something that comes before it in the plan is yet to be found."""
         earlier = self.plan.wants[: self.plan.wants.index(want)]
         return any(other.verb == "find" and other in self.pending for other in earlier)
-
-    def was_pointed_at(self, control: Control) -> bool:
-        return any(move.action.verb in POINTING and move.action.control == control for move in self.done)

@@ -7,13 +7,14 @@ from typing import Any
 from companion.model.judging import judge
 from companion.model.models import Models
 from companion.model.prompting import by_example, chances, labelled, prompt_file
-from companion.model.protocol import Chances, Sampling, Written
+from companion.model.protocol import Chances, Classifier, Sampling, Written
 
 
 class Asker:
     def __init__(self, models: Models) -> None:
         self.models = models
         self.calls = 0
+        self._classifiers: dict[str, Classifier] = {}
 
     @property
     def trust(self) -> float:
@@ -33,4 +34,6 @@ class Asker:
 
     def sort(self, name: str, text: str) -> Chances:
         """By the embedder alone, among the `texts` of a prompt file."""
-        return self.models.backend.classifier(name, labelled(prompt_file(name)["texts"]))([text])[0]
+        if name not in self._classifiers:
+            self._classifiers[name] = self.models.backend.classifier(name, labelled(prompt_file(name)["texts"]))
+        return self._classifiers[name]([text])[0]

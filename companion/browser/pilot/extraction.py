@@ -60,7 +60,7 @@ def _described(schema: Schema, root: Schema, depth: int) -> tuple[str, str]:
         raise InputError(f"The shape to extract is nested more than {DEEPEST} deep.")
     if "$ref" in schema:
         return _described(root["$defs"][schema["$ref"].rpartition("/")[2]], root, depth)
-    if options := schema.get("enum") or [schema["const"] for _ in ("const",) if _ in schema]:
+    if options := [schema["const"]] if "const" in schema else schema.get("enum"):
         texts = [json.dumps(one, ensure_ascii=False) for one in options]
         return " or ".join(texts), f"({' | '.join(map(literal, texts))})"
     if "anyOf" in schema:
@@ -74,7 +74,9 @@ def _described(schema: Schema, root: Schema, depth: int) -> tuple[str, str]:
         rule = ' ", " '.join(f"{literal(name + ': ')} {rule}" for name, (_, rule) in fields.items())
         return f"{{{', '.join(f'{name}: {sketch}' for name, (sketch, _) in fields.items())}}}", f'"{{" {rule} "}}"'
     if schema.get("type") not in _SCALARS:
-        raise InputError("The shape to extract may hold texts, numbers, booleans, choices, lists and models, and no more.")
+        raise InputError(
+            "The shape to extract may hold texts, numbers, booleans, choices, lists and models, and no more."
+        )
     return schema["type"], _SCALARS[schema["type"]]
 
 
@@ -86,12 +88,14 @@ def _parts(page: Page) -> list[list[str]]:
             parts += [[]] * (sum(map(len, parts[-1])) + len(piece) > PART_CHARACTERS)
             parts[-1].append(piece)
             if len(parts) > MOST_PARTS:
-                raise BrowserError(f"A list is extracted from at most {MOST_PARTS * PART_CHARACTERS:,} characters of page.")
+                raise BrowserError(
+                    f"A list is extracted from at most {MOST_PARTS * PART_CHARACTERS:,} characters of page."
+                )
     return parts
 
 
 def _of_this_part(value: Any, lines: list[str], schema: Schema) -> Any:
-    """Given a part that has none of a list, the model may still write an entry. One with nothing from there is dropped."""
+    """For a part that has none of a list, the model may still write an entry. That is dropped."""
     seen = "\n".join(lines)
     if isinstance(value, dict):
         return {name: _of_this_part(one, lines, schema) for name, one in value.items()}
@@ -121,5 +125,9 @@ def _stands_in(value: str | float, text: str, schema: Schema) -> bool:
     if isinstance(value, str):
         choices = re.findall(r'"(?:enum|const)": (\[.*?\]|".*?")', json.dumps(schema))
         return value.casefold() in text.casefold() or any(json.dumps(value) in one for one in choices)
-    spellings = (text, re.sub(r"(?<=\d)[, ](?=\d{3})", "", text), re.sub(r"(?<=\d)\.(?=\d{3})", "", text).replace(",", "."))
+    spellings = (
+        text,
+        re.sub(r"(?<=\d)[, ](?=\d{3})", "", text),
+        re.sub(r"(?<=\d)\.(?=\d{3})", "", text).replace(",", "."),
+    )
     return any(abs(float(number)) == abs(value) for one in spellings for number in re.findall(NUMBER, one))

@@ -53,7 +53,9 @@ class Reader:
         """None if the page does not seem to hold it. A number in it has to stand on the page."""
         sought = [want.text for want in plan.wants if want.verb == "find"]
         seen = "\n".join([page.title, *view.passages(page)])
-        if surely and not all(fit(text, seen) >= Fit.WORDS_IN_ANY_CASE or meaning(text) <= meaning(seen) for text in sought):
+        if surely and not all(
+            fit(text, seen) >= Fit.WORDS_IN_ANY_CASE or meaning(text) <= meaning(seen) for text in sought
+        ):
             return None
         question = shorten(plan.task.text, _LONGEST_TASK)
         lines = excerpt(page, " ".join([question, *(want.about for want in plan.wants)]), _CHARACTERS)
@@ -63,7 +65,9 @@ class Reader:
             return None
         text = self._asker.write("look", Sampling(80, grammar=_ONE_LINE, copies=True), opening="Yes:", **values).text
         text = text.strip()
-        quotes = sorted(lines, key=lambda line: (fit(text, line) < Fit.WORDS_IN_ANY_CASE, -_shared(f"{text} {question}", line)))
+        quotes = sorted(
+            lines, key=lambda line: (fit(text, line) < Fit.WORDS_IN_ANY_CASE, -_shared(f"{text} {question}", line))
+        )
         is_grounded = set(re.findall(NUMBER, text)) <= set(re.findall(NUMBER, " ".join([question, *lines])))
         if not text or (surely and not is_grounded):
             return None

@@ -98,7 +98,7 @@ class Pilot:
         return sorted((raised(*option) for option in options), key=lambda option: -option.score)
 
     def _pick(self, options: list[Choice]) -> Action:
-        """The model's log-chance adds to a score, so one that is sure overrules it and one that is guessing does not."""
+        """The model's log-chance adds to a score, so it overrules that only when it is sure."""
         is_clear = len(options) == 1 or options[0].score - options[1].score >= _CLEAR_BY
         if is_clear or not self._asker.trust:
             return options[0].action

@@ -27,7 +27,9 @@ def overview(page: Page) -> list[str]:
 
 def _field(control: Control) -> str:
     value = "(filled)" if control.secret and control.value else f'"{shorten(control.value, 24)}"'
-    return f"{shorten(control.label.rstrip(':* '), 24)} {value}" + f" ({shorten(control.fault, 50)})" * bool(control.fault)
+    return f"{shorten(control.label.rstrip(':* '), 24)} {value}" + f" ({shorten(control.fault, 50)})" * bool(
+        control.fault
+    )
 
 
 def option(action: Action, page: Page) -> str:

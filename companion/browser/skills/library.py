@@ -133,8 +133,11 @@ class Library:
             [number, _GIVE_UP_AFTER],
         )
 
+    def chosen(self, numbers: list[int]) -> list[Skill]:
+        return [self.get(number) for number in numbers] or self.all()
+
     def export(self, numbers: list[int]) -> str:
-        skills = [self.get(number) for number in numbers] or self.all()
+        skills = self.chosen(numbers)
         programs = [skill.program.model_dump(mode="json", exclude_defaults=True) for skill in skills]
         return yaml.safe_dump({"format": 1, "skills": programs}, sort_keys=False, allow_unicode=True, width=120)
 

@@ -31,7 +31,9 @@ class Replay:
 
     def pointed_at(self) -> list[str]:
         """The texts that it hovers over, double-clicks or drags, which need not be controls."""
-        targets = [one for step in self._program.steps if step.do in POINTING for one in (step.target, step.onto) if one]
+        targets = [
+            one for step in self._program.steps if step.do in POINTING for one in (step.target, step.onto) if one
+        ]
         values = {name: self._values.get(name, "") for name in self._program.parameters}
         return [fill(target.called, values) or target.looks[-1].name for target in targets]
 

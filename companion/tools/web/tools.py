@@ -59,6 +59,18 @@ class WebTools(Toolset):
         receipt = "\n\n".join([lead, *(f"> “{escape(quote)}”" for quote in quotes), *_left_out(page)])
         return Result(receipt, material=quotes if about else (), sources=notes)
 
+    def _ask_to_search(self, request: Request, about: Quote) -> QuestionError | None:
+        if not about:
+            return QuestionError("What shall I look up?", about="about")
+        url = self._browsers.search_for(about)
+        return self._ask_to_open(request, url) if url else None
+
+    @tool("goes outward", asks=_ask_to_search, looks_back=("about",))
+    def look_up(self, request: Request, about: Quote) -> Result:
+        if not (url := self._browsers.search_for(about)):
+            raise ToolError("I have nowhere to search. Choose a search site in Settings, or set `browser.search`.")
+        return self.read_page(request, url, about)
+
     @tool("changes", asks=_ask_to_open)
     def watch_page(self, request: Request, url: Address, every: When) -> Result:
         if self._browsers.mask(url := self._whole(url)) != url:
@@ -138,11 +150,14 @@ class WebTools(Toolset):
                 on_step=lambda _: browser.stop() if request.stop.is_set() else None,
                 approve=lambda step: all(is_same_site(place, url) for place in (step.url, step.sends_to) if place),
             )
-        steps = "\n".join(f"- {escape(step)}" for step in outcome.actions[:_MOST_STEPS_SHOWN])
-        if not outcome.actions or outcome.result not in ("unconfirmed", "verified", "confirmed"):
-            raise ToolError(f"I did not finish that. {escape(outcome.reason)}\n\n{steps}".strip())
-        answer = f"\n\nThe page says: {escape(outcome.answer)}" if outcome.answer else ""
-        return Result(f"I took these steps on {link(url, url)}. Please check the result there.\n\n{steps}{answer}")
+        steps = [f"- {escape(step)}" for step in outcome.actions[:_MOST_STEPS_SHOWN]]
+        steps += [f"- and {len(outcome.actions) - len(steps)} more"] * (len(outcome.actions) > len(steps))
+        if outcome.result not in ("unconfirmed", "verified", "confirmed"):
+            raise ToolError("\n".join([f"I did not finish that. {escape(outcome.reason)}\n", *steps]).strip())
+        lead = f"I took these steps on {link(url, url)}, as you approved."
+        lead += " I am not sure that it worked." * (outcome.belief == "unsure") + " Please check the result there."
+        answer = [f"The answer: {escape(outcome.answer)}"] * bool(outcome.answer)
+        return Result("\n\n".join([lead, "\n".join(steps), *answer, *map(escape, outcome.evidence[:2])]))
 
     def undo(self, state: Json) -> None:
         if "unwatch" in state:
