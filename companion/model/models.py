@@ -31,7 +31,7 @@ def fetch_and_check(name: str, settings: Settings, on_progress: OnProgress) -> N
     with closing(LocalBackend(name, settings, on_progress)) as backend:
         backend.prepare()
         if (backend.profile() or Profile()).writes_notes:
-            backend.entailment_folder()
+            backend.entails([("It is ready.", "It is ready.")])
 
 
 class Models:

@@ -189,7 +189,7 @@ def test_it_holds_back_its_own_work(companion, tell, model, clock, home, monkeyp
         clock.advance(timedelta(minutes=15))
         companion.observe(idle_minutes=0 if setting == "typing" else None)
         companion.tick()
-    assert {prompt.name for prompt in model.prompts} == {"chat", "read", "topic"}
+    assert {prompt.name for prompt in model.prompts} == {"chat", "meant", "read", "topic"}
     assert companion.today().resting
 
 
