@@ -3,7 +3,7 @@
 A module has:
 
     install(folder)       by package name, into a folder of its own; quick if that is done already
-    serve(folder)         a context manager: the application on a free loopback port, with its seed data. Yields its address
+    serve(folder)         a context manager: the application on a loopback port, with its seed data. Yields its address
     enter(browser, url)   opens its first page, signed in where that is needed
     records(folder, browser)   all that a user has stored in it, as {(table, id): {column: value}}
     TASKS
