@@ -14,7 +14,6 @@ from companion.memory.stream import NO_REQUEST, MemoryStream
 from companion.memory.unread import Waiting
 from companion.model.models import Models
 
-_TOO_DOUBTFUL_TO_REPLACE = 0.35
 _MOST_IF_IDLE = 3
 """The importance of a message that shows nothing."""
 
@@ -112,7 +111,7 @@ class Reader:
     def _with_rivals(self, finding: _Finding, message: Memory) -> _Finding:
         linked = self._beliefs.neighbours(finding.unread) if finding.unread else []
         rivals = self._rivals.of(finding.statement, message, linked)
-        if rivals and finding.statement.doubt >= _TOO_DOUBTFUL_TO_REPLACE:
+        if rivals and not self._rivals.is_sure_enough(finding.statement, message):
             return replace(finding, statement=replace(finding.statement, meant="unreal"))
         return replace(finding, rivals=rivals)
 

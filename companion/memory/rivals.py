@@ -19,12 +19,14 @@ from companion.model.models import Models
 from companion.model.prompting import by_example, labelled, prompt_file
 
 _NEAREST, _MOST_WEIGHED = 12, 3
-_NEAR_AT, _NEAR_IF_CHANGED_AT = -0.7, -2.5
+_NEAR_AT, _NEAR_IF_CHANGED_AT = -0.7, -3.5
 """On the scale of `Encoder.closeness`."""
 _CONTRADICTS_AT = 0.9
 _WHOLE_AT_LEAST, _WHOLE_ALONE_AT = 0.03, 0.7
 """Of a contradiction by the whole message, which the entailment model is much slower to see than one by a statement."""
 _CONSULT_AT, _CHANGE_AT = 0.15, 0.45
+_NEWS_AT = 0.6
+_MOST_DOUBT, _MOST_DOUBT_OF_NEWS = 0.35, 0.5
 _LONGEST = 300
 
 
@@ -49,11 +51,16 @@ class Rivals:
             return [*again, *ended]
         return again or next(([one] for one in near if self._is_changed(one, statement, message)), [])
 
+    def is_sure_enough(self, statement: Statement, message: Memory) -> bool:
+        """To replace anything. News of a change is often told drily, and so looks more like a joke than it is."""
+        is_news = self._changes([message.text])[0]["Yes"] >= _NEWS_AT
+        return statement.doubt < (_MOST_DOUBT_OF_NEWS if is_news else _MOST_DOUBT)
+
     def _nearest(self, statement: Statement, message: Memory) -> list[Belief]:
         encoder = self._models.encoder
         ids, _, cosines = self._memory.keys.cosines(encoder.embed([_whole(message, statement.text)], query=True)[0])
         close = {int(ids[row]): encoder.closeness(float(cosines[row])) for row in np.argsort(-cosines)[:_NEAREST]}
-        least = _NEAR_IF_CHANGED_AT if self._changes([message.text])[0]["Yes"] >= _CHANGE_AT else _NEAR_AT
+        least = _NEAR_IF_CHANGED_AT if self._changes([message.text])[0]["Yes"] >= _CONSULT_AT else _NEAR_AT
         alike = [
             one
             for one in self._memory.beliefs.among(close)
