@@ -93,7 +93,9 @@ class ScriptedModel(scripted.ScriptedModel):
         self.weighed += pairs
         if not any(text in notes for pair in pairs for text in pair):
             return []
-        against = [pair in self._changes or pair[::-1] in self._changes for pair in pairs]
+        against = [
+            (a, b) in self._changes or any(b == old and a.endswith(new) for old, new in self._changes) for a, b in pairs
+        ]
         return [[not no and pair[1] not in self.unsupported, 0, no] for pair, no in zip(pairs, against, strict=True)]
 
     def label(self, name, text):

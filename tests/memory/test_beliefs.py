@@ -52,10 +52,11 @@ def test_a_statement_is_dropped_if_its_words_are_not_in_the_message(companion, m
     assert current(companion) == []
 
 
-def test_a_statement_is_dropped_if_it_does_not_follow_from_the_message(companion, model):
-    model.unsupported.add("I retired 31 years ago.")
+def test_a_note_that_does_not_follow_is_dropped_or_gives_way_to_the_users_own_words(companion, model):
+    model.unsupported |= {"I retired 31 years ago.", "I own a van."}
+    companion.remember(model.tells("a van blocked the lane", "fact", "I own a van."))
     companion.remember(model.tells("31 years a postie before i retired", "occupation", "I retired 31 years ago."))
-    assert current(companion) == []
+    assert [one.statement for one in companion.beliefs()] == ["31 years a postie before i retired"]
 
 
 @pytest.mark.parametrize("meaning", ["Text", "Pretend"])

@@ -54,7 +54,8 @@ def test_what_neither_the_portrait_nor_the_notes_hold_is_admitted(companion, mod
     assert is_told(model.chats[-1], "untold")
 
 
-def test_the_model_searches_again_in_its_own_words(companion, model):
+def test_the_model_searches_again_in_its_own_words(companion, model, encoder):
+    encoder.rerank = lambda _, texts: [-15.0] * len(texts)
     backend = companion._app.models.backend
     backend.keep_profile(replace(backend.profile(), searches_again=True))
     told = companion.remember("Picked up the Yaris!")

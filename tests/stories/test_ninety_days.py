@@ -14,6 +14,7 @@ ASLEEP = {*range(20, 24), *range(40, 49)}
 
 def test_ninety_days(model, home):
     random, clock = Random(1), ManualClock(datetime(2027, 1, 4, 8, 30, tzinfo=ZoneInfo("Europe/Lisbon")))
+    model.script |= {"insight": "You hear from Ada often.", "support": "Yes"}
     companion = Companion.open(home, clock=clock)
     companion.say(model.reminder("every Monday at 9am", "water the ferns"))
     for day in range(90):

@@ -41,8 +41,11 @@ def test_after_three_nights_asleep_each_arrives_once_marked_late(companion, reop
         ("The bins go out on Monday.", 1, "Remind me at 5 to rinse them", ""),
     ],
 )
-def test_call_her_arrives_with_who_was_meant(companion, ask, clock, before, minutes, asked, quoted):
+def test_call_her_arrives_with_who_was_meant(companion, model, ask, clock, before, minutes, asked, quoted):
+    if "sister" in before:
+        model.tells(before, "person", quote="My sister is", note="My sister is ill.", topic="sister")
     companion.say(before)
+    companion.tick()
     clock.advance(timedelta(minutes=minutes))
     task = asked.rpartition(" to ")[2]
     ask(asked, f'set_reminder(what="{task}", when="at 5")')

@@ -7,12 +7,13 @@ import pytest
 def week(companion, model):
     """Monday 4 January at 09:00."""
     for text in (
-        "I've got parents' evening on Thursday.",
+        model.tells("I've got parents' evening on Thursday.", "event"),
         model.reminder("tomorrow at 3", "call *Dana*"),
         model.reminder("every weekday at 7pm", "feed the cat"),
-        "My exam is on 20 January.",
+        model.tells("My exam is on 20 January.", "event"),
     ):
         companion.say(text)
+    companion.beliefs()
     model.calls("What's on tomorrow?", 'plans(when="tomorrow")')
     return companion
 
@@ -45,7 +46,7 @@ def test_a_plan_keeps_its_words_as_text_and_goes_when_they_are_forgotten(week, h
 
 
 def test_it_tells_what_it_did_from_its_goals(companion, ask, clock, model):
-    companion.say("I love chess.")
+    companion.say(model.tells("I love chess.", "interest", topic="chess"))
     assert ask("What have you been up to?", 'journal(when="")').text.startswith(
         "I did nothing of my own in the last week."
     )

@@ -100,7 +100,7 @@ def test_a_card_stays_when_the_words_after_it_fail(app, monkeypatch):
     monkeypatch.setattr(app.window.bridge.companion, "say", fail_after_acting)
     app.say("Go")
     app.see("The model has died.")
-    assert captions(app) == ["Done"]
+    app.until(lambda: captions(app) == ["Done"])
 
 
 def test_an_undo_that_fails_says_why_and_can_be_tried_again(app, monkeypatch):

@@ -139,6 +139,7 @@ def test_the_memory_view_searches_corrects_pins_and_forgets(app):
     app.see("I work at Birch.")
     app.click("Pin")
     app.until(lambda: app.window.bridge.companion.memories("pinned"))
+    app.window.memory.search.setText("Birch")
 
     def forget(dialog):
         app.until(dialog.list.count)
