@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from companion.agent.answering import Answering
-from companion.agent.bearing import bearing_on
+from companion.agent.bearing import Bearing
 from companion.agent.context import ChatContext, Turn
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
@@ -43,7 +43,7 @@ class Composer:
     def __init__(self, models: Models, memory: MemoryStream, context: ChatContext) -> None:
         self._models, self._memory, self._context = models, memory, context
         self._note_taker, self._answering = NoteTaker(models, memory), Answering(models, context)
-        self._wants = Wants(models)
+        self._wants, self._bearing = Wants(models), Bearing(memory)
         self._drafted: tuple[object, Notes] | None = None
 
     def forget_draft(self) -> None:
@@ -71,7 +71,7 @@ class Composer:
             search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
             notes = self._answering.look(notes, opening.text, shown, search, trace)
         after = notes.reckoning if notes.known else ()
-        facts = bearing_on(signals.text, self._memory, named) if want == "Advice" and notes.known is None else []
+        facts = self._bearing.on(signals.text, named) if want == "Advice" and notes.known is None else []
         if facts:
             after = (prompt_file("turn")["bear"].format(" ".join(map(dated, facts))),)
         lines = [opening.text, *notes.lines, *_results(outcomes), shown, *after, *_asides(signals, notes, outcomes)]

@@ -141,6 +141,12 @@ def relative_periods(text: str, written: date) -> list[tuple[int, int, Period]]:
     return _find(text, written, _RELATIVE)
 
 
+def certain_periods(text: str, written: date) -> list[tuple[int, int, Period]]:
+    """Without "in June" and "on Friday", which may lie either side of the day."""
+    certain = [*relative_periods(text, written), *named_periods(text, written + timedelta(400))]
+    return [found for found in named_periods(text, written) if found in certain]
+
+
 def with_dates(text: str, written: date) -> str:
     """Spell out "yesterday" and its like, which would mislead whoever reads them later."""
     for _, end, period in reversed(relative_periods(text, written)):

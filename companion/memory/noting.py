@@ -59,6 +59,11 @@ class Noter:
         text = quotable(shorten(message.text, _LONGEST))
         return self._doubt(text) < _UNMEANT_AT and all(one >= _SHOWN_AT for one in self._support(text, [quote]))
 
+    def tense(self, note: str) -> str | None:
+        if not self._models.profile.writes_notes:
+            return None
+        return likeliest(chances(self._models.language, by_example("tense", note=note), ["Past", "Future", "Regular"]))
+
     def _written(self, message: Memory, shown: str) -> Iterator[Statement]:
         asked_in, question = self._episodes.question_before(message)
         question = quotable(shorten(question, _LONGEST_CONTEXT))

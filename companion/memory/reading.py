@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from companion.memory.beliefs import Belief
-from companion.memory.dates import Days, named_periods
+from companion.memory.dates import Days, certain_periods, named_periods
 from companion.memory.episodes import Memory
 from companion.memory.noting import Noter
 from companion.memory.rivals import Rivals
@@ -93,7 +93,7 @@ class Reader:
             if not known and not (statement.kind == "instruction" and orders):
                 same = next((one for one in unread if _overlap(statement, one)), None)
                 unread = [one for one in unread if one is not same]
-                days = self._days(statement, message.at)
+                days = self._days(statement, message.at, may_ask=True)
                 if not days and statement.kind == "event" and sum(one.kind == "event" for one in statements) == 1:
                     days = self._coming_days(message.text, message.at)  # a note often leaves the date out
                 findings.append(_Finding(replace(statement, days=days), same))
@@ -102,11 +102,16 @@ class Reader:
             findings.append(_Finding(Statement(belief.quote, belief.kind, meant="unreal"), belief))
         return [self._with_rivals(finding, message) for finding in findings]
 
-    def _days(self, statement: Statement, said: datetime) -> Days | None:
+    def _days(self, statement: Statement, said: datetime, *, may_ask: bool = False) -> Days | None:
+        """A date that may lie either side of the day is left out, unless the model says which."""
         if statement.kind == "event":
             return self._coming_days(statement.text, said)
-        periods = (period for _, _, period in named_periods(statement.text, said.date()))
-        return next(((period.first, period.last) for period in periods), None)
+        found = certain_periods(statement.text, said.date())
+        if not found and (unclear := named_periods(statement.text, said.date())) and may_ask:
+            if (tense := self._noter.tense(statement.text)) == "Future":
+                return self._coming_days(statement.text, said)
+            found = unclear if tense == "Past" else []
+        return next(((period.first, period.last) for _, _, period in found), None)
 
     def _with_rivals(self, finding: _Finding, message: Memory) -> _Finding:
         linked = self._beliefs.neighbours(finding.unread) if finding.unread else []

@@ -35,7 +35,7 @@ CROWD = 2000
 def opened(home, now):
     clock = ManualClock(now)
     Companion.open(home, model="smollm2-135m" if NO_MODEL else MODEL, clock=clock).close()
-    for key, value in (("chat.trace", True), ("chat.reply_tokens", 120)):
+    for key, value in (("chat.trace", True), ("chat.reply_tokens", 80)):
         change_setting(home, key, value)
     with Companion.open(home, clock=clock, seed=1) as companion:
         yield companion, clock

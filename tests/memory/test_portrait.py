@@ -67,15 +67,20 @@ def test_the_model_searches_again_in_its_own_words(companion, model, encoder):
     assert (told in [one.id for one in reply.recalled], "Yaris" in model.last_turn) == (True, True)
 
 
-def test_facts_that_may_bear_on_a_plan_stand_beside_it_and_only_a_retold_one_is_evidence(companion, model, dog):
-    allergy = companion.remember(model.tells("I am allergic to feathers.", "health"))
+def test_facts_that_may_bear_on_a_plan_stand_beside_it(companion, model, dog):
+    companion.remember(model.tells("achoo, down again", "health", "Pillows make me sneeze."))
+    companion.remember(model.tells("Zzz", "health", "A hotel gives me insomnia."))
+    for text in ("I knit.", "I keep bees.", "I play darts."):
+        companion.remember(model.tells(text, "interest"))
     companion.tick()
     companion.say("The train is late.")
     assert not is_told(model.chats[-1], "bear")
-    model.script["chat"] = "You are allergic to feathers, so ask about the pillows."
-    reply = companion.say(model.reads("Which hotel would take Pistache?", wants="Advice"))
-    assert "I am allergic to feathers. I have a beagle called Pistache." in model.last_turn
-    assert [one.id for one in reply.recalled] == [allergy]
+    companion.say(model.reads("Which hotel has good pillows?", wants="Advice"))
+    beside = model.last_turn.splitlines()[-1]
+    assert [word in beside for word in ("sneeze", "insomnia", "beagle")] == [True, True, False]
+    companion.say(model.reads("Where can I take Pistache?", wants="Advice"))
+    beside = model.last_turn.splitlines()[-1]
+    assert [word in beside for word in ("sneeze", "insomnia", "beagle")] == [False, False, True]
 
 
 def test_the_model_is_shown_who_a_name_is_before_it_says_what_a_question_wants(companion, model, dog):

@@ -46,6 +46,22 @@ def test_the_day_of_an_event_told_on_wednesday_6_january(companion, model, clock
     assert coming(companion, clock) == [day] * bool(day)
 
 
+@pytest.mark.parametrize(
+    ("statement", "tense", "day"),
+    [
+        ("My gran turns 90 on 5 June.", "Future", "2027-06-05"),
+        ("My gran turned 90 on 5 June.", "Past", "2026-06-05"),
+        ("My son has judo on Friday.", "Regular", "None"),
+        ("My son was born on 3 May 2019.", "Future", "2019-05-03"),
+        ("My son broke his arm yesterday.", "Future", "2027-01-03"),
+    ],
+)
+def test_the_model_says_which_side_of_today_an_unclear_date_lies(companion, model, statement, tense, day):
+    model.script["tense"] = tense
+    companion.remember(model.tells(statement, "person"))
+    assert [str(one.first_day) for one in companion.beliefs()] == [day]
+
+
 def test_an_event_that_is_moved_has_only_its_new_day(companion, model, clock):
     companion.remember(first := model.tells("Gran visits on the 22nd.", "event"))
     companion.remember(model.tells("Gran visits on the 23rd.", "event", outdating=first))
