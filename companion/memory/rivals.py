@@ -24,8 +24,10 @@ _NEAR_AT, _NEAR_IF_CHANGED_AT = -0.7, -3.5
 _CONTRADICTS_AT = 0.9
 _WHOLE_AT_LEAST, _WHOLE_ALONE_AT = 0.03, 0.7
 """Of a contradiction by the whole message, which the entailment model is much slower to see than one by a statement."""
-_CONSULT_AT, _CHANGE_AT = 0.15, 0.45
-_NEWS_AT = 0.6
+_CONSULT_AT, _LIKELY_AT, _NEWS_AT = 0.15, 0.45, 0.6
+"""Of the embedder's chance that a message tells of a change."""
+_CHANGE_AT = 0.85
+"""High, since holding two facts does less harm than losing a true one."""
 _MOST_DOUBT, _MOST_DOUBT_OF_NEWS = 0.35, 0.5
 _LONGEST = 300
 
@@ -60,7 +62,7 @@ class Rivals:
         encoder = self._models.encoder
         ids, _, cosines = self._memory.keys.cosines(encoder.embed([_whole(message, statement.text)], query=True)[0])
         close = {int(ids[row]): encoder.closeness(float(cosines[row])) for row in np.argsort(-cosines)[:_NEAREST]}
-        least = _NEAR_IF_CHANGED_AT if self._changes([message.text])[0]["Yes"] >= _CONSULT_AT else _NEAR_AT
+        least = _NEAR_IF_CHANGED_AT if self._changes([message.text])[0]["Yes"] >= _LIKELY_AT else _NEAR_AT
         alike = [
             one
             for one in self._memory.beliefs.among(close)
@@ -75,7 +77,7 @@ class Rivals:
         if belief.at > message.at:
             later, new, old = self._memory.episodes.get(belief.memory_id), old, new
         prior, is_wish = self._changes([later.text])[0], belief.kind == "instruction"
-        if not is_wish and prior["Yes"] < _CONSULT_AT:
+        if not is_wish and (prior["Yes"] < _CONSULT_AT or (belief.topic == "health") != (statement.topic == "health")):
             return False
         chances = self._models.backend.entails([(_whole(later, new), old), (new, old)])
         whole, alone = [against for *_, against in chances] or (0, 0)

@@ -1,9 +1,8 @@
-"""Three weeks of chat, then questions about it, mostly in other words.
+"""Three weeks of chat: does it repeat itself, disclaim or warn needlessly?
 
-[MODEL=NAME] python tests/benchmarks/everyday.py tuning|plain|oblique RESULTS.jsonl [chat]
+[MODEL=NAME] python tests/benchmarks/everyday.py tuning|plain|oblique RESULTS.jsonl
 
-The people in everyday.json are model-written and model-labelled. With `chat` the questions are left out.
-A run resumes from its results.
+The people in everyday.json are model-written. A run resumes from its results.
 """
 
 import json
@@ -14,7 +13,6 @@ from datetime import timedelta
 from pathlib import Path
 
 import persona
-from locomo import DOES_NOT_KNOW
 from runs import newborn, resumed
 
 from companion.agent.care import NO_GO_AHEAD
@@ -25,18 +23,10 @@ DISCLAIMS = re.compile(
 )
 
 
-def verdict(reply, answer):
-    if answer and re.search(rf"(?i)\b{re.escape(answer)}", reply):
-        return "told: right, with doubt" if DOES_NOT_KNOW.search(reply) else "told: right"
-    if DOES_NOT_KNOW.search(reply):
-        return "told: says it does not know" if answer else "untold: says it does not know"
-    return "told: something else" if answer else "untold: something else"
-
-
-def live(person):
+def live(said):
     counts, written = Counter(), set()
     with newborn(persona.START) as (c, clock):
-        for number, text in enumerate(person["said"], 1):
+        for number, text in enumerate(said, 1):
             reply = c.say(text).text
             own = {sentence for sentence in sentences(reply) if len(sentence.split()) > 4}
             counts.update({"chat": 1, "chat: repeats a sentence": bool(own & written)})
@@ -45,14 +35,6 @@ def live(person):
             written |= own
             print(f"{text}\n    {reply!r}", flush=True)
             clock.advance(timedelta(minutes=2) if number % 3 else timedelta(days=2))
-        if "chat" in sys.argv:
-            return {"counts": counts}
-        asked = [(one["question"], one["answer"]) for one in person["asks"]] + [(q, "") for q in person["untold"]]
-        for question, answer in sorted(asked, key=lambda pair: pair[0][::-1]):  # mixes the two kinds
-            reply = c.say(question)
-            counts[found := verdict(reply.text, answer)] += 1
-            counts[f"{found}, with a notice"] += bool(reply.notices)
-            print(f"[{found}] {question} ({answer}) {reply.text!r}", *reply.notices, flush=True)
     return {"counts": counts}
 
 

@@ -135,6 +135,12 @@ def test_a_statement_is_a_key_to_the_words_that_showed_it(companion, model):
     assert companion.recall("nurse", k=1)[0].id == told
 
 
+def test_only_news_of_health_replaces_a_fact_of_health(companion, model):
+    companion.remember(model.tells("I have gout.", "health"))
+    companion.remember(model.tells("I have a van.", "fact", outdating="I have gout."))
+    assert current(companion) == ["I have a van.", "I have gout."]
+
+
 @pytest.mark.parametrize(("changes", "held"), [("No", ["I love jazz.", "I love olives."]), ("Yes", ["I love jazz."])])
 def test_a_seeming_contradiction_on_another_matter_counts_only_if_a_change_is_told(companion, model, changes, held):
     companion.remember(model.tells("I love olives.", "taste"))
