@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,8 @@ class LlamaModel:
         self._child: Child | None = None
         self._window = 0
         self._seed, self._draws = seed, Counter[str]()
+        self._holders: list[int] = []
+        """The threads that are in `foreground`. What they wait for cannot be background work, or it would never run."""
 
     @property
     def loaded(self) -> bool:
@@ -90,10 +92,12 @@ class LlamaModel:
     @contextmanager
     def foreground(self) -> Iterator[None]:
         child = self._running()
+        self._holders.append(threading.get_ident())
         try:
             child.call({"do": "hold"})
             yield
         finally:
+            self._holders.remove(threading.get_ident())
             child.tell({"do": "release"})
 
     def save(self, messages: Sequence[Message], folder: Path) -> None:
@@ -155,6 +159,8 @@ class LlamaModel:
             finally:
                 value.set_exception(error) if error else value.set_result((outcome, result["value"]))
 
+        if request["do"] != "read_ahead" and threading.get_ident() in self._holders:
+            prompt = replace(prompt, background=False)
         number, answer = child.ask({**request, "prompt": vars(prompt)}, on_text)
         answer.add_done_callback(settle)
         return number, value

@@ -114,6 +114,17 @@ def test_a_reply_overtakes_background_work_which_then_finishes(start, eventually
     assert calls[1].evaluated_tokens <= calls[1].prompt_tokens
 
 
+def test_what_a_turn_itself_waits_for_is_never_held_back(start):
+    model, _ = start()
+
+    def errand():
+        with model.foreground():
+            return model.score(ask("act", "Click?", background=True), ["Yes", "No"])
+
+    threads = ThreadPoolExecutor()
+    assert len(threads.submit(errand).result(timeout=120)) == 2
+
+
 def test_each_kind_of_question_keeps_its_prefix(start):
     model, calls = start()
     for text in ("One", "Two"):
