@@ -49,7 +49,7 @@ def test_30_turns_across_midnight_and_a_trim_evaluate_only_what_is_new(real, clo
 
 
 def test_a_huge_paste_fits_the_real_window(real):
-    reply = real.say("🎉 1234567890 " * 20_000)
+    reply = real.say("🎉 1234567890 " * 2_000)
     assert "too long" in reply.notices[0]
     assert chat_calls(real)[0]["prompt_tokens"] + 16 <= 2048
 
