@@ -44,7 +44,7 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
         script |= {"answer": self._agree("answers"), "substance": "Substance"}
         script |= {"read": self._write_note, "meant": self._agree("meanings", "Fact"), "topic": self._name_topic}
-        script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything"}
+        script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything", "tense": "Past"}
         script |= {"wants": self._agree("wants", "Other"), "change": self._agree("changes", "No")}
         script |= {"plan": "", "look": "No", "effect": self._agree("effect", "Other"), "aim": self._is_asked}
         super().__init__(script)
@@ -111,7 +111,9 @@ class ScriptedModel(scripted.ScriptedModel):
         self.weighed += pairs
         if not any(text in notes for pair in pairs for text in pair):
             return []
-        against = [pair in self._changes or pair[::-1] in self._changes for pair in pairs]
+        against = [
+            (a, b) in self._changes or any(b == old and a.endswith(new) for old, new in self._changes) for a, b in pairs
+        ]
         return [[not no and pair[1] not in self.unsupported, 0, no] for pair, no in zip(pairs, against, strict=True)]
 
     def label(self, name, text):
