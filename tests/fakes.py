@@ -96,7 +96,7 @@ class ScriptedModel(scripted.ScriptedModel):
 
     def _is_asked(self, prompt):
         task, question = prompt.messages[-1].text.removeprefix("Task: ").split("\n")
-        return "Yes" if question in [prompt_file("aim")["questions"][aim] for aim in self.label("aim", task)] else "No"
+        return "Yes" if question in map(prompt_file("aim")["questions"].get, self.label("aim", task)) else "No"
 
     def _write_note(self, prompt):
         left = self._notes.get(prompt.messages[-1].text.rpartition("\n")[2], [])[prompt.opening.count("\n") :]

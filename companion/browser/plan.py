@@ -1,5 +1,6 @@
 """What a task wants of a page, in order. The model writes it; without one, it is the values that stand out."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,8 +22,8 @@ root ::= line ("\n" line){0,%d}
 line ::= ("find " | "click " | "tick " | "untick ") said | "enter " said " as " words | "drag " said " onto " said | own
 own ::= ("click " | "write " | "read ") words
 said ::= "\"" from0 "\""
-words ::= [a-z]{1,16} (" " [a-z]{1,16}){0,3}
 """
+_WORDS = 'words ::= [a-z]{1,16} (" " [a-z]{1,16}){0,3}'
 
 
 @dataclass(frozen=True)
@@ -65,10 +66,9 @@ class Plan:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        """Those of the task outside its values, and the model's names for what to click."""
+        """Those of the task outside its values."""
         values = meaning(" ".join(want.text for want in self.wants if want.verb != "click"))
-        guessed = meaning(" ".join(want.about for want in self.wants if want.verb == "click"))
-        return (self.task.words - values | guessed) - GENERIC
+        return self.task.words - values - GENERIC
 
     @cached_property
     def secrets(self) -> frozenset[str]:
@@ -81,7 +81,13 @@ def bare_plan(task: Instruction) -> Plan:
 
 def plan_grammar(text: str) -> str:
     """Whatever it quotes is the task's own words."""
-    return "\n".join([_RULES % (MOST_LINES - 1), *span_rules(quotable(text), skipping=False)])
+    return "\n".join([_RULES % (MOST_LINES - 1), _WORDS, *span_rules(quotable(text), skipping=False)])
+
+
+def line_grammar(text: str) -> str:
+    """For one more line, about a value that was left out."""
+    said = json.dumps(f'"{quotable(text)}"', ensure_ascii=False)
+    return f'root ::= ("find " | "click " | "tick " | "untick ") {said} | "enter " {said} " as " words\n{_WORDS}'
 
 
 def read_plan(task: Instruction, written: str, *, only_asks: bool) -> Plan:
@@ -95,7 +101,8 @@ def read_plan(task: Instruction, written: str, *, only_asks: bool) -> Plan:
         wants += [want] if value or not line["text"] else []
     taken = [want.value for want in wants if want.value]
     left = [want for want in bare_plan(task).wants if want.value and not any(map(want.value.overlaps, taken))]
-    return Plan(task, (*wants, *(want for want in left if all(want.text != one.onto for one in wants))), only_asks)
+    named = {text.lower() for want in wants for text in (want.onto, want.about * (want.verb == "enter"))}
+    return Plan(task, (*wants, *(want for want in left if want.text.lower() not in named)), only_asks)
 
 
 def _value(task: Instruction, words: str, earlier: list[Want]) -> Value | None:

@@ -37,6 +37,8 @@ const reader = (() => {
   const overlay = (el, style) => el.matches("dialog, [role=dialog], [role=alertdialog], [role=listbox], [role=menu]") ||
     style.position === "fixed" || (style.position === "absolute" && el.offsetWidth > 60 && el.textContent.trim() !== "");
 
+  // A link that is kept above the top of the page until the keyboard reaches it.
+  const isParked = (el, style) => style.position === "absolute" && el.offsetParent === document.body && el.offsetTop < -500;
   const isSlider = el => el.localName !== "input" && el.tabIndex >= 0 && el.matches("[role=slider], [class*=slider]");
 
   function nativeRole(el) {
@@ -76,7 +78,7 @@ const reader = (() => {
     const box = el.getBoundingClientRect();
     const clipped = style.overflow !== "visible" && (box.width < 2 || box.height < 2);
     if (!restyled && (clipped || (style.opacity === "0" && !native))) return null;
-    const seen = restyled || (style.visibility === "visible" && (boxless || (box.right + scrollX > 0 && box.bottom > -1e4)));
+    const seen = restyled || (style.visibility === "visible" && (boxless || (box.right + scrollX > 0 && box.bottom > -1e4 && !isParked(el, style))));
     const node = {
       el, above, style, pieces: [], controls: [], layered: above?.layered || overlay(el, style),
       off: above?.off || el.matches(":disabled, [aria-disabled=true], .disabled, [class*=-disabled]"),
@@ -183,7 +185,8 @@ const reader = (() => {
     if (FIELDS.has(node.role)) {
       const standsFor = inputs.has(el) && el.previousElementSibling?.labels?.[0];  // the field that an editor replaces
       const frame = el.isContentEditable && el.matches("html, body") && attempt(() => tidy(frameElement.title), "");
-      return stated || textOf(el.labels?.[0] ?? (standsFor || null), page) || frame || own || attribute("placeholder") || attribute("title") ||
+      const label = el.labels?.[0] ?? (standsFor || null);
+      return stated || textOf(label, page) || tidy(label?.querySelector("img")?.alt) || frame || own || attribute("placeholder") || attribute("title") ||
         columnOf(el, page) || nearbyLabel(node, page);
     }
     if (el.localName === "input") return stated || tidy(el.value) || attribute("alt") || el.type;

@@ -55,9 +55,9 @@ CONSENTS = re.compile(r"(?i)^(?:accept|agree|allow|ok|i agree|i understand)\b")
 DISMISSES = re.compile(
     r"(?i)\b(?:cancel|close|dismiss|no,? thanks|not now|later|skip|reject|decline|discard|got it)\b|^[x×✕]$"
 )
-GOES_BACK = re.compile(r"(?i)\b(?:back|reset|clear|home|undo|log ?out|sign ?out)\b")
+GOES_BACK = re.compile(r"(?i)\b(?:back|reset|home|undo|log ?out|sign ?out)\b")
 PAGES_ON = re.compile(r"(?i)^(?:next(?: page)?|older|(?:load|show|see) more\b.*)\W*$|^[>›»→]$")
-UNFOLDS = re.compile(r"(?i)\b(?:more|menu|expand|options|actions|toggle|details)\b|^(?:…|\.\.\.|⋮|⋯|☰)$")
+UNFOLDS = re.compile(r"(?i)\b(?:more|menu|expand|options|actions|details)\b|^(?:…|\.\.\.|⋮|⋯|☰)$")
 RAISES = re.compile(r"(?i)\b(?:next|up|increase|increment|plus|later)\b|^[+>›»→▲▶]$")
 LOWERS = re.compile(r"(?i)\b(?:prev(?:ious)?|down|decrease|decrement|minus|earlier)\b|^[-−–<‹«←▼◀]$")
 
@@ -93,7 +93,7 @@ def stem(word: str) -> str:
     for form in (word, word[:-1], word[:-2]):
         if form in _CANONICAL and word[len(form) :] in ("", "s", "d", "ed") and (form == word or len(form) > 3):
             return _CANONICAL[form]
-    return re.sub(r"(?<=\w{3})(?:ing|ed|ors?|ers?|es|s|e)$", "", word)
+    return re.sub(r"(?<=\w{3})(?:ing|i?ed|ors?|ers?|i?es|s|e|y)$", "", word)
 
 
 GENERIC = frozenset(map(stem, INTERFACE | FILLER - {"to", "from"}))

@@ -152,7 +152,7 @@ def test_a_persons_clicks_and_keys_are_learned(show, browser, companion):
     page = "<label><input type=checkbox id=c> Urgent</label>" + GREET
 
     async def person():
-        tab = browser._sandbox._tabs[-1]
+        tab = browser._sandbox._window.tabs.current
         await tab.click("#n")
         await tab.keyboard.type("Ann")
         await tab.click("text=Urgent")

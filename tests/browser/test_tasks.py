@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from pydantic import BaseModel
 
-from companion import BrowserError, InputError
+from companion import BrowserError, InputError, ModelError
 from companion.browser.chromium import find_browser
 from companion.browser.pilot import steering
 from companion.config import change_setting
@@ -60,6 +60,27 @@ def test_a_confirmation_gives_away_what_a_button_does(show, browser, model, aske
     show("<button onclick=\"window.gone = confirm('Erase it for good?')\">Retire</button>")
     browser.do(model.reads('Click "Retire"', aim="Delete" if asked else "Other"), budget=1)
     assert browser.evaluate("window.gone") is asked
+
+
+def test_a_confirmation_is_declined_if_the_model_fails(show, browser, model):
+    def fail(_):
+        raise ModelError("It broke.")
+
+    model.reads("Erase it for good?", effect="Delete")
+    model.script["aim"] = fail
+    show("<button onclick=\"window.gone = confirm('Erase it for good?')\">Retire</button>")
+    browser.do(model.reads('Click "Retire"', aim="Delete"), budget=1)
+    assert browser.evaluate("window.gone") is False
+
+
+def test_a_value_that_the_plan_leaves_out_is_asked_about(show, browser, model):
+    def plan(prompt):
+        return prompt.opening + 'enter "Bath" as city' if prompt.opening else 'enter "Ivy" as name\nclick save'
+
+    model.script["plan"] = plan
+    show("".join(f"<label>{name} <input id={name}></label>" for name in ("Name", "Phone", "City")))
+    browser.do("Add the supplier Ivy from Bath", budget=2)
+    assert browser.evaluate("[Name.value, Phone.value, City.value]") == ["Ivy", "", "Bath"]
 
 
 def test_a_prompt_gets_the_value_and_a_skill_repeats_it(show, browser, model):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from companion.browser import widgets
 from companion.browser.choices import clicks, fields, others
-from companion.browser.choices.progress import Progress
+from companion.browser.choices.progress import Progress, sends
 from companion.browser.page import Action, Move, Page
 from companion.browser.plan import Plan
 from companion.browser.words import MOVES_ON
@@ -60,5 +60,5 @@ def _staleness(action: Action, page: Page, moves: Sequence[Move]) -> float:
         if move.before.digest == page.digest and (move.took or move is moves[-1]):
             return 20.0
         repeatable = control and (widgets.turn(control) or widgets.pages_on(control) or MOVES_ON.search(control.label))
-        penalty += 0.05 if not move.took else 0.0 if repeatable or (control and widgets.commits(control)) else 2.5
+        penalty += 0.05 if not move.took else 0.0 if repeatable or sends(move) else 2.5
     return penalty

@@ -23,7 +23,12 @@ def by_name(now: Progress) -> Scored:
 
 def _as_named(now: Progress, control: Control, called: float) -> float:
     fresh = control.address in now.fresh
-    score = 5.5 * called + fresh * (1.1 if control.layered else 0.3) - 0.5 * (control.region == "navigation")
+    revealed = now.last and now.last.action.verb == "hover"
+    score = 5.5 * called + fresh * (2.0 if revealed else 1.1 if control.layered else 0.3)
+    if control.region == "navigation":
+        score += 1.5 if now.searched_in_vain else -0.5
+    only_sorts = any(control.name in table.columns for table in now.page.tables) and called < 0.9
+    score -= 3.0 * only_sorts
     if control.href:
         here = control.href == re.split("[?#]", now.page.url)[0]
         score -= 4.0 * here + 2.5 * bool(now.unsent and not fresh)
@@ -35,10 +40,13 @@ def _as_sending(now: Progress, control: Control, called: float) -> float:
     if now.named(control.label, ("use",)) > 0.9 and not now.unsent:
         return 5.0
     entered = now.unsent[-1].action.control if now.unsent else None
-    score = 2.0 + 1.2 * called + 0.4 * bool(MOVES_ON.search(control.label))
+    score = 2.0 + 1.2 * called + 0.4 * bool(MOVES_ON.search(control.label)) - 0.05 * control.label.count(" ")
     if not entered:
-        asks_again = control.address in now.fresh and not now.pending and not widgets.searches(control)
-        return score + 0.9 * asks_again - 1.5 * widgets.searches(control)
+        has_fields = any(one.role in ("field", "select") and one.form == control.form != 0 for one in now.page.controls)
+        is_new = control.address in now.fresh and not now.pending
+        if is_new and now.asks_again:
+            return score + 2.0
+        return score + (-1.5 if has_fields or widgets.searches(control) else 0.9 * is_new)
     is_apart = control.form != entered.form or (widgets.searches(control) and control.region != entered.region)
     return score + 1.6 - 2.5 * is_apart - 0.8 * any(want.verb == "enter" for want in now.pending)
 
@@ -59,7 +67,9 @@ def _as_a_way_in(now: Progress, control: Control, alike: int) -> float:
     if widgets.unfolds(control):
         row = now.in_row(control)
         misplaced = bool(control.context) and now.some_row_is_named and not row
-        return (3.8 if now.missing else 1.0) + row + 2 * now.called(control) - 3.0 * misplaced
+        may_show_it = now.missing and control.region != "navigation" and (row or len(now.page.twins(control)) == 1)
+        tried = any((one.label, one.context) == (control.label, control.context) for one in now.acted)
+        return (3.8 if may_show_it else 1.0) - 2.0 * tried + row + 2 * now.called(control) - 3.0 * misplaced
     if widgets.pages_on(control):
         return 3.4 if now.missing else 1.0
     one_of_many = alike > 1 and control.role == "item" and control.name and not control.context

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from companion.browser import widgets
-from companion.browser.choices.progress import NAMING, Progress, Scored, match
+from companion.browser.choices.progress import Progress, Scored, match
 from companion.browser.figures import read_date
 from companion.browser.instruction import Value
 from companion.browser.page import TICKABLE, Action, Control
@@ -55,8 +55,11 @@ def _suits(now: Progress, want: Want, field: Control) -> float:
     if want.text in now.plan.secrets:
         return 4.0
     if widgets.searches(field) and want.verb != "use":
+        if any(widgets.searches(one) and one.value == want.text for one in now.page.controls):
+            return -3.0
         asked_for = want.verb == "enter" and _belongs(want, field) > 1.5
-        return 3.0 if asked_for else -3.0 if want.verb == "enter" else 2.0 if want in now.missing else -1.0
+        sought = (1.0 if now.guesses else 2.0) if want in now.missing else -1.0
+        return 3.0 if asked_for else -3.0 if want.verb == "enter" else sought
     score = _belongs(want, field) + _syntax(want.text, field) - 3.0 * bool(field.secret and now.plan.secrets)
     if want.verb == "enter":
         replaces = any(match(other.text, field.value) > 0.8 for other in now.plan.wants if other.verb == "find")
@@ -73,12 +76,16 @@ def _offers(now: Progress, field: Control, fields: list[Control]) -> Iterator[tu
         score = _suits(now, want, field)
         score -= 2.0 * any(_suits(now, want, other) > score + 0.9 for other in rivals)
         again = field.secret and want.text in now.plan.secrets
-        yield score - (0.0 if again else 5.0 * (1 - now.readiness(want))), want.text
+        if not again:
+            score = score - 5.0 * (1 - now.readiness(want)) if want in now.pending else min(score, 2.0) - 4.0
+        yield score, want.text
     if not now.plan.is_written:
         typed = {move.action.text for move in now.done}
         for value in (value for value in now.task.phrases if not meaning(value.text) & field_words(field)):
             score = min(cue(value, field), 2.0) - 2.0 - 0.3 * value.text.count(" ") - 3.0 * (value.text in typed)
             yield score - 1.0 * bool(now.plan.wants) + _syntax(value.text, field), value.text
+    if widgets.searches(field):
+        return
     for other in (other for other in fields if other is not field and other.value and not other.secret):
         yield -1.5 - 2.0 * any(map(other.is_still, now.acted)), other.value
     for label, shown in now.page.labelled.items():
@@ -98,7 +105,8 @@ def typing(now: Progress) -> Scored:
             continue
         filled = bool(field.value) and any(control.address == field.address for control in now.acted)
         base = 3.4 - 0.2 * min(place, 4) - 4.0 * filled - 0.6 * (field.value not in ("", "0"))
-        base += 0.4 * (field.address in now.fresh) - 1.0 * (widgets.searches(field) and not now.plan.is_written)
+        base += 0.4 * (field.address in now.fresh)
+        base -= widgets.searches(field) * (1.0 * (not now.plan.is_written) + 1.0 * (not field.form))
         place += not field.value and not widgets.searches(field)
         for score, text in offers[:_MOST_TEXTS]:
             if text != field.value:
@@ -125,8 +133,10 @@ def boxes(now: Progress) -> Scored:
     for control in now.page.controls:
         if control.role in TICKABLE and not (control.on and control.role == "radio"):
             verbs = ("untick", "use") if control.on else ("tick", "use", "enter", "click")
-            row = now.in_row(control) * (0.6 if any(map(widgets.commits, now.clickable)) and control.form else 0.8)
-            named = max(now.called(control, verbs), 0.7 * now.named(control.label, NAMING), row)
+            unplanned = now.plan.is_written and not any(want.verb in ("tick", "untick") for want in now.plan.wants)
+            picks_a_row = any(map(widgets.commits, now.clickable)) and control.form
+            row = now.in_row(control) * (0.6 if picks_a_row else 0.4 if unplanned else 0.8)
+            named = max(now.called(control, verbs), (0.4 if unplanned else 0.7) * now.named(control.label), row)
             if now.some_row_is_named and control.context and len(now.page.twins(control)) > 1:
                 named *= now.in_row(control)
             against = "tick" if control.on else "untick"

@@ -12,7 +12,7 @@ def keys_and_moves(now: Progress) -> Scored:
     typed_in = page.now(last.control) if last and last.verb == "type" and last.control else None
     if typed_in and typed_in.type != "textarea":
         has_button = any(widgets.commits(control) and control.form == typed_in.form for control in now.clickable)
-        score = 5.5 if widgets.searches(typed_in) and not has_button else 1.0 if has_button else 3.8
+        score = 5.5 if widgets.searches(typed_in) else 1.0 if has_button else 3.8
         yield score, Action("press", typed_in, "Enter")
     if (address := now.task.first("address")) and not page.url.startswith(address.text) and not now.done:
         is_an_entry = any(want.verb == "enter" and want.text == address.text for want in now.pending)
@@ -21,7 +21,7 @@ def keys_and_moves(now: Progress) -> Scored:
     yield (5.0 if asked else 1.0 if now.missing and page.more_below else -2.0), Action("scroll", text="down")
     yield (2.1 if not page.controls and not now.plan.reads else -1.0), Action("wait")
     if now.done and now.moves[0].before.url != page.url:
-        yield 3.5 * now.shared("back"), Action("back")
+        yield max(3.5 * now.shared("back"), 2.0 * now.searched_in_vain), Action("back")
 
 
 def _stop(now: Progress) -> float:
@@ -29,6 +29,8 @@ def _stop(now: Progress) -> float:
         return -3.0
     last = now.done[-1].action
     can_send = any(map(widgets.commits, now.clickable)) or last.verb == "type"
-    half_way = (now.unsent and can_send) or (last.control and MOVES_ON.search(last.control.label))
+    half_way = (now.unsent and can_send) or now.asks_again or (last.control and MOVES_ON.search(last.control.label))
     acted = not widgets.only_looks(last) and not half_way
-    return 1.0 + 1.5 * (not now.pending) + 2.2 * acted * (not now.pending) - 2.5 * now.plan.reads
+    if now.pending:
+        return 1.0 - 2.0 * any(want.verb != "use" for want in now.pending) - 2.5 * now.plan.reads
+    return 2.5 + 2.2 * acted - 1.0 * (len(now.guesses) > 1) - 2.5 * now.plan.reads

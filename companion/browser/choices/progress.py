@@ -14,7 +14,8 @@ ENTERING = ("type", "select", "tick", "untick", "upload")
 NAMING = ("use", "find", "click", "tick", "untick", "drag")
 """The wants that name something on the page."""
 _GRADES = {Fit.EXACT: 1.0, Fit.ANY_CASE: 0.92, Fit.SAME_MEANING: 0.85, Fit.WORDS: 0.7, Fit.WORDS_IN_ANY_CASE: 0.62}
-_MENTIONED, _MET = 0.8, 0.35
+_GUESSED, _MENTIONED, _LEFT_OUT, _MET = 0.85, 0.8, 0.65, 0.35
+_MOST_IN_A_QUESTION = 4
 
 
 @lru_cache(1 << 16)
@@ -25,6 +26,12 @@ def match(wanted: str, text: str) -> float:
     asked, shown = meaning(wanted), meaning(text)
     is_partial = shown and (shown <= asked or asked <= shown) and not shown <= GENERIC
     return 0.75 * len(shown & asked) / len(shown | asked) if is_partial else 0.0
+
+
+def beyond(text: str, page: Page) -> str:
+    """Without what the page's heading says already: among the books, "history books" are "history"."""
+    headed = meaning(" ".join(page.headings))
+    return " ".join(word for word in text.split() if not meaning(word) <= headed) or text
 
 
 def sends(move: Move) -> bool:
@@ -88,10 +95,37 @@ class Progress:
         """Less for what has been dealt with, and for what comes later."""
         return 1.0 - 0.02 * min(self.pending.index(want), 5) if want in self.pending else _MET
 
+    @cached_property
+    def guesses(self) -> list[Want]:
+        """The clicks that the model expects between the last want that is met and the next."""
+        found: list[Want] = []
+        for want in self.plan.wants:
+            if want in self.pending and want.verb != "use":
+                break
+            if want.value and want.verb != "use":
+                found = []
+            elif want.verb == "click" and not meaning(want.about) & self._clicked_words:
+                found.append(want)
+        return found
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """The task's own outside its values, and the model's names for what to click now."""
+        return self.plan.words | meaning(" ".join(want.about for want in self.guesses)) - GENERIC
+
+    def is_guessed(self, label: str) -> bool:
+        """It has the main word of a click that is expected now, and no word that is foreign to the task."""
+        words = meaning(label)
+        return words - GENERIC <= self.words and any(words & meaning(one.about.split()[0]) for one in self.guesses)
+
+    def _match(self, want: Want, text: str) -> float:
+        rest = match(beyond(want.text, self.page), text) if want.verb == "find" else 0.0
+        return max(match(want.text, text), rest if rest >= _GUESSED else 0.0)
+
     def named(self, text: str, verbs: Collection[str] = NAMING) -> float:
         """Up to 1 if the task calls for something of this name."""
         wants = [want for want in self.plan.wants if want.value]
-        worths = [match(want.text, text) * self.readiness(want) for want in wants if want.verb in verbs]
+        worths = [self._match(want, text) * self.readiness(want) for want in wants if want.verb in verbs]
         spelled = (one for one in self.task.mentions(text) if meaning(text) - GENERIC)
         if any(not any(one.overlaps(want.value) for want in wants if want.value) for one in spelled):
             worths.append(_MENTIONED * (_MET if meaning(text) <= self._clicked_words else 1.0))
@@ -100,12 +134,16 @@ class Progress:
     def shared(self, label: str) -> float:
         """The share of a label's words that the task has too, outside its values."""
         words = frozenset(word for word in meaning(label) if not word.isdigit()) - GENERIC
-        found = words & self.plan.words
+        found = words & self.words
         return (len(found) - 0.5 * len(found & self._clicked_words)) / len(words) if words else 0.0
 
     def called(self, control: Control, verbs: Collection[str] = NAMING) -> float:
         shared = self.shared(control.label)
-        return max(self.named(control.label, verbs), 0.7 * (shared**1.3 if control.name else min(2 * shared, 1.0)))
+        named = self.named(control.label, verbs)
+        if self.plan.is_written and control.role in CLICKABLE and named == self.named(control.label, ["use"]):
+            named *= _LEFT_OUT
+        guessed = _GUESSED * self.is_guessed(control.label)
+        return max(named, guessed, 0.7 * (shared**1.3 if control.name else min(2 * shared, 1.0)))
 
     def in_row(self, control: Control) -> float:
         """1 if its row is the one that the task names best, less if it names another better, 0 if not at all."""
@@ -135,7 +173,20 @@ class Progress:
         texts = {text for c in self.page.controls for text in (c.label, *c.context, *c.options)}
         texts |= {cell for row in self.page.records for cell in row.values()}
         named = [want for want in self.pending if want.verb in NAMING]
-        return [want for want in named if not any(match(want.text, text) >= 0.6 for text in texts)]
+        return [want for want in named if not any(self._match(want, text) >= 0.6 for text in texts)]
+
+    @cached_property
+    def searched_in_vain(self) -> bool:
+        """Whether it has come to this page by searching for something that is still not in view."""
+        typed = [move.action.text for move in self.done[-2:] if move.action.verb == "type"]
+        return not self.unsent and any(want.text in typed for want in self.missing)
+
+    @cached_property
+    def asks_again(self) -> bool:
+        """Whether the last click only brought up a button that confirms it."""
+        new = self.last.appeared if self.last and self.last.action.verb == "click" else []
+        is_small = len(new) <= _MOST_IN_A_QUESTION and not any(one.role == "field" for one in new)
+        return is_small and any(map(widgets.commits, new))
 
     def has_to_find(self, want: Want) -> bool:
         """Whether something that comes before it in the plan is yet to be found."""

@@ -3,8 +3,10 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
+from companion.browser.choices.progress import beyond
 from companion.browser.figures import NUMBER
 from companion.browser.page import Action, Page
 from companion.browser.pilot import view
@@ -16,7 +18,7 @@ from companion.model.protocol import Sampling
 
 _ONE_LINE = r"root ::= [^\n]+"
 _LONGEST_TASK, _LONGEST_PASSAGE = 600, 300
-_CHARACTERS, _CHARACTERS_FOR_A_CLAIM = 600, 1500
+_CHARACTERS, _CHARACTERS_FOR_A_CLAIM = 800, 1500
 _SURE_AT, _WORTH_SAYING_AT = 0.6, 0.2
 _MOST_QUOTES = 2
 
@@ -27,19 +29,19 @@ class Found(NamedTuple):
     is_sure: bool
 
 
-def excerpt(page: Page, query: str, characters: int) -> list[str]:
+def excerpt(page: Page, query: str, characters: int, without: Collection[str] = ()) -> list[str]:
     """The passages that bear most on a query, in the page's order. A rare word counts for more, and a passage gains
     from the one before it, which may be its label."""
-    whole = view.passages(page)
+    whole = [passage for passage in view.passages(page) if passage not in without]
     parts = [part for one in whole for part in (sentences(one) if len(one) > _LONGEST_PASSAGE else [one])]
     parts = [shorten(part, _LONGEST_PASSAGE) for part in dict.fromkeys(parts)]
     shared = [meaning(part) & meaning(query) - GENERIC for part in parts]
     counts = Counter(word for words in shared for word in words)
     own = [sum(math.log(1 + len(parts) / counts[word]) for word in words) for words in shared]
     worth = [score + 0.4 * before * (not score) for score, before in zip(own, [0, *own], strict=False)]
-    kept = []
+    kept, spare = [], characters // 2 if any(worth) else 0
     for index in sorted(range(len(parts)), key=lambda index: -worth[index]):
-        if len(parts[index]) <= characters:
+        if len(parts[index]) <= characters - (0 if worth[index] else spare):
             kept.append(index)
             characters -= len(parts[index]) + 4
     return [parts[index] for index in sorted(kept)]
@@ -50,15 +52,16 @@ class Reader:
         self._asker = asker
 
     def answer(self, plan: Plan, page: Page, *, surely: bool) -> Found | None:
-        """None if the page does not seem to hold it. A number in it has to stand on the page."""
-        sought = [want.text for want in plan.wants if want.verb == "find"]
-        seen = "\n".join([page.title, *view.passages(page)])
-        if surely and not all(
-            fit(text, seen) >= Fit.WORDS_IN_ANY_CASE or meaning(text) <= meaning(seen) for text in sought
-        ):
+        """None if the page does not seem to hold it. A number in it has to stand on the page, and an answer from a
+        table in the row of what was asked about."""
+        sought = [beyond(want.text, page) for want in plan.wants if want.verb == "find"]
+        headed = " ".join([page.title, *page.headings])
+        if surely and not all(_has(f"{headed}\n{page.text}", text) for text in sought):
             return None
         question = shorten(plan.task.text, _LONGEST_TASK)
-        lines = excerpt(page, " ".join([question, *(want.about for want in plan.wants)]), _CHARACTERS)
+        rows = [row for row in view.rows(page) if sought and all(_has(row, text) for text in sought)]
+        others = set(view.rows(page)) - set(rows) if rows else set()
+        lines = excerpt(page, " ".join([question, *(want.about for want in plan.wants)]), _CHARACTERS, others)
         values = {"question": question, "title": view.heading(page), "lines": lines}
         chance = self._asker.chances("look", ["Yes", "No"], **values)["Yes"]
         if chance < (_SURE_AT if surely else _WORTH_SAYING_AT):
@@ -69,6 +72,7 @@ class Reader:
             lines, key=lambda line: (fit(text, line) < Fit.WORDS_IN_ANY_CASE, -_shared(f"{text} {question}", line))
         )
         is_grounded = set(re.findall(NUMBER, text)) <= set(re.findall(NUMBER, " ".join([question, *lines])))
+        is_grounded &= all(_has(" ".join([headed, *quotes[:1]]), one) for one in sought) or not page.tables
         if not text or (surely and not is_grounded):
             return None
         return Found(text, tuple(quotes[:_MOST_QUOTES]), is_grounded and chance >= _SURE_AT)
@@ -87,6 +91,10 @@ class Reader:
         sampling = Sampling(80, grammar=_ONE_LINE)
         text = self._asker.write("compose", sampling, task=task, page=shown, field=action.control.label).text
         return "" if any(secret in text for secret in plan.secrets) else text.strip().strip('"')
+
+
+def _has(text: str, sought: str) -> bool:
+    return fit(sought, text) >= Fit.WORDS_IN_ANY_CASE or meaning(sought) <= meaning(text)
 
 
 def _shared(one: str, other: str) -> int:

@@ -11,13 +11,12 @@ from companion.browser.page import Action
 from companion.browser.pilot import view
 from companion.browser.pilot.asker import Asker
 from companion.browser.pilot.permission import Permission
+from companion.browser.pilot.planner import write_plan
 from companion.browser.pilot.reader import Reader
 from companion.browser.pilot.verdict import Verdict, weigh
-from companion.browser.plan import MOST_LINES, plan_grammar, read_plan
 from companion.browser.run import Run
 from companion.memory.quoting import quotable
 from companion.memory.text import shorten
-from companion.model.protocol import Sampling
 
 STOP = Action("stop")
 FURTHER = "none of these: show other controls"
@@ -44,13 +43,11 @@ class Pilot:
         self._permission, self._reader = Permission(asker, self._task), Reader(asker)
         self._second_thoughts = 0
         self.verdict: Verdict | None = None
-        sampling = Sampling(20 * MOST_LINES, grammar=plan_grammar(self._task), copies=True)
-        written = asker.write("plan", sampling, task=self._task).text if asker.trust else ""
-        run.adopt(read_plan(run.instruction, written, only_asks=self._permission.only_asks))
+        run.adopt(write_plan(asker, run.instruction, self._task, only_asks=self._permission.only_asks))
 
     def choose(self, options: list[Choice]) -> Action:
         run = self._run
-        if run.plan.only_asks and (answer := self._answer(surely=True)):
+        if run.plan.only_asks and not self._now().unsent and (answer := self._answer(surely=True)):
             return answer
         options = self._by_meaning(options)
         for _ in range(_MOST_TRIES):
@@ -82,14 +79,16 @@ class Pilot:
         return any(match(want.text, label) > 0.9 for want in wants) or self._permission.allows(action)
 
     def _by_meaning(self, options: list[Choice]) -> list[Choice]:
-        """A control whose name is like the task in meaning gains, though they share no word."""
+        """A control gains if its name is like the task in meaning, or like a click that the plan expects."""
         clicks = [one.action.control for one in options if one.action.verb == "click" and one.action.control]
         labels = list(dict.fromkeys(shorten(control.label, 60) for control in clicks))[:_MOST_EMBEDDED]
         if len(labels) < _MOST:
             return options
         encoder = self._asker.models.encoder
-        cosines = encoder.embed(labels) @ encoder.embed([self._task], query=True)[0]
-        gains = dict(zip(labels, ((cosines - cosines.mean()) / (cosines.std() + 1e-6)).clip(0, 2), strict=True))
+        queries = [self._task, *(want.about for want in self._now().guesses)]
+        cosines = encoder.embed(labels) @ encoder.embed(queries, query=True).T
+        standing = (cosines - cosines.mean(axis=0)) / (cosines.std(axis=0) + 1e-6)
+        gains = dict(zip(labels, standing.max(axis=1).clip(0, 2), strict=True))
 
         def raised(score: float, action: Action) -> Choice:
             gain = gains.get(shorten(action.control.label, 60), 0) if action.control and action.verb == "click" else 0

@@ -4,12 +4,13 @@ from companion.browser import widgets
 from companion.browser.page import TICKABLE, Action, Control, Move, Page
 from companion.memory.text import shorten
 
-_MOST_FIELDS, _MOST_NEW = 7, 4
+_MOST_FIELDS, _MOST_NEW, _LONGEST_NAME = 7, 4, 40
 _PLAIN = {"stop": "finish: the task is done", "back": "go back", "scroll": "scroll down"}
 
 
 def heading(page: Page) -> str:
-    return shorten(page.title or next(iter(page.headings), ""), 60)
+    """Without the site's name, which a title has after its last bar."""
+    return shorten(page.title.rsplit(" | ", 1)[0] or next(iter(page.headings), ""), 60)
 
 
 def overview(page: Page) -> list[str]:
@@ -39,8 +40,11 @@ def option(action: Action, page: Page) -> str:
     words = f'write something in "{shorten(control.label, 40)}"' if action.composed else str(action)
     if widgets.searches(control):
         return f"{words} (site search)"
+    row = next((text for text in page.row_of(control) if text != control.name), "")
+    if row and control.role in TICKABLE and len(control.name) > _LONGEST_NAME:
+        return f'{action.verb} the box by "{shorten(row, 30)}"'
     if len(twins := page.twins(control)) > 1 or not control.name:
-        if row := next((text for text in page.row_of(control) if text != control.name), ""):
+        if row:
             return f'{words} by "{shorten(row, 30)}"'
         if len({one.href or one.address for one in twins}) > 1:
             return f"{words} number {twins.index(control) + 1}"
@@ -63,8 +67,8 @@ def outcome(move: Move) -> str:
         return f'opened "{heading(after)}"'
     if not move.changed:
         return shorten(move.remark, 110) or "nothing happened"
-    known, left = set(before.lines), set(after.lines)
-    new = [line for line in after.lines if line not in known] or [one.label for one in move.appeared]
+    known, left = {*before.lines, *(one.label for one in before.controls)}, set(after.lines)
+    new = [text for text in dict.fromkeys([*after.lines, *(one.label for one in move.appeared)]) if text not in known]
     gone = [line for line in before.lines if line not in left]
     is_entry = control and control.role in ("field", "select", *TICKABLE) and move.action.verb != "press"
     parts = {"new": new, "gone": [] if is_entry or len(gone) > _MOST_NEW else gone}
@@ -86,5 +90,9 @@ def passages(page: Page) -> list[str]:
     return [
         *(f"{line} ({boxes[line]})" if line in boxes else line for line in page.lines if line not in cells),
         *(f"{label}: {text}" for label, text in named.items()),
-        *(" | ".join(f"{name}: {cell}".lstrip(": ") for name, cell in row.items() if cell) for row in page.records),
+        *rows(page),
     ]
+
+
+def rows(page: Page) -> list[str]:
+    return [" | ".join(f"{name}: {cell}".lstrip(": ") for name, cell in row.items() if cell) for row in page.records]

@@ -123,7 +123,7 @@ def year(browser, values):
     browser.click("books")
     browser.type("Search", values["title"])
     browser.press("Enter")
-    return seen(browser, rf"(?s)Link.*{re.escape(values['title'])}.*?\b(\d{{4}})\b")
+    return seen(browser, rf"(?s)\npages\n.*{re.escape(values['title'])}.*?\b(\d{{4}})\b")
 
 
 def phone(browser, values):
@@ -140,9 +140,9 @@ def count(browser, values):
 def longest(browser, values):
     browser.click("books")
     browser.click(values["genre"])
-    browser.click("pages", number=2)  # the first suggests a facet
     browser.click("pages")
-    return seen(browser, r"(?s)Link.*?\d+\W+([A-Z][A-Za-z' ]+)")
+    browser.click("pages")  # now downwards
+    return seen(browser, r"(?s)\npages[^\n]*\n\d+\W+([A-Z][A-Za-z' ]+)")
 
 
 def suggest(browser, values):
