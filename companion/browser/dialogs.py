@@ -33,11 +33,8 @@ class Dialogs:
             self.messages = [*self.messages, dialog.message][-_KEPT:]
         self.questions += (asks := dialog.type in ("confirm", "prompt"))
         answer = (asks and self.answer) or Answer(dialog.type != "prompt")
-        try:
-            if asks and not self.answer and self.decide:
-                answer = Answer(False)  # if deciding fails, since the page hangs until it is answered
-                answer = await asyncio.to_thread(self.decide, dialog.message, dialog.type == "prompt")
-        finally:
-            self.replied = answer.text
-            with suppress(Error):
-                await (dialog.accept(answer.text or dialog.default_value) if answer.accept else dialog.dismiss())
+        if asks and not self.answer and self.decide:
+            answer = await asyncio.to_thread(self.decide, dialog.message, dialog.type == "prompt")
+        self.replied = answer.text
+        with suppress(Error):
+            await (dialog.accept(answer.text or dialog.default_value) if answer.accept else dialog.dismiss())

@@ -36,7 +36,7 @@ def test_plain_text_is_double_clicked_and_the_skill_needs_no_model(show, browser
     show(TODOS)
     outcome = browser.do("Rename feed cat to feed dog")
     assert [action.split()[0] for action in outcome.actions] == ["double-click", "type", "press"]
-    assert (outcome.belief, outcome.evidence) == ("done", ("The page shows: “feed dog”",))
+    assert (outcome.belief, outcome.evidence) == ("done", ("The page shows: “feed dog Delete”",))
     browser.confirm(outcome)
     show(TODOS)
     assert browser.do("Rename buy milk to buy tea").model_calls == 0

@@ -1,6 +1,7 @@
 """Choosing each step of a task: the model plans, and then picks among the actions that look likeliest."""
 
 import math
+from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
@@ -15,6 +16,7 @@ from companion.browser.pilot.planner import write_plan
 from companion.browser.pilot.reader import Reader
 from companion.browser.pilot.verdict import Verdict, weigh
 from companion.browser.run import Run
+from companion.errors import ModelError
 from companion.memory.quoting import quotable
 from companion.memory.text import shorten
 
@@ -64,7 +66,9 @@ class Pilot:
 
     def answer_dialog(self, message: str, wants_text: bool) -> Answer:
         if not wants_text:
-            return Answer(self._permission.allows_words(message))
+            with suppress(ModelError):  # the page hangs until it is answered
+                return Answer(self._permission.allows_words(message))
+            return Answer(False)
         texts = [want.text for want in self._now().pending if want.verb in ("enter", "use")]
         text = next((text for text in texts if text not in self._run.plan.secrets), "")
         return Answer(bool(text), text)
