@@ -53,6 +53,9 @@ class Tabs:
     def visit(self) -> Visit:
         return self._visits[self.current]
 
+    def status_of(self, tab: Tab) -> int:
+        return self._visits.get(tab, self.visit).status
+
     async def switch_to(self, tab: Tab) -> None:
         self._used.remove(tab)
         self._used.append(tab)

@@ -177,7 +177,7 @@ class Window:
             await tab.wait_for_load_state("load", timeout=2000)
         await self.settled("settled", 300)
         await self.read()
-        answered = self.tabs.visit.status
+        answered = self.tabs.status_of(tab)  # and not of a pop-up that it opened
         if answered != status and (status or answered >= 400):
             wanted = f", not {status}" * bool(status)
             hint = " Some sites refuse a browser that has no window." * (answered in (403, 429) and is_live(url))
