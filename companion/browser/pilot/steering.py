@@ -45,7 +45,7 @@ class Pilot:
         self._permission, self._reader = Permission(asker, self._task), Reader(asker)
         self._second_thoughts = 0
         self.verdict: Verdict | None = None
-        run.adopt(write_plan(asker, run.instruction, self._task, only_asks=self._permission.only_asks))
+        run.adopt(write_plan(asker, run.instruction, self._task, run.page, only_asks=self._permission.only_asks))
 
     def choose(self, options: list[Choice]) -> Action:
         run = self._run
