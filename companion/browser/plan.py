@@ -84,10 +84,11 @@ def plan_grammar(text: str) -> str:
     return "\n".join([_RULES % (MOST_LINES - 1), _WORDS, *span_rules(quotable(text), skipping=False)])
 
 
-def line_grammar(text: str) -> str:
-    """For one more line, about a value that was left out."""
+def line_grammar(text: str, *, in_a_form: bool) -> str:
+    """For one more line, about a value that was left out. Beside other entries, it is one too."""
     said = json.dumps(f'"{quotable(text)}"', ensure_ascii=False)
-    return f'root ::= ("find " | "click " | "tick " | "untick ") {said} | "enter " {said} " as " words\n{_WORDS}'
+    others = "" if in_a_form else f' | ("find " | "click " | "tick " | "untick ") {said}'
+    return f'root ::= "enter " {said} " as " words{others}\n{_WORDS}'
 
 
 def read_plan(task: Instruction, written: str, *, only_asks: bool) -> Plan:

@@ -19,10 +19,11 @@ def write_plan(asker: Asker, task: Instruction, shown: str, page: Page, *, only_
     plan = read_plan(task, "\n".join(lines), only_asks=only_asks)
     if not plan.is_written or only_asks:
         return plan
+    in_a_form = sum(want.verb == "enter" for want in plan.wants) > 1
     for want in [want for want in plan.wants if want.verb == "use"][:_MOST_ADDED]:
         place = max((number for number, line in enumerate(lines, 1) if '"' in line), default=0)
         opening = "".join(f"{line}\n" for line in lines[:place])
-        sampling = Sampling(_LINE_TOKENS + len(want.text), grammar=line_grammar(want.text))
+        sampling = Sampling(_LINE_TOKENS + len(want.text), grammar=line_grammar(want.text, in_a_form=in_a_form))
         lines.insert(place, asker.write("plan", sampling, opening=opening, **values).text)
     return read_plan(task, "\n".join(lines), only_asks=only_asks)
 
