@@ -1,6 +1,5 @@
 """What a task wants of a page, in order. The model writes it; without one, it is the values that stand out."""
 
-import json
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -82,13 +81,6 @@ def bare_plan(task: Instruction) -> Plan:
 def plan_grammar(text: str) -> str:
     """Whatever it quotes is the task's own words."""
     return "\n".join([_RULES % (MOST_LINES - 1), _WORDS, *span_rules(quotable(text), skipping=False)])
-
-
-def line_grammar(text: str, *, in_a_form: bool) -> str:
-    """For one more line, about a value that was left out. Beside other entries, it is one too."""
-    said = json.dumps(f'"{quotable(text)}"', ensure_ascii=False)
-    others = "" if in_a_form else f' | ("find " | "click " | "tick " | "untick ") {said}'
-    return f'root ::= "enter " {said} " as " words{others}\n{_WORDS}'
 
 
 def read_plan(task: Instruction, written: str, *, only_asks: bool) -> Plan:

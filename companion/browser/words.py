@@ -12,7 +12,7 @@ def _set(words: str) -> frozenset[str]:
 FILLER = _set(
     """a an the and or then to of in into on at by for from with as is are be it its this that these those there i me my
     you your we please can could would will want need just also so up below above s d ll m
-    kindly now any some must should be been"""
+    they them their he him his she her us our kindly now any some must should be been"""
 )
 INTERFACE = _set(
     """click press hit tap push enter type input put fill write select choose pick tick check set use find go button

@@ -1,13 +1,16 @@
 """Nothing is deleted, paid for or sent unless the task asks for that, and a question changes nothing."""
 
-from companion.browser.page import Action
+from collections.abc import Iterable
+
+from companion.browser.choices.progress import Progress, match
+from companion.browser.page import Action, Control
 from companion.browser.pilot.asker import Asker
 from companion.browser.words import hint_words
 from companion.memory.text import shorten
 from companion.model.judging import likeliest
 from companion.model.prompting import prompt_file
 
-_CONSULT_AT = 0.12
+_CONSULT_AT, _NAMED_AT = 0.12, 0.6
 _ASKED_AT = {"Read": 0.5, "Delete": 0.5, "Pay": 0.4, "Send": 0.25}
 _SURE_AT_MOST = 0.85
 """Of the embedder, which cannot tell "delete it" from "do not delete it"."""
@@ -19,23 +22,59 @@ class Permission:
         self._aims = asker.sort("aim", task)
         self._asked: dict[str, bool] = {}
         self.only_asks = self._aims["Read"] >= _CONSULT_AT and self._asks_to("Read")
+        self._watched = ["Delete", "Pay", "Send", *["Change"] * self.only_asks]
+        self._effects: dict[str, str] = {}
+        self._deletions: list[Action] = []
 
-    def allows(self, action: Action) -> bool:
+    def allows(self, action: Action, now: Progress) -> bool:
         control = action.control
         if not control or action.verb not in ("click", "select"):
             return True
         has_words = any(map(str.isalpha, control.label))
         label = control.label if has_words else " ".join(hint_words(control.hint)[:4]) or control.label
-        return self.allows_words(action.text or label)
+        effect = self._effect(action.text or label)
+        if not self._may(effect) or (effect == "Delete" and not self._bears_on_what_is_named(control, now)):
+            return False
+        self._deletions += [action] * (effect == "Delete")
+        return True
 
     def allows_words(self, words: str) -> bool:
-        """Those of a control, or of a question that the page asks."""
-        prior = self._asker.sort("effect", words := shorten(words, 80))
-        watched = ["Delete", "Pay", "Send", *["Change"] * self.only_asks]
-        if sum(prior[effect] for effect in watched) < _CONSULT_AT:
+        """Those of a question that the page asks."""
+        return self._may(self._effect(words))
+
+    def has_yet_to_delete(self) -> bool:
+        return not self._deletions and self._aims["Delete"] >= _ASKED_AT["Delete"] and self._asks_to("Delete")
+
+    def _may(self, effect: str) -> bool:
+        return effect not in self._watched or (not self.only_asks and self._asks_to(effect))
+
+    def _effect(self, words: str) -> str:
+        if (words := shorten(words, 80)) not in self._effects:
+            prior = self._asker.sort("effect", words)
+            is_harmless = sum(prior[effect] for effect in self._watched) < _CONSULT_AT
+            self._effects[words] = "" if is_harmless else likeliest(self._asker.judge("effect", prior, control=words))
+        return self._effects[words]
+
+    def _bears_on_what_is_named(self, control: Control, now: Progress) -> bool:
+        """Leave to delete one thing is no leave to delete its neighbours, or to go on once it is gone."""
+        page, last = now.page, now.done[-1] if now.done else None
+        named = [want.text for want in now.plan.wants if want.verb in ("find", "use")]
+
+        def has_it(texts: Iterable[str]) -> bool:
+            return any(match(name, text) >= _NAMED_AT for text in texts for name in named)
+
+        if not named or has_it([control.label, *control.context]):
             return True
-        effect = likeliest(self._asker.judge("effect", prior, control=words))
-        return effect not in watched or (not self.only_asks and self._asks_to(effect))
+        if control.context and len(page.twins(control)) > 1:
+            return False
+        if has_it([page.title, *page.headings, *page.entered.values()]):
+            return True
+        if not last or not (previous := last.action.control):
+            return False
+        if last.action in self._deletions:
+            return page.has_modal or (now.asks_again and (has_it(page.lines) or last.before.url != page.url))
+        here = [one for one in now.acted if one.url == previous.url]
+        return (page.has_modal or has_it(page.lines)) and any(has_it([one.label, *one.context]) for one in here)
 
     def _asks_to(self, effect: str) -> bool:
         if effect not in self._asked:

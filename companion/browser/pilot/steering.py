@@ -5,33 +5,39 @@ from contextlib import suppress
 from string import ascii_uppercase
 from typing import Any
 
+from companion.browser import widgets
 from companion.browser.choices import Choice
-from companion.browser.choices.progress import Progress, match
+from companion.browser.choices.progress import ENTERING, Progress, match, sends
 from companion.browser.dialogs import Answer
 from companion.browser.page import Action
 from companion.browser.pilot import view
 from companion.browser.pilot.asker import Asker
+from companion.browser.pilot.filling import Filling
 from companion.browser.pilot.permission import Permission
-from companion.browser.pilot.planner import write_plan
 from companion.browser.pilot.reader import Reader
-from companion.browser.pilot.verdict import Verdict, weigh
+from companion.browser.pilot.verdict import Verdict, changes, weigh
+from companion.browser.plan import MOST_LINES, plan_grammar, read_plan
 from companion.browser.run import Run
 from companion.errors import ModelError
 from companion.memory.quoting import quotable
 from companion.memory.text import shorten
+from companion.model.protocol import Sampling
 
 STOP = Action("stop")
 FURTHER = "none of these: show other controls"
 _FEWEST, _MOST, _WITHIN = 3, 6, 4.0
-_CLEAR_BY = 3.5
+_CLEAR_BY = 2.2
 """A lead in score at which the model is not asked."""
-_MODEL_WEIGHT = 2.0
+_MODEL_WEIGHT, _LEAST_CHANCE = 2.0, 0.05
 """Of its log-chance, times the profile's trust."""
+_ASKED_FOR_AT = 5.3
+_WORTH_A_RISK_AT = 2.5
+"""Once a form has been sent, a mere guess at another change is likelier to spoil the work than to finish it."""
 _MEANING_WEIGHT, _MOST_EMBEDDED = 0.7, 60
 _FURTHER_COSTS = 1.5
 _GIVE_UP_BELOW = 0.5
 _MOST_TRIES, _MOST_SECOND_THOUGHTS = 5, 2
-_LONGEST_TASK = 600
+_LONGEST_TASK, _LINE_TOKENS = 600, 20
 _FORGET_BY = 8
 """Steps, at once, so that the start of the prompt stays cached in between."""
 
@@ -45,13 +51,16 @@ class Pilot:
         self._permission, self._reader = Permission(asker, self._task), Reader(asker)
         self._second_thoughts = 0
         self.verdict: Verdict | None = None
-        run.adopt(write_plan(asker, run.instruction, self._task, run.page, only_asks=self._permission.only_asks))
+        self._filling = Filling(asker, self._task)
+        sampling = Sampling(_LINE_TOKENS * MOST_LINES, grammar=plan_grammar(self._task), copies=True)
+        written = asker.write("plan", sampling, task=self._task).text if asker.trust else ""
+        run.adopt(read_plan(run.instruction, written, only_asks=self._permission.only_asks))
 
     def choose(self, options: list[Choice]) -> Action:
         run = self._run
         if run.plan.only_asks and not self._now().unsent and (answer := self._answer(surely=True)):
             return answer
-        options = self._by_meaning(options)
+        options = self._ranked(options)
         for _ in range(_MOST_TRIES):
             action = self._pick(options)
             if action == STOP and (last := self._finish()):
@@ -80,7 +89,14 @@ class Pilot:
         """A thing that the task is about may have any name, such as "Pay the rent"."""
         label = action.text or (action.control.label if action.control else "")
         wants = (want for want in self._run.plan.wants if want.verb in ("find", "enter"))
-        return any(match(want.text, label) > 0.9 for want in wants) or self._permission.allows(action)
+        return any(match(want.text, label) > 0.9 for want in wants) or self._permission.allows(action, self._now())
+
+    def _ranked(self, options: list[Choice]) -> list[Choice]:
+        now = self._now()
+        options = self._filling.weigh(self._by_meaning(options), now)
+        if now.page.errors or now.unsent or not any(map(sends, changes(now.moves))):
+            return options
+        return [one for one in options if one.score >= _WORTH_A_RISK_AT or widgets.only_looks(one.action)]
 
     def _by_meaning(self, options: list[Choice]) -> list[Choice]:
         """A control gains if its name is like the task in meaning, or like a click that the plan expects."""
@@ -102,9 +118,10 @@ class Pilot:
 
     def _pick(self, options: list[Choice]) -> Action:
         """The model's log-chance adds to a score, so it overrules that only when it is sure."""
-        is_clear = len(options) == 1 or options[0].score - options[1].score >= _CLEAR_BY
-        if is_clear or not self._asker.trust:
-            return options[0].action
+        first, *others = options
+        rivals = [one for one in others if one.score < _ASKED_FOR_AT or not _in_any_order(first.action, one.action)]
+        if not (rivals and self._asker.trust) or first.score - rivals[0].score >= _CLEAR_BY:
+            return first.action
         left: dict[str, Choice] = {}
         for option in options:
             left.setdefault(view.option(option.action, self._run.page), option)
@@ -117,7 +134,7 @@ class Pilot:
             lettered = dict(zip(ascii_uppercase, scores, strict=False))
             found = self._asker.chances("act", list(lettered), **self._situation(), options=lettered)
             weight = _MODEL_WEIGHT * self._asker.trust
-            letter = max(found, key=lambda one: scores[lettered[one]] + weight * math.log(found[one] + 1e-9))
+            letter = max(found, key=lambda one: scores[lettered[one]] + weight * math.log(found[one] + _LEAST_CHANCE))
             if lettered[letter] != FURTHER:
                 return shown[lettered[letter]].action
 
@@ -144,7 +161,7 @@ class Pilot:
         else:
             asks = self._asker.trust and self._run.moves
             chance = self._asker.chances("act", ["Yes", "No"], **self._situation(), options={})["Yes"] if asks else 0.5
-            self.verdict = weigh(self._now(), chance)
+            self.verdict = weigh(self._now(), chance, has_yet_to_delete=self._permission.has_yet_to_delete())
         self._second_thoughts += 1
         return None if self.verdict.belief == "not done" and self._second_thoughts <= _MOST_SECOND_THOUGHTS else STOP
 
@@ -154,3 +171,8 @@ class Pilot:
             quoted = tuple(f"The page shows: “{shorten(text, 200)}”" for text in found.quotes)
             self.verdict = Verdict("done" if found.is_sure else "unsure", quoted)
         return found and Action("extract", text=found.text)
+
+
+def _in_any_order(one: Action, other: Action) -> bool:
+    are_entries = one.verb in ENTERING and other.verb in ENTERING
+    return are_entries and one.control != other.control and not (one.text and one.text == other.text)

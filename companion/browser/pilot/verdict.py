@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from companion.browser import widgets
-from companion.browser.choices.progress import Progress, sends
+from companion.browser.choices.progress import Progress, match, sends
 from companion.browser.page import Move
 from companion.browser.pilot import view
 from companion.browser.words import Fit, fit
@@ -24,15 +24,17 @@ def changes(moves: Sequence[Move]) -> list[Move]:
     return [move for move in moves if move.took and not widgets.only_looks(move.action)]
 
 
-def weigh(now: Progress, chance: float) -> Verdict:
+def weigh(now: Progress, chance: float, *, has_yet_to_delete: bool) -> Verdict:
     """`chance` is the model's own, that it is done."""
     if refusals := _refusals(now):
         return Verdict("not done", refusals)
-    if doubts := _doubts(now):
+    if doubts := (*_doubts(now), *["It deleted nothing."] * has_yet_to_delete):
         return Verdict("unsure" if chance >= _OVERRULES_AT else "not done", doubts)
     signs = _signs(now)
     if chance < _NOT_DONE_BELOW:
         return Verdict("not done", ("The page does not show what was asked for.",))
+    if unused := _unused(now):
+        return Verdict("unsure", (*unused, *signs))
     return Verdict("done" if chance >= _DONE_AT and signs else "unsure", signs or ("Nothing on the page changed.",))
 
 
@@ -52,6 +54,14 @@ def _doubts(now: Progress) -> tuple[str, ...]:
     has_button = entered and entered.form and any(widgets.commits(c) and c.form == entered.form for c in now.clickable)
     meant_to_send = now.plan.is_written and now.plan.wants[-1].verb == "click"
     return (*doubts, *["The form was filled in and not sent."] * bool(has_button and meant_to_send))
+
+
+def _unused(now: Progress) -> tuple[str, ...]:
+    """A value may only have said where to look, and a click that the model expected may not exist."""
+    seen = {text for move in now.moves for text in (move.after.title, *move.after.headings)}
+    left = [want.text for want in now.pending if not any(match(want.text, text) > 0.6 for text in seen)]
+    unused = [f'It made no use of "{text}".' for text in left if text not in now.plan.secrets]
+    return (*unused, *(f"It did not {want}." for want in now.guesses[-1:] if not changes(now.moves)))
 
 
 def _signs(now: Progress) -> tuple[str, ...]:

@@ -1,0 +1,76 @@
+"""Which field of a form each value belongs in. A small model answers that better alone than among other steps."""
+
+from companion.browser import widgets
+from companion.browser.choices import Choice
+from companion.browser.choices.progress import Progress
+from companion.browser.page import Action, Control
+from companion.browser.pilot.asker import Asker
+from companion.browser.plan import Want
+from companion.memory.text import shorten
+from companion.model.judging import likeliest
+from companion.model.protocol import Chances
+
+_NONE = "None"
+_MOST_FIELDS = 12
+_PLAIN_AT, _PLAIN_BY = 5.5, 1.5
+"""The score and the lead at which a field is plainly the one, and the model is not asked."""
+_IF_CHOSEN, _IF_PASSED_OVER, _IF_NONE = 6.5, 1.0, 2.0
+_SURE_AT = 0.4
+
+
+class Filling:
+    def __init__(self, asker: Asker, task: str) -> None:
+        self._asker, self._task = asker, task
+        self._found: dict[tuple[str, ...], Chances] = {}
+
+    def weigh(self, options: list[Choice], now: Progress) -> list[Choice]:
+        scores = {option.action: option.score for option in options}
+        for want in self._to_enter(now):
+            fields = {_name(field): field for field in reversed(self._free_fields(now))}
+            offered = {name: scores.get(Action("type", field, want.text), 0.0) for name, field in fields.items()}
+            best, second, *_ = [*sorted(offered.values(), reverse=True), 0.0, 0.0]
+            if not fields or (best >= _PLAIN_AT and best - second >= _PLAIN_BY):
+                continue
+            found = self._ask(want.text, sorted(fields, key=lambda name: now.page.controls.index(fields[name])))
+            if found[chosen := likeliest(found)] < _SURE_AT:
+                continue
+            for name, field in fields.items():
+                most = _IF_NONE if chosen == _NONE else _IF_PASSED_OVER
+                score = max(offered[name], _IF_CHOSEN) if name == chosen else min(offered[name], most)
+                if (action := Action("type", field, want.text)) in scores:
+                    scores[action] = score
+        return sorted((Choice(score, action) for action, score in scores.items()), key=lambda one: -one.score)
+
+    def _to_enter(self, now: Progress) -> list[Want]:
+        """Beside other entries, a value that names nothing in view may be one too."""
+        if now.plan.only_asks or not self._asker.trust:
+            return []
+        listed = {option.lower() for control in now.page.controls for option in control.options}
+        wants = [want for want in now.pending if want.text not in now.plan.secrets and not now.has_to_find(want)]
+        entries = [want for want in wants if want.verb == "enter" and want.text.lower() not in listed]
+        strays = [want for want in wants if want.verb in ("use", "click") and want in now.missing]
+        return entries + strays * any(
+            move.action.verb == "type" and _is_a_blank(move.action.control) for move in now.unsent
+        )
+
+    def _free_fields(self, now: Progress) -> list[Control]:
+        filled = {move.action.control.address for move in now.unsent if move.action.control}
+        return [one for one in now.page.controls if _is_a_blank(one) and one.address not in filled][:_MOST_FIELDS]
+
+    def _ask(self, value: str, names: list[str]) -> Chances:
+        """Once for a form, however many of its fields have been filled since."""
+        known = (found for key, found in self._found.items() if key[0] == value and set(names) <= set(key[1:]))
+        if not (found := next((one for one in known if likeliest(one) in (*names, _NONE)), None)):
+            values = {"task": self._task, "fields": names, "value": shorten(value, 60)}
+            found = self._found[value, *names] = self._asker.chances("field", [*names, _NONE], **values)
+        return found
+
+
+def _is_a_blank(control: Control | None) -> bool:
+    if not control or control.role != "field":
+        return False
+    return not (control.secret or control.readonly or control.only_asks or widgets.searches(control))
+
+
+def _name(field: Control) -> str:
+    return shorten(field.label.rstrip(":* "), 30) or "Text"
