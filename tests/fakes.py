@@ -46,7 +46,13 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {"read": self._write_note, "meant": self._agree("meanings", "Fact"), "topic": self._name_topic}
         script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything", "tense": "Past"}
         script |= {"wants": self._agree("wants", "Other"), "change": self._agree("changes", "No")}
-        script |= {"plan": "", "look": "No", "effect": self._agree("effect", "Other"), "aim": self._is_asked}
+        script |= {
+            "plan": "",
+            "field": "no preference",
+            "look": "No",
+            "effect": self._agree("effect", "Other"),
+            "aim": self._is_asked,
+        }
         super().__init__(script)
         self.picks = []
         """The starts of the browser options that it takes, in turn. It looks further until it is offered each."""

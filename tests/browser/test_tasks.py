@@ -54,6 +54,31 @@ def test_it_deletes_only_if_that_was_asked_for(show, browser, model, stubborn, a
     assert ("feed cat" in browser.evaluate("document.querySelector('ul').outerHTML")) != asked
 
 
+@pytest.mark.parametrize("plan", ['find "feed cat"', 'find "feed cat"\nclick delete\nclick delete all'])
+def test_leave_to_delete_one_thing_is_none_to_delete_the_rest(show, browser, model, stubborn, plan):
+    model.script["plan"] = plan
+    for label in ("Delete", "Delete all"):
+        model.reads(label, effect="Delete")
+    stubborn += ['click "Delete" by "buy milk"', 'click "Delete" by "feed cat"', 'click "Delete all"']
+    show(
+        TODOS.replace("none", "inline")
+        + "<button onclick=\"document.querySelector('ul').remove()\">Delete all</button>"
+    )
+    browser.do(model.reads("Get rid of feed cat", aim="Delete"), budget=3)
+    assert not stubborn
+    assert browser.evaluate("[...document.querySelectorAll('span')].map(one => one.innerText)") == [
+        "buy milk",
+        "call Bo",
+    ]
+
+
+def test_a_deletion_that_never_came_is_not_done(show, browser, model):
+    model.script["plan"] = 'tick "feed cat"'
+    show("<label><input type=checkbox> feed cat</label>")
+    outcome = browser.do(model.reads("Get rid of feed cat", aim="Delete"))
+    assert (outcome.belief, outcome.evidence) == ("not done", ("It deleted nothing.",))
+
+
 @pytest.mark.parametrize("asked", [False, True])
 def test_a_confirmation_gives_away_what_a_button_does(show, browser, model, asked):
     model.reads("Erase it for good?", effect="Delete")
@@ -74,10 +99,10 @@ def test_a_confirmation_is_declined_if_the_model_fails(show, browser, model):
 
 
 def test_a_value_that_the_plan_leaves_out_is_asked_about(show, browser, model):
-    def plan(prompt):
-        return prompt.opening + 'enter "Bath" as city' if prompt.opening else 'enter "Ivy" as name\nclick save'
-
-    model.script["plan"] = plan
+    model.script |= {
+        "plan": 'enter "Ivy" as name\nclick save',
+        "field": lambda prompt: "City" if '"Bath"' in prompt.messages[-1].text else "Name",
+    }
     show("".join(f"<label>{name} <input id={name}></label>" for name in ("Name", "Phone", "City")))
     browser.do("Add the supplier Ivy from Bath", budget=2)
     assert browser.evaluate("[Name.value, Phone.value, City.value]") == ["Ivy", "", "Bath"]

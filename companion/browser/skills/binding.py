@@ -112,7 +112,7 @@ class Binder:
             return {"called": self.slot(value, "field")} if value and value.shape == "quoted" else {}
         if value := self.locate(label, least_fit=Fit.SAME_MEANING):
             among_others = len({other.label for other in page.like(control)}) > 1 and control.name
-            varies = among_others or (value.shape != "words" and control.name)
+            varies = among_others or control.plain or (value.shape != "words" and control.name)
             if value.shape == "quoted" or (varies and not widgets.commits(control)):
                 return {"called": self.slot(value, "choice")}
             return {}
