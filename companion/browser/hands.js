@@ -46,7 +46,7 @@ function pointOn(ref) {
 function wentIn(el, text) {
   const bare = words => words.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   // An editor draws only the lines that are in view.
-  if (el.value === undefined) return bare(el.innerText).includes(bare(text.trimEnd().split("\n").at(-1)).slice(-200));
+  if (el.value === undefined || el.isContentEditable) return bare(el.innerText).includes(bare(text.trimEnd().split("\n").at(-1)).slice(-200));
   if (bare(el.value).includes(bare(text))) return true;
   const fields = [...el.getRootNode().querySelectorAll("input")], boxes = fields.slice(fields.indexOf(el));
   if (el.value && bare(boxes.map(box => box.value).join("")).startsWith(bare(text))) return true;

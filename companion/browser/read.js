@@ -73,7 +73,9 @@ const reader = (() => {
     if (el.matches("script, style, noscript, template, head") || (el.inert === true && !page.inert)) return null;
     const style = getComputedStyle(el), boxless = style.display === "contents";
     const native = nativeRole(el);
-    const restyled = ["checkbox", "radio", "upload"].includes(native) && el.labels?.[0]?.checkVisibility();
+    const standIn = native === "select" ? el.nextElementSibling?.querySelector("[role=combobox]")
+      : ["checkbox", "radio", "upload"].includes(native) && el.labels?.[0];
+    const restyled = standIn && standIn.checkVisibility();
     if (!restyled && !boxless && !el.checkVisibility()) return null;
     const box = el.getBoundingClientRect();
     const clipped = style.overflow !== "visible" && (box.width < 2 || box.height < 2);
@@ -160,7 +162,9 @@ const reader = (() => {
     for (let at = node, depth = 0; at?.above && depth < 4; at = at.above, depth++) {
       for (const direction of order) {
         for (let other = at.el[direction]; other; other = other[direction]) {
-          if (page.nodes.get(other)?.controls.length) break;
+          const between = page.nodes.get(other)?.controls ?? [];
+          if (between.length > 2 && node.el.isContentEditable && !between.some(one => one.role === "field")) continue;  // its toolbar
+          if (between.length) break;
           const text = other.nodeType === Node.TEXT_NODE ? tidy(other.data) : page.nodes.has(other) ? textOf(other, page) : "";
           if (text.length > 40 || page.nodes.get(other)?.pieces.length > 2) break;
           if (text) return text;

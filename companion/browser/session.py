@@ -132,9 +132,9 @@ class Browser(Steps):
         trial = Trial(task, first, moves, "demonstration")
         shown.skill_id = self._log.close(trial, "verified" if check else "confirmed", steps_taken)
         if not shown.skill_id:
-            raise BrowserError(
-                "Nothing was learned: a password is never stored, nor a file's name, so the instruction has to give it."
-            )
+            holds_private = any(move.action.verb in ("type", "upload") for move in moves)
+            private = "a password is never stored, nor a file's name, so the instruction has to give it"
+            raise BrowserError(f"Nothing was learned: {private if holds_private else 'the steps changed nothing'}.")
 
     def _check(self, verify: Check) -> Verify:
         return lambda: bool(verify()) if callable(verify) else self.holds(verify)

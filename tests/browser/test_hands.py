@@ -54,6 +54,16 @@ def test_editors_of_rich_text_and_code(show, browser):
     ]
 
 
+def test_an_editor_is_named_past_its_toolbar_and_a_dressed_up_list_is_still_a_list(show, browser):
+    show("""<div><span>Story</span><div><button>B</button><button>I</button><button>U</button></div>
+        <div id=story contenteditable>Old</div></div><script>story.value = "<p>Old</p>"</script>
+        <label for=s>Size</label><select id=s hidden onchange="shown.innerText = value"><option>S<option>L</select>
+        <span><span id=shown role=combobox>S</span></span>""")
+    browser.type("Story", "New")
+    browser.select("Size", "L")
+    assert browser.evaluate("[story.innerText, shown.innerText]") == ["New", "L"]
+
+
 def test_hover_and_double_click_reach_plain_text_before_the_box_that_it_names(show, browser):
     show("""<style>li button { display: none } li:hover button { display: inline }</style>
         <ul><li><input type=checkbox><label>Milk</label><button onclick="window.gone = 1">Delete</button></ul>
@@ -136,7 +146,7 @@ def test_any_selector_in_any_frame(show, browser, impatient):
         browser.click("css=table")
 
 
-def test_a_demonstration_says_which_step_it_cannot_learn(show, browser):
+def test_a_demonstration_says_why_it_taught_nothing(show, browser):
     show("<p>Word")
-    with pytest.raises(BrowserError, match='a skill cannot hover "Word"'), browser.demonstration("Point at it."):
+    with pytest.raises(BrowserError, match="the steps changed nothing"), browser.demonstration("Point at it."):
         browser.hover("Word")
