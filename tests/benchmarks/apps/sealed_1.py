@@ -43,6 +43,7 @@ INFO = {
     "themes": ["tiddlywiki/vanilla", "tiddlywiki/snowwhite"],
 }
 VIEWING = ("$:/StoryList", "$:/HistoryList", "$:/state/", "$:/status/", "$:/temp/")
+EDITOR_OPTIONS = ("$:/config/RelinkOnRename",)
 
 
 def install(folder):
@@ -76,7 +77,7 @@ def records(folder, browser):
     found = {}
     for path in (Path(folder) / "live/tiddlers").iterdir():
         fields = _fields(path)
-        if not fields or "draft.of" in fields or fields["title"].startswith(VIEWING):
+        if not fields or "draft.of" in fields or fields["title"].startswith(VIEWING + EDITOR_OPTIONS):
             continue
         key = fields.get("created", fields["title"])
         tags = sorted(a or b for a, b in re.findall(r"\[\[(.+?)\]\]|(\S+)", fields.get("tags", "")))
@@ -95,7 +96,7 @@ def _fields(path):
 
 
 def show(browser, title):
-    browser.type("Search", title)
+    browser.type("css=.tc-search input", title)  # it has no label
     browser.click(title, number=1)
 
 

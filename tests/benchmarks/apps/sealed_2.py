@@ -153,7 +153,7 @@ def phone(browser, values):
 
 
 def report(browser, values):
-    browser.click("Create New")
+    browser.click("Create New", number=1)
     browser.type("Title", values["title"])
     browser.select("Priority", values["priority"])
     browser.click("Submit New Entry")
