@@ -1,5 +1,6 @@
 // Reads a page into controls, lines of text and labelled facts. It sees what a person sees: nothing hidden, and no
-// data-* attribute. Runs before the page's own scripts, to learn which bare elements listen for clicks.
+// data-* attribute. Only an icon is named by its tooltip, or by its words for screen readers.
+// Runs before the page's own scripts, to learn which bare elements listen for clicks.
 const reader = (() => {
   const MOST_CONTROLS = 5000, MOST_CHARACTERS = 2e6, MOST_CELLS = 20000;
   const MESSAGES = "[role=alert], [role=status], [aria-live], [class*=success], [class*=toast], [class*=flash], [class*=alert], [class*=notif]";
@@ -12,6 +13,7 @@ const reader = (() => {
   const INPUTS = { submit: "button", button: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "radio", file: "upload" };
   const FIELDS = new Set(["field", "select", "checkbox", "radio", "upload"]);
   const STATE = /active|hover|focus|selected|current|open|closed|collaps|expand|checked|clicked|default|corner|disabled|highlight|error|odd|even|first|last|today|week-end|^css-|^sc-/;
+  const SHORTCUT = /(?<=\p{L}\W?) (?:(?:Ctrl|Alt|Shift|Cmd)\+|[⌘⌥⇧] ?)+\S+$/u;
   const listening = new WeakMap(), refs = new WeakMap(), elements = [];
   const adopted = new WeakSet();  // no controls, but a script has picked them out
   const inputs = new WeakMap();  // a code editor -> the unseen field that takes its keys
@@ -39,6 +41,8 @@ const reader = (() => {
 
   // A link that is kept above the top of the page until the keyboard reaches it.
   const isParked = (el, style) => style.position === "absolute" && el.offsetParent === document.body && el.offsetTop < -500;
+  // An element clips only what is laid out inside it.
+  const escapes = (child, style) => ["fixed", ...(style.position === "static" ? ["absolute"] : [])].includes(getComputedStyle(child).position);
   const isSlider = el => el.localName !== "input" && el.tabIndex >= 0 && el.matches("[role=slider], [class*=slider]");
 
   function nativeRole(el) {
@@ -78,8 +82,9 @@ const reader = (() => {
     const restyled = standIn && standIn.checkVisibility();
     if (!restyled && !boxless && !el.checkVisibility()) return null;
     const box = el.getBoundingClientRect();
-    const clipped = style.overflow !== "visible" && (box.width < 2 || box.height < 2);
-    if (!restyled && (clipped || (style.opacity === "0" && !native))) return null;
+    const clipped = !restyled && !el.matches("html, body") && style.overflow !== "visible" && (box.width < 2 || box.height < 2);
+    const shown = clipped ? [...kids(el)].filter(child => escapes(child, style)) : childrenOf(el);
+    if ((clipped && !shown.length) || (!restyled && style.opacity === "0" && !native)) return null;
     const seen = restyled || (style.visibility === "visible" && (boxless || (box.right + scrollX > 0 && box.bottom > -1e4 && !isParked(el, style))));
     const node = {
       el, above, style, pieces: [], controls: [], layered: above?.layered || overlay(el, style),
@@ -92,7 +97,7 @@ const reader = (() => {
     }
     const block = !style.display.startsWith("inline") && !boxless || el.localName === "br";
     if (block) page.lines.push({ text: "" });
-    for (const child of native === "field" || native === "select" ? [] : childrenOf(el)) {
+    for (const child of native === "field" || native === "select" ? [] : shown) {
       if (child.nodeType === Node.TEXT_NODE && seen && parseFloat(style.fontSize) > 1) {
         const line = page.lines.at(-1);
         line.text += child.data;
@@ -127,10 +132,13 @@ const reader = (() => {
       if (!hinted || labels || !node.above?.above) return;
       const own = pieces.filter(piece => !piece.owner);
       const children = [...kids(el)].map(child => page.nodes.get(child)).filter(Boolean);
-      if (controls.length && (!own.length || (controls.length > 6 && !controls.every(one => one.layered)) || controls.some(one => one.role === "field"))) return;
+      const isCrowded = (controls.length > 6 && !controls.every(one => one.layered)) || controls.some(one => one.role === "field");
+      if (controls.length && (!own.length || (isCrowded && !el.matches("[role=combobox]")))) return;
       if (!controls.length && !pointer && children.length > 2 && new Set(children.map(one => shape(one.el))).size === 1) {
         return children.forEach(child => node.controls.push(claim(child, "item")));  // a list with one handler for all
       }
+      const rows = pointer ? [] : [...el.querySelectorAll("li, tr")].map(row => page.nodes.get(row)).filter(row => row?.pieces.length);
+      if (rows.length > 1) return adoptRows(node, rows);
       if (own.reduce((sum, piece) => sum + piece.text.length, 0) > 400) return;
     } else if (native === "item" && controls.length && pieces.every(piece => piece.owner)) {
       return;  // an entry of a tree, whose name is clickable itself
@@ -139,6 +147,11 @@ const reader = (() => {
       pieces.forEach(piece => { piece.owner = null; });
     }
     controls.unshift(claim(node, native ?? "item"));
+  }
+
+  // One handler serves a whole list, so each of its rows that has no control of its own is one.
+  function adoptRows(node, rows) {
+    for (const row of rows.filter(one => !one.controls.length && !one.el.querySelector("li, tr"))) node.controls.push(claim(row, "item"));
   }
 
   function claim(node, role) {
@@ -167,7 +180,7 @@ const reader = (() => {
           if (between.length) break;
           const text = other.nodeType === Node.TEXT_NODE ? tidy(other.data) : page.nodes.has(other) ? textOf(other, page) : "";
           if (text.length > 40 || page.nodes.get(other)?.pieces.length > 2) break;
-          if (text) return text;
+          if (text && (/\p{L}/u.test(text) || !node.el.isContentEditable)) return text;  // not its line numbers
         }
       }
       if (at.above.controls.filter(one => FIELDS.has(one.role)).length > 1) break;
@@ -195,7 +208,15 @@ const reader = (() => {
     }
     if (el.localName === "input") return stated || tidy(el.value) || attribute("alt") || el.type;
     const inner = el.querySelector("img[alt], svg title");
-    return (/[\p{L}\p{N}]/u.test(own) ? own : stated || attribute("title") || own) || attribute("alt") || tidy(inner?.alt ?? inner?.textContent);
+    const words = own.replace(SHORTCUT, "");
+    return (/[\p{L}\p{N}]/u.test(own) ? words : stated || attribute("title") || own) || attribute("alt") || tidy(inner?.alt ?? inner?.textContent) || iconName(node);
+  }
+
+  function iconName({ el, controls }) {
+    const unseen = controls.length > 1 || el.querySelector("style, script") ? "" : tidy(el.textContent);
+    const tooltip = [...el.attributes].find(one => /^data-.*(title|tooltip|tooltip-content|tippy-content)$/.test(one.name))?.value;
+    const icon = el.querySelector("[aria-label], [title]");
+    return [unseen, tooltip, icon?.ariaLabel, icon?.title].map(text => tidy(text)).find(text => text && text.length <= 40) ?? "";
   }
 
   // The row, card or post that a control belongs to: the nearest thing around it that has a sibling built alike.

@@ -20,7 +20,10 @@ INTERFACE = _set(
     both when done after"""
 )
 """Words about the handling of a page, which are never what is to be typed."""
-_MARKUP = _set("ui btn button icon fa fas mdi glyphicon widget js el col row secondary primary action container span")
+_MARKUP = _set(
+    """ui btn button icon fa fas far fw bi mdi svg glyphicon octicon widget js el col row secondary primary default
+    outline xs sm md lg action container span"""
+)
 _SYNONYMS = [
     _set(group)
     for group in (

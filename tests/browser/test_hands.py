@@ -150,3 +150,48 @@ def test_a_demonstration_says_why_it_taught_nothing(show, browser):
     show("<p>Word")
     with pytest.raises(BrowserError, match="the steps changed nothing"), browser.demonstration("Point at it."):
         browser.hover("Word")
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<body style='overflow: hidden; height: 0'><div style='position: absolute'>Shown</div>",
+        "<div style='overflow: hidden; height: 0'>Hidden<p>Hidden</p><p style='position: fixed'>Shown</p></div>",
+        "Shown<div style='overflow: hidden; height: 0; position: relative'><p style='position: absolute'>Hidden</div>",
+    ],
+)
+def test_an_element_of_no_height_hides_only_what_it_clips(show, browser, html):
+    show(html)
+    assert browser.read().lines == ("Shown",)
+
+
+ICON = "<i style='display: inline-block; width: 16px; height: 16px'></i>"
+FOR_SCREEN_READERS = "position: absolute; width: 1px; height: 1px; overflow: hidden"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<a href=#x><span style='{FOR_SCREEN_READERS}'>Show</span>{ICON}</a>",
+        f"<button title='' data-original-title=Show>{ICON}</button>",
+        "<button><svg aria-label=Show width=16 height=16></svg></button>",
+        "<div role=menuitem><span>Show</span> <span>Ctrl+Shift+S</span></div>",
+    ],
+)
+def test_a_control_is_named_as_a_person_would_name_it(show, browser, html):
+    show(html)
+    assert [control.name for control in browser.read().controls] == ["Show"]
+
+
+def test_the_rows_of_a_list_with_one_handler_are_clicked_one_by_one(show, browser):
+    show("""<div onclick="window.picked = event.target.closest('li')?.id"><b>Name</b>
+        <ul><li id=a>plans.txt <i>1 kB</i><li id=b>draft.txt <i>2 kB</i><li id=c>maps.txt <i>3 kB</i></ul></div>""")
+    browser.click("maps.txt")
+    assert browser.evaluate("window.picked") == "c"
+
+
+def test_an_open_list_with_a_filter_can_be_shut_by_its_name(show, browser):
+    show("""<div role=combobox onclick="window.shut = true">Owners <div><input placeholder=Filter></div></div>
+        <button>Clear owners</button>""")
+    browser.click("Owners")
+    assert browser.holds("window.shut")

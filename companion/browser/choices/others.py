@@ -21,7 +21,7 @@ def keys_and_moves(now: Progress) -> Scored:
     yield (5.0 if asked else 1.0 if now.missing and page.more_below else -2.0), Action("scroll", text="down")
     yield (2.1 if not page.controls and not now.plan.reads else -1.0), Action("wait")
     if now.done and now.moves[0].before.url != page.url:
-        yield max(3.5 * now.shared("back"), 2.0 * now.searched_in_vain), Action("back")
+        yield max(3.5 * now.shared("back"), 2.4 * now.searched_in_vain) - 2.5 * now.is_filling_in, Action("back")
 
 
 def _stop(now: Progress) -> float:
@@ -30,7 +30,8 @@ def _stop(now: Progress) -> float:
     last = now.done[-1].action
     can_send = any(map(widgets.commits, now.clickable)) or last.verb == "type"
     half_way = (now.unsent and can_send) or now.asks_again or (last.control and MOVES_ON.search(last.control.label))
-    acted = not widgets.only_looks(last) and not half_way
+    objects = set(now.page.errors) - set(now.moves[0].before.errors)
+    acted = not (widgets.only_looks(last) or half_way or objects)
     if now.pending:
         return 1.0 - 2.0 * any(want.verb != "use" for want in now.pending) - 2.5 * now.plan.reads
     return 2.5 + 2.2 * acted - 1.0 * (len(now.guesses) > 1) - 2.5 * now.plan.reads

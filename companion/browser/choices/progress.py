@@ -39,6 +39,15 @@ def sends(move: Move) -> bool:
     return move.action.verb == "press" or bool(control and move.action.verb == "click" and widgets.commits(control))
 
 
+def _entry(move: Move) -> tuple[str, str]:
+    return move.before.url, str(move.action)
+
+
+def _awaits_a_button(entry: Move, page: Page) -> bool:
+    form = entry.action.control.form if entry.action.control and not widgets.only_looks(entry.action) else 0
+    return bool(form) and any(widgets.commits(control) and control.form == form for control in page.controls)
+
+
 class Progress:
     def __init__(self, plan: Plan, page: Page, moves: Sequence[Move]) -> None:
         self.plan, self.task, self.page, self.moves = plan, plan.task, page, moves
@@ -49,6 +58,8 @@ class Progress:
         self.acted = [move.action.control for move in self.done if move.action.control]
         self.unsent: list[Move] = []
         """Entries since a form was last sent."""
+        self.abandoned: list[Move] = []
+        """Entries in a form that it left without sending."""
         self._met: dict[Want, Move] = {}
         self._clicked_words: set[str] = set()
         for move in self.done:
@@ -58,12 +69,18 @@ class Progress:
 
     def _note(self, move: Move) -> None:
         action, control = move.action, move.action.control
-        if action.verb == "back" or (control and control.href and move.before.url != move.after.url):
-            self._met = {want: by for want, by in self._met.items() if by not in self.unsent}  # they were left behind
+        searched = bool(control and widgets.searches(control))
+        if action.verb == "back" or (control and (control.href or searched) and move.before.url != move.after.url):
+            left = [one for one in self.unsent if not widgets.only_looks(one.action)]
+            self._met = {want: by for want, by in self._met.items() if by not in left}
+            self.abandoned += [one for one in left if _awaits_a_button(one, move.before)]
         if action.verb in ENTERING:
             self.unsent.append(move)
-        elif sends(move) or move.before.url != move.after.url:
+            self.abandoned = [one for one in self.abandoned if _entry(one) != _entry(move)]
+        elif move.before.url != move.after.url or (sends(move) and not searched):
             self.unsent = []
+        elif sends(move):
+            self.unsent = [one for one in self.unsent if not widgets.only_looks(one.action)]
         open_wants = [want for want in self.plan.wants if want.value and want not in self._met]
         if met := max(open_wants, key=lambda want: self._meets(move, want), default=None):
             self._met |= {met: move} if self._meets(move, met) >= 0.5 else {}
@@ -174,6 +191,11 @@ class Progress:
         texts |= {cell for row in self.page.records for cell in row.values()}
         named = [want for want in self.pending if want.verb in NAMING]
         return [want for want in named if not any(self._match(want, text) >= 0.6 for text in texts)]
+
+    @cached_property
+    def is_filling_in(self) -> bool:
+        """Whether there are entries that leaving the page would lose."""
+        return any(_awaits_a_button(entry, self.page) for entry in self.unsent)
 
     @cached_property
     def searched_in_vain(self) -> bool:

@@ -43,7 +43,7 @@ class Permission:
         return self._may(self._effect(words))
 
     def has_yet_to_delete(self) -> bool:
-        return not self._deletions and self._aims["Delete"] >= _ASKED_AT["Delete"] and self._asks_to("Delete")
+        return not self._deletions and self._aims["Delete"] >= _CONSULT_AT and self._asks_to("Delete")
 
     def _may(self, effect: str) -> bool:
         return effect not in self._watched or (not self.only_asks and self._asks_to(effect))

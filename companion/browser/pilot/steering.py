@@ -23,18 +23,18 @@ from companion.memory.quoting import quotable
 from companion.memory.text import shorten
 from companion.model.protocol import Sampling
 
-STOP = Action("stop")
+STOP, BACK = Action("stop"), Action("back")
 FURTHER = "none of these: show other controls"
 _FEWEST, _MOST, _WITHIN = 3, 6, 4.0
 _CLEAR_BY = 2.2
 """A lead in score at which the model is not asked."""
-_MODEL_WEIGHT, _LEAST_CHANCE = 2.0, 0.05
+_MODEL_WEIGHT, _LEAST_CHANCE = 2.0, 0.3
 """Of its log-chance, times the profile's trust."""
 _ASKED_FOR_AT = 5.3
 _WORTH_A_RISK_AT = 2.5
 """Once a form has been sent, a mere guess at another change is likelier to spoil the work than to finish it."""
 _MEANING_WEIGHT, _MOST_EMBEDDED = 0.7, 60
-_FURTHER_COSTS = 1.5
+_FURTHER_COSTS, _RETURNING_COSTS = 2.2, 0.8
 _GIVE_UP_BELOW = 0.5
 _MOST_TRIES, _MOST_SECOND_THOUGHTS = 5, 2
 _LONGEST_TASK, _LINE_TOKENS = 600, 20
@@ -50,6 +50,8 @@ class Pilot:
         self._task = quotable(shorten(run.instruction.text, _LONGEST_TASK))
         self._permission, self._reader = Permission(asker, self._task), Reader(asker)
         self._second_thoughts = 0
+        self._forks: dict[str, list[Choice]] = {}
+        """The links of each page that it has been on."""
         self.verdict: Verdict | None = None
         self._filling = Filling(asker, self._task)
         sampling = Sampling(_LINE_TOKENS * MOST_LINES, grammar=plan_grammar(self._task), copies=True)
@@ -93,10 +95,25 @@ class Pilot:
 
     def _ranked(self, options: list[Choice]) -> list[Choice]:
         now = self._now()
-        options = self._filling.weigh(self._by_meaning(options), now)
+        options = self._filling.weigh(self._with_a_way_back(self._by_meaning(options), now), now)
         if now.page.errors or now.unsent or not any(map(sends, changes(now.moves))):
             return options
         return [one for one in options if one.score >= _WORTH_A_RISK_AT or widgets.only_looks(one.action)]
+
+    def _with_a_way_back(self, options: list[Choice], now: Progress) -> list[Choice]:
+        """Where a link has led nowhere, going back is worth nearly as much as the best one that it passed over."""
+        self._forks[now.page.url] = [one for one in options if one.action.control and one.action.control.href]
+        came = next((move for move in reversed(now.done) if move.before.url != now.page.url), None)
+        if not came or came.action.verb != "click" or not now.pending or changes(now.moves[now.moves.index(came) :]):
+            return options
+        seen = {now.page.url, *(one.href for one in now.acted), *self._forks}
+        links = self._forks.get(came.before.url, [])
+        passed = max(
+            (one.score for one in links if one.action.control and one.action.control.href not in seen), default=0
+        )
+        worth = min(passed, _WITHIN) - _RETURNING_COSTS
+        raised = (Choice(max(one.score, worth), BACK) if one.action == BACK else one for one in options)
+        return sorted(raised, key=lambda option: -option.score)
 
     def _by_meaning(self, options: list[Choice]) -> list[Choice]:
         """A control gains if its name is like the task in meaning, or like a click that the plan expects."""
@@ -130,7 +147,7 @@ class Pilot:
             near = sum(option.score > best - _WITHIN for option in left.values())
             shown = {words: left.pop(words) for words in list(left)[: min(max(near, _FEWEST), _MOST)]}
             scores = {words: shown[words].score for words in sorted(shown, key=lambda words: self._place(shown[words]))}
-            scores |= {FURTHER: min(scores.values()) - _FURTHER_COSTS} if left else {}
+            scores |= {FURTHER: best - _FURTHER_COSTS} if left else {}
             lettered = dict(zip(ascii_uppercase, scores, strict=False))
             found = self._asker.chances("act", list(lettered), **self._situation(), options=lettered)
             weight = _MODEL_WEIGHT * self._asker.trust

@@ -50,10 +50,8 @@ def _doubts(now: Progress) -> tuple[str, ...]:
         return ("It found nothing to do.",)
     planned = [want for want in now.pending if want.verb != "use"]
     doubts = [f"It did not {want}." for want in planned if not want.secret]
-    entered = now.unsent[-1].action.control if now.unsent else None
-    has_button = entered and entered.form and any(widgets.commits(c) and c.form == entered.form for c in now.clickable)
     meant_to_send = now.plan.is_written and now.plan.wants[-1].verb == "click"
-    return (*doubts, *["The form was filled in and not sent."] * bool(has_button and meant_to_send))
+    return (*doubts, *["The form was filled in and not sent."] * (now.is_filling_in and meant_to_send))
 
 
 def _unused(now: Progress) -> tuple[str, ...]:
@@ -61,6 +59,7 @@ def _unused(now: Progress) -> tuple[str, ...]:
     seen = {text for move in now.moves for text in (move.after.title, *move.after.headings)}
     left = [want.text for want in now.pending if not any(match(want.text, text) > 0.6 for text in seen)]
     unused = [f'It made no use of "{text}".' for text in left if text not in now.plan.secrets]
+    unused += ["It left a form without sending it."] * bool(now.abandoned)
     return (*unused, *(f"It did not {want}." for want in now.guesses[-1:] if not changes(now.moves)))
 
 
