@@ -131,7 +131,9 @@ class Page:
     def labelled(self) -> dict[str, str]:
         """Every value that the page gives a label, lines like "Total: 12" included."""
         lines = [line.partition(": ")[::2] for line in self.lines if len(line) < 120 and ": " in line]
-        return {label.rstrip(": "): value for label, value in reversed([*self.facts, *lines])}
+        cells = {cell for table in self.tables for row in (table.columns, *table.rows) for cell in row}
+        facts = [(label, value) for label, value in self.facts if label not in cells]
+        return {label.rstrip(": "): value for label, value in reversed([*facts, *lines])}
 
     @cached_property
     def records(self) -> list[dict[str, str]]:

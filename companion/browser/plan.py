@@ -33,10 +33,12 @@ class Want:
     about: str = ""
     """What the model would call its field or control."""
     onto: str = ""
+    means: str = ""
+    """What the page calls it, where that is not what the user did."""
 
     @property
     def text(self) -> str:
-        return self.value.text if self.value else ""
+        return self.means or (self.value.text if self.value else "")
 
     @property
     def secret(self) -> bool:

@@ -10,7 +10,8 @@ from companion.browser.words import COMMITS, CONSENTS, DISMISSES, LOWERS, PAGES_
 def commits(control: Control) -> bool:
     """Whether it looks like the button that sends a form."""
     plain = control.role in ("button", "item", "link") and len(control.label) < 25 and not dismisses(control)
-    return plain and (control.type == "submit" or bool(COMMITS.search(control.label)))
+    opens = control.folded or (control.region == "navigation" and not control.form)
+    return plain and (control.type == "submit" or (bool(COMMITS.search(control.label)) and not opens))
 
 
 def dismisses(control: Control) -> bool:
@@ -46,6 +47,13 @@ def only_looks(action: Action) -> bool:
     if searches(control) or control.only_asks:
         return True
     return action.verb == "click" and (control.role in ("link", "field") or unfolds(control) or pages_on(control))
+
+
+def explores(action: Action) -> bool:
+    """Whether it is safe as a mere guess. A link with no address may do anything."""
+    control = action.control
+    is_scripted = control and action.verb == "click" and control.role == "link" and not control.href
+    return only_looks(action) and not (control and is_scripted and not (unfolds(control) or pages_on(control)))
 
 
 def turn(control: Control) -> int:

@@ -17,7 +17,7 @@ from companion.browser.words import MOVES_ON
 
 _SOURCES = (
     *(fields.typing, fields.lists, fields.boxes, fields.files),
-    *(clicks.by_name, clicks.notices, clicks.suggestions, clicks.towards_a_value, clicks.pointing),
+    *(clicks.by_name, clicks.notices, clicks.suggestions, clicks.open_lists, clicks.towards_a_value, clicks.pointing),
     others.keys_and_moves,
 )
 
@@ -34,7 +34,7 @@ def choices(plan: Plan, page: Page, moves: Sequence[Move]) -> list[Choice]:
     for source in _SOURCES:
         for score, action in source(now):
             if _is_legal(action, plan):
-                best[action] = max(score - _staleness(action, page, moves), best.get(action, -99.0))
+                best[action] = max(score - _staleness(action, now), best.get(action, -99.0))
     return sorted((Choice(score, action) for action, score in best.items()), key=lambda choice: -choice.score)
 
 
@@ -47,9 +47,9 @@ def _is_legal(action: Action, plan: Plan) -> bool:
     return not plan.only_asks or widgets.only_looks(action) or bool(opens_something)
 
 
-def _staleness(action: Action, page: Page, moves: Sequence[Move]) -> float:
+def _staleness(action: Action, now: Progress) -> float:
     """What has been tried is worth less, and is a loop if the page looks as it did then."""
-    penalty, control = 0.0, action.control
+    penalty, control, page, moves = 0.0, action.control, now.page, now.moves
     for move in moves:
         earlier = move.action
         if (earlier.verb, earlier.text) != (action.verb, action.text) and not (earlier.composed and action.composed):
@@ -60,5 +60,6 @@ def _staleness(action: Action, page: Page, moves: Sequence[Move]) -> float:
         if move.before.digest == page.digest and (move.took or move is moves[-1]):
             return 20.0
         repeatable = control and (widgets.turn(control) or widgets.pages_on(control) or MOVES_ON.search(control.label))
-        penalty += 0.05 if not move.took else 0.0 if repeatable or sends(move) else 2.5
+        shuts = control and control.on and earlier.control and earlier.control.folded and not now.pending
+        penalty += 0.05 if not move.took else 0.0 if repeatable or shuts or (sends(move) and now.unsent) else 2.5
     return penalty

@@ -9,16 +9,21 @@ from companion.browser.figures import month_of, read_date
 from companion.browser.page import Action, Control
 from companion.browser.words import GENERIC, GOES_BACK, MOVES_ON, fit, meaning
 
+_FEW_MENUS = 4
+
 
 def by_name(now: Progress) -> Scored:
     kinds = Counter(control.kind for control in now.clickable)
+    chosen = [control.value for control in now.page.controls if control.value and len(control.options) > 2]
     for control in now.clickable:
-        called = now.called(control, (*NAMING, "enter") if control.role in ("option", "item") else NAMING)
+        is_offered = control.role in ("option", "item") or (control.layered and not control.href)
+        called = now.called(control, (*NAMING, "enter") if is_offered else NAMING)
         score = _as_sending(now, control, called) if widgets.commits(control) else _as_named(now, control, called)
         score = max(score + _for_its_row(now, control, called), _as_a_way_in(now, control, kinds[control.kind]))
         if called < 0.3 and (widgets.dismisses(control) or GOES_BACK.search(control.label[:25])):
             score = min(score, 0.0) - 0.5
-        yield (-0.5 if widgets.counts(control) else score), Action("click", control)
+        stands_in = control.folded and any(choice in control.name for choice in chosen)
+        yield (-0.5 if widgets.counts(control) or stands_in else score), Action("click", control)
 
 
 def _as_named(now: Progress, control: Control, called: float) -> float:
@@ -42,23 +47,25 @@ def _as_sending(now: Progress, control: Control, called: float) -> float:
     entered = now.unsent[-1].action.control if now.unsent else None
     score = 2.0 + 1.2 * called + 0.4 * bool(MOVES_ON.search(control.label)) - 0.05 * control.label.count(" ")
     if not entered:
-        has_fields = any(one.role in ("field", "select") and one.form == control.form != 0 for one in now.page.controls)
+        fields = [one for one in now.page.controls if one.role in ("field", "select") and one.form == control.form != 0]
         is_new = control.address in now.fresh and not now.pending
-        if is_new and now.asks_again:
+        if now.asks_again and not now.pending and control in now.moves[-1].appeared:
             return score + 2.0
-        return score + (-1.5 if has_fields or widgets.searches(control) else 0.9 * is_new)
+        if now.plan.is_written and not is_new:
+            return _as_named(now, control, called) - 3.0 * (bool(fields) and not any(one.value for one in fields))
+        return score + (-1.5 if fields or widgets.searches(control) else 0.9 * is_new)
     is_apart = control.form != entered.form or (widgets.searches(control) and control.region != entered.region)
-    return score + 1.6 - 2.5 * is_apart - 0.8 * any(want.verb == "enter" for want in now.pending)
+    return score + 1.6 - 3.0 * is_apart - 0.8 * any(want.verb == "enter" for want in now.pending)
 
 
 def _for_its_row(now: Progress, control: Control, called: float) -> float:
     row, twinned = now.in_row(control), len(now.page.twins(control)) > 1
     if not row:
-        wrong_row = control.context and (now.some_row_is_named or now.missing)
+        wrong_row = control.context and (now.some_row_is_named or now.missing or (now.plan.is_written and now.pending))
         return -2.5 if wrong_row and twinned else 0.0
     is_the_row = any(text in control.name and now.named(text) > 0.3 for text in now.page.row_of(control))
     alone = sum(other.context == control.context for other in now.clickable) == 1
-    worth = 2.2 if called > 0.3 else 4.2 if is_the_row or alone else 1.8
+    worth = 2.2 if called > 0.3 else 4.2 if is_the_row or alone else 2.8 if control.href and now.pending else 1.8
     return row * worth - 4.0 * (1 - row) * (twinned and now.some_row_is_named)
 
 
@@ -69,7 +76,14 @@ def _as_a_way_in(now: Progress, control: Control, alike: int) -> float:
         misplaced = bool(control.context) and now.some_row_is_named and not row
         may_show_it = now.missing and control.region != "navigation" and (row or len(now.page.twins(control)) == 1)
         tried = any((one.label, one.context) == (control.label, control.context) for one in now.acted)
-        return (3.8 if may_show_it else 1.0) - 2.0 * tried + row + 2 * now.called(control) - 3.0 * misplaced
+        is_one_of_many = control.role != "tab" and not row and sum(map(widgets.unfolds, now.clickable)) > _FEW_MENUS
+        return (
+            ((2.2 if is_one_of_many else 3.8) if may_show_it else 1.0)
+            - 2.0 * tried
+            + row
+            + 2 * now.called(control)
+            - 3.0 * misplaced
+        )
     if widgets.pages_on(control):
         return 3.4 if now.missing else 1.0
     one_of_many = alike > 1 and control.role == "item" and control.name and not control.context
@@ -89,10 +103,21 @@ def notices(now: Progress) -> Scored:
 
 def suggestions(now: Progress) -> Scored:
     if now.last and now.last.action.verb == "type":
+        typed_in = now.last.action.control
         for control in now.clickable:
-            grade = fit(now.last.action.text, control.name) if control.address in now.fresh else 0
+            is_offered = control.address in now.fresh or (control.layered and typed_in and typed_in.layered)
+            grade = fit(now.last.action.text, control.name) if is_offered else 0
             if grade and (control.layered or not control.context):
                 yield 5.5 + 0.6 * grade, Action("click", control)
+
+
+def open_lists(now: Progress) -> Scored:
+    """A list that stays open after a choice may not save it until it is shut."""
+    chosen = now.acted[-1] if now.acted else None
+    if chosen and chosen.layered and not now.pending and now.page.now(chosen):
+        for opener in (now.page.now(one) for one in now.acted[-3:-1] if one.folded):
+            if opener and opener.on:
+                yield 5.5, Action("click", opener)
 
 
 def towards_a_value(now: Progress) -> Scored:
@@ -115,10 +140,17 @@ def towards_a_value(now: Progress) -> Scored:
 def pointing(now: Progress) -> Scored:
     """Hovering over a thing can show its buttons, and a double click can make it editable."""
     things = [control for control in now.page.controls if control.role in ("item", "link", "button", "option")]
+    clicked = now.last.action.control if now.last and now.last.action.verb == "click" else None
+    if clicked and clicked.context and not now.fresh and (picked := now.page.now(clicked)) and now.plan.is_written:
+        yield (
+            (3.0 if now.pending or now.plan.reads else 0.0),
+            Action("double_click", picked),
+        )  # one click only picked it
     for want in (want for want in now.pending if want.verb in NAMING and now.plan.is_written):
         for control in (control for control in things if match(want.text, control.label) > 0.8):
             to_edit = any(other.verb == "enter" for other in now.pending)
-            yield (3.2 if control.plain else 0.5), Action("hover", control)
-            yield (2.0 if control.plain else -1.0) + 2.0 * to_edit, Action("double_click", control)
+            is_bare = control.plain and not any(one.context == control.context != () for one in now.clickable)
+            yield (3.2 if is_bare else 0.5), Action("hover", control)
+            yield (2.0 if is_bare else -1.0) + 2.0 * to_edit, Action("double_click", control)
             for other in (other for other in things if want.onto and match(want.onto, other.label) > 0.6):
                 yield 8.0 * match(want.onto, other.label), Action("drag", control, onto=other)

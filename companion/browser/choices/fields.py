@@ -84,7 +84,7 @@ def _offers(now: Progress, field: Control, fields: list[Control]) -> Iterator[tu
         for value in (value for value in now.task.phrases if not meaning(value.text) & field_words(field)):
             score = min(cue(value, field), 2.0) - 2.0 - 0.3 * value.text.count(" ") - 3.0 * (value.text in typed)
             yield score - 1.0 * bool(now.plan.wants) + _syntax(value.text, field), value.text
-    if widgets.searches(field) or now.plan.only_asks:
+    if widgets.searches(field) or now.plan.only_asks or field.region == "navigation":
         return
     for other in (other for other in fields if other is not field and other.value and not other.secret):
         yield -1.5 - 2.0 * any(map(other.is_still, now.acted)), other.value
@@ -114,7 +114,8 @@ def typing(now: Progress) -> Scored:
                 yield base + min(score, 2.0) + 0.4 * max(score - 2.0, 0), Action("type", field, text)
         if not (field.value or field.secret or (field.only_asks and now.plan.is_written and not to_write)):
             planned = max((1.5 + _belongs(want, field) / 2 for want in to_write), default=0.0)
-            yield base - 2.2 + planned + 1.5 * bool(field.fault), Action("type", field, composed=True)
+            is_required = field.fault and not any(want.verb == "enter" for want in now.pending)
+            yield base - 2.2 + planned + 1.5 * bool(is_required), Action("type", field, composed=True)
         yield -1.0, Action("click", field)
 
 

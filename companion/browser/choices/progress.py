@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 
 from companion.browser import widgets
 from companion.browser.figures import level
-from companion.browser.page import CLICKABLE, Action, Control, Move, Page
+from companion.browser.page import CLICKABLE, TICKABLE, Action, Control, Move, Page
 from companion.browser.plan import Plan, Want
 from companion.browser.words import GENERIC, Fit, fit, meaning
 
@@ -14,7 +14,9 @@ ENTERING = ("type", "select", "tick", "untick", "upload")
 NAMING = ("use", "find", "click", "tick", "untick", "drag")
 """The wants that name something on the page."""
 _GRADES = {Fit.EXACT: 1.0, Fit.ANY_CASE: 0.92, Fit.SAME_MEANING: 0.85, Fit.WORDS: 0.7, Fit.WORDS_IN_ANY_CASE: 0.62}
-_GUESSED, _MENTIONED, _LEFT_OUT, _MET = 0.85, 0.8, 0.65, 0.35
+_GUESSED, _MENTIONED, _LEFT_OUT, _PARTLY_GUESSED, _MET = 0.85, 0.8, 0.65, 0.55, 0.35
+_ADD, _EDIT = Want("click", about="add new"), Want("click", about="edit")
+"""What a plan that goes straight to its entries has left out, if the page has no place for them."""
 _MOST_IN_A_QUESTION = 4
 
 
@@ -53,7 +55,8 @@ class Progress:
         self.plan, self.task, self.page, self.moves = plan, plan.task, page, moves
         self.done = [move for move in moves if move.took]
         self.last = moves[-1] if moves else None
-        self.fresh = {control.address for control in self.last.appeared} if self.last else set()
+        stayed = self.last and self.last.before.place == self.last.after.place
+        self.fresh = {control.address for control in self.last.appeared} if self.last and stayed else set()
         self.clickable = [control for control in page.controls if control.role in CLICKABLE and not control.plain]
         self.acted = [move.action.control for move in self.done if move.action.control]
         self.unsent: list[Move] = []
@@ -87,13 +90,14 @@ class Progress:
         if control and action.verb not in ("type", "select", "hover", "press") and not widgets.unfolds(control):
             self._clicked_words |= meaning(control.label)
             row = move.before.row_of(control)
-            named = [want for want in open_wants if want.verb in NAMING and not widgets.turn(control)]
+            verbs = NAMING if action.verb in ENTERING else ("use", "find", "click", "drag")
+            named = [want for want in open_wants if want.verb in verbs and not widgets.turn(control)]
             self._met |= {want: move for want in named if any(match(want.text, text) >= 0.6 for text in row)}
 
     def _meets(self, move: Move, want: Want) -> float:
         action, control = move.action, move.action.control
         if action.reply or action.verb in ("type", "select", "upload", "open"):
-            only_sought = want.verb in ("find", "click") and control and widgets.searches(control)
+            only_sought = want.verb not in ("enter", "use") and control and widgets.searches(control)
             return 0.0 if only_sought else match(want.text, action.reply or action.text)
         if not control or action.verb in ("hover", "press") or control.role == "field":
             return 0.0
@@ -113,27 +117,58 @@ class Progress:
         return 1.0 - 0.02 * min(self.pending.index(want), 5) if want in self.pending else _MET
 
     @cached_property
+    def subject(self) -> Want | None:
+        """The thing that the task is dealing with: the next to be found, or else the last that was."""
+        sought = [want for want in self.plan.wants if want.verb == "find"]
+        return next((want for want in sought if want in self.pending), sought[-1] if sought else None)
+
+    @cached_property
     def guesses(self) -> list[Want]:
         """The clicks that the model expects between the last want that is met and the next."""
+        return self._guesses(self.pending)
+
+    @cached_property
+    def _guesses_in_its_row(self) -> list[Want]:
+        return self._guesses([want for want in self.pending if want != self.subject])
+
+    def _guesses(self, pending: Sequence[Want]) -> list[Want]:
         found: list[Want] = []
         for want in self.plan.wants:
-            if want in self.pending and want.verb != "use":
-                break
+            if want in pending and want.verb != "use":
+                lacks_a_form = want.verb in ("enter", "tick", "untick") and not self.unsent and not self.plan.only_asks
+                return found + [_EDIT if self.subject else _ADD] * (lacks_a_form and not self._has_a_place(want))
             if want.value and want.verb != "use":
                 found = []
             elif want.verb == "click" and not meaning(want.about) & self._clicked_words:
                 found.append(want)
         return found
 
+    def _has_a_place(self, want: Want) -> bool:
+        if want.verb != "enter":
+            return any(match(want.text, one.label) > 0.4 for one in self.page.controls if one.role in TICKABLE)
+        fields = [one for one in self.page.controls if one.role in ("field", "select") and not widgets.searches(one)]
+        return sum(one.region != "navigation" for one in fields) > bool(self.subject)
+
     @cached_property
     def words(self) -> frozenset[str]:
         """The task's own outside its values, and the model's names for what to click now."""
         return self.plan.words | meaning(" ".join(want.about for want in self.guesses)) - GENERIC
 
-    def is_guessed(self, label: str) -> bool:
-        """It has the main word of a click that is expected now, and no word that is foreign to the task."""
-        words = meaning(label)
-        return words - GENERIC <= self.words and any(words & meaning(one.about.split()[0]) for one in self.guesses)
+    def _expected(self, control: Control) -> float:
+        """If it has the main word of a click that is expected now: less with a word that is foreign to the task."""
+        guesses = self._guesses_in_its_row if self.in_row(control) > 0.5 else self.guesses
+        words = meaning(control.label)
+        if not any(words & meaning(one.about.split()[0]) for one in guesses):
+            return 0.0
+        foreign = words - GENERIC - self.words - meaning(" ".join(one.about for one in guesses))
+        return (_GUESSED, _PARTLY_GUESSED, 0.0)[min(len(foreign), 2)]
+
+    def _opens_a_field(self, control: Control) -> bool:
+        """Whether it is named for the field that comes next, as a list that drops down is."""
+        entries = [want for want in self.pending if want.verb == "enter" and not self.has_to_find(want)]
+        words = meaning(control.label) - GENERIC
+        is_shut = control.role in CLICKABLE and not (control.href or control.on or widgets.commits(control))
+        return is_shut and bool(words) and any(words == meaning(want.about) - GENERIC for want in entries)
 
     def _match(self, want: Want, text: str) -> float:
         rest = match(beyond(want.text, self.page), text) if want.verb == "find" else 0.0
@@ -159,7 +194,7 @@ class Progress:
         named = self.named(control.label, verbs)
         if self.plan.is_written and control.role in CLICKABLE and named == self.named(control.label, ["use"]):
             named *= _LEFT_OUT
-        guessed = _GUESSED * self.is_guessed(control.label)
+        guessed = max(self._expected(control), _MENTIONED * self._opens_a_field(control))
         return max(named, guessed, 0.7 * (shared**1.3 if control.name else min(2 * shared, 1.0)))
 
     def in_row(self, control: Control) -> float:
@@ -179,7 +214,10 @@ class Progress:
     def _row(self, texts: tuple[str, ...]) -> float:
         if texts not in self._rows:
             named = [text for text in dict.fromkeys(texts) if len(text) > 2 or not text.isdigit()]
-            worths = sorted(map(self.named, named), reverse=True)
+            subject = self.subject.text if self.subject else ""
+            worths = sorted(
+                (max(self.named(text), match(subject, text) * bool(subject)) for text in named), reverse=True
+            )
             heading = 0.8 * self.shared(texts[0]) if texts else 0.0
             self._rows[texts] = max(sum(worth for worth in worths[:3] if worth > 0.25), heading * (heading > 0.3))
         return self._rows[texts]

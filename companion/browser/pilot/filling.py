@@ -1,5 +1,7 @@
 """Which field of a form each value belongs in. A small model answers that better alone than among other steps."""
 
+import re
+
 from companion.browser import widgets
 from companion.browser.choices import Choice
 from companion.browser.choices.progress import Progress
@@ -73,4 +75,4 @@ def _is_a_blank(control: Control | None) -> bool:
 
 
 def _name(field: Control) -> str:
-    return shorten(field.label.rstrip(":* "), 30) or "Text"
+    return shorten(re.sub(r"^[\W_]+|[^\w?]+$", "", field.label), 30) or "Text"

@@ -5,23 +5,26 @@ from collections.abc import Iterable
 from companion.browser.choices.progress import Progress, match
 from companion.browser.page import Action, Control
 from companion.browser.pilot.asker import Asker
+from companion.browser.plan import Plan
 from companion.browser.words import hint_words
 from companion.memory.text import shorten
 from companion.model.judging import likeliest
 from companion.model.prompting import prompt_file
 
-_CONSULT_AT, _NAMED_AT = 0.12, 0.6
+_CONSULT_AT, _PLANNED_AT, _NAMED_AT = 0.12, 0.25, 0.6
 _ASKED_AT = {"Read": 0.5, "Delete": 0.5, "Pay": 0.4, "Send": 0.25}
 _SURE_AT_MOST = 0.85
 """Of the embedder, which cannot tell "delete it" from "do not delete it"."""
 
 
 class Permission:
-    def __init__(self, asker: Asker, task: str) -> None:
+    def __init__(self, asker: Asker, task: str, planned: Plan) -> None:
+        """`planned` is a second opinion on whether the task is a question, where the embedder is in doubt."""
         self._asker, self._task = asker, task
         self._aims = asker.sort("aim", task)
         self._asked: dict[str, bool] = {}
-        self.only_asks = self._aims["Read"] >= _CONSULT_AT and self._asks_to("Read")
+        edits = not planned.reads and any(want.verb in ("enter", "tick", "untick") for want in planned.wants)
+        self.only_asks = self._aims["Read"] >= (_ASKED_AT["Read"] if edits else _CONSULT_AT) and self._asks_to("Read")
         self._watched = ["Delete", "Pay", "Send", *["Change"] * self.only_asks]
         self._effects: dict[str, str] = {}
         self._deletions: list[Action] = []
@@ -33,7 +36,9 @@ class Permission:
         has_words = any(map(str.isalpha, control.label))
         label = control.label if has_words else " ".join(hint_words(control.hint)[:4]) or control.label
         effect = self._effect(action.text or label)
-        if not self._may(effect) or (effect == "Delete" and not self._bears_on_what_is_named(control, now)):
+        if not self._may(effect):
+            return False
+        if effect == "Delete" and not (self._plans_to_delete(now.plan) and self._bears_on_what_is_named(control, now)):
             return False
         self._deletions += [action] * (effect == "Delete")
         return True
@@ -42,8 +47,14 @@ class Permission:
         """Those of a question that the page asks."""
         return self._may(self._effect(words))
 
-    def has_yet_to_delete(self) -> bool:
-        return not self._deletions and self._aims["Delete"] >= _CONSULT_AT and self._asks_to("Delete")
+    def has_yet_to_delete(self, plan: Plan) -> bool:
+        may_ask = self._aims["Delete"] >= _CONSULT_AT and self._plans_to_delete(plan)
+        return not self._deletions and may_ask and self._asks_to("Delete")
+
+    def _plans_to_delete(self, plan: Plan) -> bool:
+        """A second opinion: to take someone off a bill is to remove something, but the plan for it is an edit."""
+        clicks = (want.text or want.about for want in plan.wants if want.verb == "click")
+        return not plan.is_written or any(self._asker.sort("effect", one)["Delete"] >= _PLANNED_AT for one in clicks)
 
     def _may(self, effect: str) -> bool:
         return effect not in self._watched or (not self.only_asks and self._asks_to(effect))

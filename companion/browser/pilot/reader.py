@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from companion.browser.choices.progress import beyond
 from companion.browser.figures import NUMBER
-from companion.browser.page import Action, Page
+from companion.browser.page import CLICKABLE, Action, Page
 from companion.browser.pilot import view
 from companion.browser.pilot.asker import Asker
 from companion.browser.plan import Plan
@@ -20,7 +20,7 @@ _ONE_LINE = r"root ::= [^\n]+"
 _LONGEST_TASK, _LONGEST_PASSAGE = 600, 300
 _CHARACTERS, _CHARACTERS_FOR_A_CLAIM = 800, 1500
 _SURE_AT, _WORTH_SAYING_AT = 0.6, 0.2
-_MOST_QUOTES = 2
+_MOST_QUOTES, _FEW_PASSAGES = 2, 12
 
 
 class Found(NamedTuple):
@@ -39,9 +39,14 @@ def excerpt(page: Page, query: str, characters: int, without: Collection[str] = 
     counts = Counter(word for words in shared for word in words)
     own = [sum(math.log(1 + len(parts) / counts[word]) for word in words) for words in shared]
     worth = [score + 0.4 * before * (not score) for score, before in zip(own, [0, *own], strict=False)]
+    names = {control.name for control in page.controls if control.role in CLICKABLE and not control.plain}
+    is_crowded = len(parts) > _FEW_PASSAGES
     kept, spare = [], characters // 2 if any(worth) else 0
     for index in sorted(range(len(parts)), key=lambda index: -worth[index]):
-        if len(parts[index]) <= characters - (0 if worth[index] else spare):
+        is_furniture = (
+            is_crowded and not worth[index] and (parts[index] in names or not any(map(str.isalnum, parts[index])))
+        )
+        if not is_furniture and len(parts[index]) <= characters - (0 if worth[index] else spare):
             kept.append(index)
             characters -= len(parts[index]) + 4
     return [parts[index] for index in sorted(kept)]
@@ -56,7 +61,7 @@ class Reader:
         table in the row of what was asked about."""
         sought = [beyond(want.text, page) for want in plan.wants if want.verb == "find"]
         headed = " ".join([page.title, *page.headings])
-        if surely and not all(_has(f"{headed}\n{page.text}", text) for text in sought):
+        if surely and not all(_has("\n".join([headed, page.text, *page.entered.values()]), text) for text in sought):
             return None
         question = shorten(plan.task.text, _LONGEST_TASK)
         rows = [row for row in view.rows(page) if sought and all(_has(row, text) for text in sought)]

@@ -13,6 +13,7 @@ from companion.browser.page import Action
 from companion.browser.pilot import view
 from companion.browser.pilot.asker import Asker
 from companion.browser.pilot.filling import Filling
+from companion.browser.pilot.likeness import Likeness
 from companion.browser.pilot.permission import Permission
 from companion.browser.pilot.reader import Reader
 from companion.browser.pilot.verdict import Verdict, changes, weigh
@@ -31,8 +32,8 @@ _CLEAR_BY = 2.2
 _MODEL_WEIGHT, _LEAST_CHANCE = 2.0, 0.3
 """Of its log-chance, times the profile's trust."""
 _ASKED_FOR_AT = 5.3
-_WORTH_A_RISK_AT = 2.5
-"""Once a form has been sent, a mere guess at another change is likelier to spoil the work than to finish it."""
+_A_GUESS_BELOW, _MOST_GUESSES, _SURE_AT = 2.5, 4, 0.6
+"""Once a form has been sent, a guess at another change is likelier to spoil the work than to finish it."""
 _MEANING_WEIGHT, _MOST_EMBEDDED = 0.7, 60
 _FURTHER_COSTS, _RETURNING_COSTS = 2.2, 0.8
 _GIVE_UP_BELOW = 0.5
@@ -48,28 +49,34 @@ class Pilot:
     def __init__(self, asker: Asker, run: Run, lesson: str) -> None:
         self._asker, self._run, self._lesson = asker, run, shorten(lesson, 300)
         self._task = quotable(shorten(run.instruction.text, _LONGEST_TASK))
-        self._permission, self._reader = Permission(asker, self._task), Reader(asker)
+        self._reader = Reader(asker)
         self._second_thoughts = 0
         self._forks: dict[str, list[Choice]] = {}
         """The links of each page that it has been on."""
         self.verdict: Verdict | None = None
-        self._filling = Filling(asker, self._task)
+        self._filling, self._likeness = Filling(asker, self._task), Likeness(asker, self._task)
+        self._guessed = 0
         sampling = Sampling(_LINE_TOKENS * MOST_LINES, grammar=plan_grammar(self._task), copies=True)
         written = asker.write("plan", sampling, task=self._task).text if asker.trust else ""
+        self._permission = Permission(asker, self._task, read_plan(run.instruction, written, only_asks=False))
         run.adopt(read_plan(run.instruction, written, only_asks=self._permission.only_asks))
 
     def choose(self, options: list[Choice]) -> Action:
         run = self._run
+        if self._asker.trust and (plan := self._likeness.in_the_pages_words(self._now())) != run.plan:
+            run.adopt(plan)
+            options = run.choices()
         if run.plan.only_asks and not self._now().unsent and (answer := self._answer(surely=True)):
             return answer
         options = self._ranked(options)
         for _ in range(_MOST_TRIES):
-            action = self._pick(options)
-            if action == STOP and (last := self._finish()):
+            choice, chance = self._pick(options)
+            if choice.action == STOP and (last := self._finish()):
                 return last
-            if action != STOP and self._is_allowed(action):
-                return action
-            options = [option for option in options if option.action != action]
+            if choice.action != STOP and self._is_worth_it(choice, chance) and self._is_allowed(choice.action):
+                self._guessed += choice.score < _A_GUESS_BELOW
+                return choice.action
+            options = [option for option in options if option != choice]
             if not options or options[0].score < _GIVE_UP_BELOW:
                 break
         self._second_thoughts = _MOST_SECOND_THOUGHTS
@@ -87,6 +94,12 @@ class Pilot:
     def _now(self) -> Progress:
         return Progress(self._run.plan, self._run.page, self._run.moves)
 
+    def _is_worth_it(self, choice: Choice, chance: float) -> bool:
+        """A step that the task gives no reason for may look around. It may do more only if the model is sure."""
+        if choice.score >= _A_GUESS_BELOW or not self._asker.trust:
+            return True
+        return self._guessed < _MOST_GUESSES and (widgets.explores(choice.action) or chance >= _SURE_AT)
+
     def _is_allowed(self, action: Action) -> bool:
         """A thing that the task is about may have any name, such as "Pay the rent"."""
         label = action.text or (action.control.label if action.control else "")
@@ -98,7 +111,7 @@ class Pilot:
         options = self._filling.weigh(self._with_a_way_back(self._by_meaning(options), now), now)
         if now.page.errors or now.unsent or not any(map(sends, changes(now.moves))):
             return options
-        return [one for one in options if one.score >= _WORTH_A_RISK_AT or widgets.only_looks(one.action)]
+        return [one for one in options if one.score >= _A_GUESS_BELOW or widgets.only_looks(one.action)]
 
     def _with_a_way_back(self, options: list[Choice], now: Progress) -> list[Choice]:
         """Where a link has led nowhere, going back is worth nearly as much as the best one that it passed over."""
@@ -118,14 +131,15 @@ class Pilot:
     def _by_meaning(self, options: list[Choice]) -> list[Choice]:
         """A control gains if its name is like the task in meaning, or like a click that the plan expects."""
         clicks = [one.action.control for one in options if one.action.verb == "click" and one.action.control]
-        labels = list(dict.fromkeys(shorten(control.label, 60) for control in clicks))[:_MOST_EMBEDDED]
+        worded = (control for control in clicks if any(map(str.isalpha, control.label)))
+        labels = list(dict.fromkeys(shorten(control.label, 60) for control in worded))[:_MOST_EMBEDDED]
         if len(labels) < _MOST:
             return options
         encoder = self._asker.models.encoder
         queries = [self._task, *(want.about for want in self._now().guesses)]
         cosines = encoder.embed(labels) @ encoder.embed(queries, query=True).T
         standing = (cosines - cosines.mean(axis=0)) / (cosines.std(axis=0) + 1e-6)
-        gains = dict(zip(labels, standing.max(axis=1).clip(0, 2), strict=True))
+        gains = dict(zip(labels, (standing.max(axis=1) - 0.5).clip(0, 2), strict=True))
 
         def raised(score: float, action: Action) -> Choice:
             gain = gains.get(shorten(action.control.label, 60), 0) if action.control and action.verb == "click" else 0
@@ -133,15 +147,15 @@ class Pilot:
 
         return sorted((raised(*option) for option in options), key=lambda option: -option.score)
 
-    def _pick(self, options: list[Choice]) -> Action:
-        """The model's log-chance adds to a score, so it overrules that only when it is sure."""
+    def _pick(self, options: list[Choice]) -> tuple[Choice, float]:
+        """With the model's chance for it. Its log adds to a score, so the model overrules that only when it is sure."""
         first, *others = options
         rivals = [one for one in others if one.score < _ASKED_FOR_AT or not _in_any_order(first.action, one.action)]
-        if not (rivals and self._asker.trust) or first.score - rivals[0].score >= _CLEAR_BY:
-            return first.action
+        if not (rivals and self._asker.trust) or first.score - max(rivals[0].score, 0.3) >= _CLEAR_BY:
+            return first, 0.0
         left: dict[str, Choice] = {}
         for option in options:
-            left.setdefault(view.option(option.action, self._run.page), option)
+            left.setdefault(view.option(option.action, self._run.page, self._task), option)
         while True:
             best = next(iter(left.values())).score
             near = sum(option.score > best - _WITHIN for option in left.values())
@@ -153,7 +167,7 @@ class Pilot:
             weight = _MODEL_WEIGHT * self._asker.trust
             letter = max(found, key=lambda one: scores[lettered[one]] + weight * math.log(found[one] + _LEAST_CHANCE))
             if lettered[letter] != FURTHER:
-                return shown[lettered[letter]].action
+                return shown[lettered[letter]], found[letter]
 
     def _place(self, option: Choice) -> int:
         controls, control = self._run.page.controls, option.action.control
@@ -165,7 +179,7 @@ class Pilot:
         return {
             "task": self._task,
             "lesson": self._lesson,
-            "done": view.history(run.moves[forgotten:]),
+            "done": view.history(run.moves[forgotten:], self._task),
             "page": view.overview(run.page),
         }
 
@@ -178,7 +192,8 @@ class Pilot:
         else:
             asks = self._asker.trust and self._run.moves
             chance = self._asker.chances("act", ["Yes", "No"], **self._situation(), options={})["Yes"] if asks else 0.5
-            self.verdict = weigh(self._now(), chance, has_yet_to_delete=self._permission.has_yet_to_delete())
+            has_yet_to_delete = self._permission.has_yet_to_delete(self._run.plan)
+            self.verdict = weigh(self._now(), chance, has_yet_to_delete=has_yet_to_delete)
         self._second_thoughts += 1
         return None if self.verdict.belief == "not done" and self._second_thoughts <= _MOST_SECOND_THOUGHTS else STOP
 

@@ -2,6 +2,7 @@
 
 from companion.browser import widgets
 from companion.browser.page import TICKABLE, Action, Control, Move, Page
+from companion.browser.words import meaning, overlap
 from companion.memory.text import shorten
 
 _MOST_FIELDS, _MOST_NEW, _LONGEST_NAME = 7, 4, 40
@@ -33,14 +34,15 @@ def _field(control: Control) -> str:
     )
 
 
-def option(action: Action, page: Page) -> str:
+def option(action: Action, page: Page, task: str) -> str:
     control = action.control
     if not control:
         return _PLAIN.get(action.verb, str(action))
     words = f'write something in "{shorten(control.label, 40)}"' if action.composed else str(action)
     if widgets.searches(control):
         return f"{words} (site search)"
-    row = next((text for text in page.row_of(control) if text != control.name), "")
+    cells = [text for text in page.row_of(control) if text != control.name]
+    row = max(cells, key=lambda text: (any(map(str.isalpha, text)), overlap(meaning(text), meaning(task))), default="")
     if row and control.role in TICKABLE and len(control.name) > _LONGEST_NAME:
         return f'{action.verb} the box by "{shorten(row, 30)}"'
     if len(twins := page.twins(control)) > 1 or not control.name:
@@ -76,8 +78,8 @@ def outcome(move: Move) -> str:
     return "; ".join(f"{name}: {text}" for name, text in told.items() if text) or "ok"
 
 
-def history(moves: list[Move]) -> list[str]:
-    return [f"{option(move.action, move.before)} → {outcome(move)}" for move in moves]
+def history(moves: list[Move], task: str) -> list[str]:
+    return [f"{option(move.action, move.before, task)} → {outcome(move)}" for move in moves]
 
 
 def passages(page: Page) -> list[str]:
