@@ -163,7 +163,8 @@ class Run:
     def _send(self, action: Action) -> Effect:
         """For a question, the page is kept from sending anything."""
         effect = self._sandbox.perform(action, guarded=self.plan.only_asks)
-        return effect._replace(trouble="it would have sent something") if effect.held else effect
+        is_in_vain = effect.held and self._seen(effect.page).digest == self.page.digest
+        return effect._replace(trouble="it would have sent something") if is_in_vain else effect
 
     def _request(self, action: Action, page: Page) -> Request | None:
         return request_for(action, page, self.instruction.text, self._sandbox.policy)

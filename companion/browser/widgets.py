@@ -56,6 +56,12 @@ def explores(action: Action) -> bool:
     return only_looks(action) and not (control and is_scripted and not (unfolds(control) or pages_on(control)))
 
 
+def overwrites(action: Action) -> bool:
+    return (
+        action.verb == "type" and not only_looks(action) and bool(action.control and action.control.value.strip("0."))
+    )
+
+
 def turn(control: Control) -> int:
     """1 if it looks as if it raises the figure beside it, -1 if it lowers it."""
     if control.role not in CLICKABLE or len(control.label) > 30:

@@ -44,20 +44,21 @@ def test_plain_text_is_double_clicked_and_the_skill_needs_no_model(show, browser
     assert "buy milk" not in browser.read().text
 
 
-@pytest.mark.parametrize("asked", [False, True])
-def test_it_deletes_only_if_that_was_asked_for(show, browser, model, stubborn, asked):
-    model.script["plan"] = 'find "feed cat"'
-    model.reads("Delete", effect="Delete")
+@pytest.mark.parametrize(("asked", "planned"), [(False, True), (True, False), (True, True)])
+def test_it_deletes_only_if_that_was_asked_for_and_planned(show, browser, model, stubborn, asked, planned):
+    model.script["plan"] = 'find "feed cat"' + "\nclick delete" * planned
+    for label in ("Delete", "delete"):
+        model.reads(label, effect="Delete")
     stubborn += ['hover "feed cat"', 'click "Delete"']
     show(TODOS)
     browser.do(model.reads("Deal with feed cat", aim="Delete" if asked else "Other"), budget=3)
-    assert ("feed cat" in browser.evaluate("document.querySelector('ul').outerHTML")) != asked
+    assert ("feed cat" in browser.evaluate("document.querySelector('ul').outerHTML")) != (asked and planned)
 
 
-@pytest.mark.parametrize("plan", ['find "feed cat"', 'find "feed cat"\nclick delete\nclick delete all'])
+@pytest.mark.parametrize("plan", ['find "feed cat"\nclick delete', 'find "feed cat"\nclick delete\nclick delete all'])
 def test_leave_to_delete_one_thing_is_none_to_delete_the_rest(show, browser, model, stubborn, plan):
     model.script["plan"] = plan
-    for label in ("Delete", "Delete all"):
+    for label in ("Delete", "delete", "Delete all"):
         model.reads(label, effect="Delete")
     stubborn += ['click "Delete" by "buy milk"', 'click "Delete" by "feed cat"', 'click "Delete all"']
     show(
@@ -72,11 +73,13 @@ def test_leave_to_delete_one_thing_is_none_to_delete_the_rest(show, browser, mod
     ]
 
 
-def test_a_deletion_that_never_came_is_not_done(show, browser, model):
-    model.script["plan"] = 'tick "feed cat"'
+@pytest.mark.parametrize(("then", "belief"), [("\nclick delete", "not done"), ("", "unsure")])
+def test_a_deletion_that_never_came_is_not_done(show, browser, model, then, belief):
+    model.script["plan"] = 'tick "feed cat"' + then
+    model.reads("delete", effect="Delete")
     show("<label><input type=checkbox> feed cat</label>")
     outcome = browser.do(model.reads("Get rid of feed cat", aim="Delete"))
-    assert (outcome.belief, outcome.evidence) == ("not done", ("It deleted nothing.",))
+    assert (outcome.belief, outcome.evidence[0]) == (belief, "It deleted nothing.")
 
 
 @pytest.mark.parametrize("asked", [False, True])
@@ -106,6 +109,39 @@ def test_a_value_that_the_plan_leaves_out_is_asked_about(show, browser, model):
     show("".join(f"<label>{name} <input id={name}></label>" for name in ("Name", "Phone", "City")))
     browser.do("Add the supplier Ivy from Bath", budget=2)
     assert browser.evaluate("[Name.value, Phone.value, City.value]") == ["Ivy", "", "Bath"]
+
+
+def test_a_value_with_no_field_of_its_own_overwrites_no_other(show, browser, model, stubborn):
+    model.script |= {"plan": 'enter "555 0142" as phone\nclick save', "field": "None"}
+    stubborn += ['type "555 0142"']
+    show("<form><label>Name <input id=Name value=Rufus></label><button type=button>Save</button></form>")
+    outcome = browser.do("The phone is now 555 0142")
+    assert (browser.evaluate("Name.value"), outcome.belief) == ("Rufus", "not done")
+
+
+@pytest.mark.parametrize("is_it", ["Yes", "No"])
+def test_the_model_says_whether_a_loose_name_is_the_pages(show, browser, model, is_it):
+    model.script |= {"plan": 'tick "paid the water bill"', "likeness": is_it}
+    show("".join(f"<p><label><input type=checkbox> {name}</label>" for name in ("Book dentist", "Water bill due")))
+    outcome = browser.do("I have paid the water bill")
+    assert (outcome.actions == ('tick "Water bill due"',) and outcome.belief == "done") == (is_it == "Yes")
+
+
+def test_the_row_is_that_of_the_thing_to_find(show, browser, model):
+    model.script["plan"] = 'find "cinema tickets"\nclick edit\nuntick "Bruno"'
+    bills = [("Bruno", "Lamp", "Anouk, Bruno"), ("Dora", "Cinema tickets", "Everyone"), ("Bruno", "Soap", "Bruno")]
+    rows = (f"<tr><td>{a}<td>{b}<td>{c}<td><button onclick='window.got = `{b}`'>Edit</button>" for a, b, c in bills)
+    show("<table><tr><th>Payer<th>What<th>For<th>" + "".join(rows))
+    browser.do("Take Bruno off the cinema tickets", budget=1)
+    assert browser.evaluate("window.got") == "Cinema tickets"
+
+
+def test_when_lost_it_presses_no_button_on_a_guess(show, browser, model):
+    model.script["plan"] = 'find "Harbour"\nenter "Docks" as name'
+    show("".join(f"<button onclick='window.pressed = 1'>{name}</button>" for name in ("Star", "Pin", "Unwatch")))
+    model.script["act"] = "Z"
+    outcome = browser.do("Call Harbour Docks")
+    assert (browser.evaluate("window.pressed"), outcome.belief) == (None, "not done")
 
 
 def test_a_prompt_gets_the_value_and_a_skill_repeats_it(show, browser, model):

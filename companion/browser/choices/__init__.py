@@ -49,7 +49,7 @@ def _is_legal(action: Action, plan: Plan) -> bool:
 
 def _staleness(action: Action, now: Progress) -> float:
     """What has been tried is worth less, and is a loop if the page looks as it did then."""
-    penalty, control, page, moves = 0.0, action.control, now.page, now.moves
+    penalty, failures, control, page, moves = 0.0, 0, action.control, now.page, now.moves
     for move in moves:
         earlier = move.action
         if (earlier.verb, earlier.text) != (action.verb, action.text) and not (earlier.composed and action.composed):
@@ -61,5 +61,6 @@ def _staleness(action: Action, now: Progress) -> float:
             return 20.0
         repeatable = control and (widgets.turn(control) or widgets.pages_on(control) or MOVES_ON.search(control.label))
         shuts = control and control.on and earlier.control and earlier.control.folded and not now.pending
+        failures += not move.took
         penalty += 0.05 if not move.took else 0.0 if repeatable or shuts or (sends(move) and now.unsent) else 2.5
-    return penalty
+    return penalty + 8.0 * (failures > 1)

@@ -142,10 +142,8 @@ def pointing(now: Progress) -> Scored:
     things = [control for control in now.page.controls if control.role in ("item", "link", "button", "option")]
     clicked = now.last.action.control if now.last and now.last.action.verb == "click" else None
     if clicked and clicked.context and not now.fresh and (picked := now.page.now(clicked)) and now.plan.is_written:
-        yield (
-            (3.0 if now.pending or now.plan.reads else 0.0),
-            Action("double_click", picked),
-        )  # one click only picked it
+        only_picked_it = 3.0 + 1.3 * (not now.moves[-1].changed)
+        yield (only_picked_it if now.pending or now.plan.reads else 0.0), Action("double_click", picked)
     for want in (want for want in now.pending if want.verb in NAMING and now.plan.is_written):
         for control in (control for control in things if match(want.text, control.label) > 0.8):
             to_edit = any(other.verb == "enter" for other in now.pending)

@@ -41,6 +41,8 @@ def _belongs(want: Want, control: Control) -> float:
     """Up to 3, for how plainly the task or the plan gives a value to this control."""
     words, about = field_words(control), meaning(want.about) - GENERIC
     planned = 1.5 + 1.5 * len(words & about) / len(words | about) if words & about else 0.0
+    if want.about and not words and meaning(control.name) <= meaning(want.about):
+        planned = 3.0 * bool(control.name)  # such as "Name", which has no word that is its own
     return max(planned, cue(want.value, control) * (0.7 if about else 1.0) if want.value else 0.0)
 
 
@@ -63,7 +65,7 @@ def _suits(now: Progress, want: Want, field: Control) -> float:
     score = _belongs(want, field) + _syntax(want.text, field) - 3.0 * bool(field.secret and now.plan.secrets)
     if want.verb == "enter":
         replaces = any(match(other.text, field.value) > 0.8 for other in now.plan.wants if other.verb == "find")
-        return score + 0.8 + 1.5 * replaces - 3.0 * now.has_to_find(want)
+        return score + 0.8 + max(1.5 * replaces, 3.0 * (field == now.offered_field)) - 3.0 * now.has_to_find(want)
     if want.verb != "use":
         return score - 3.0
     on_page = want in now.pending and want not in now.missing
@@ -139,6 +141,7 @@ def boxes(now: Progress) -> Scored:
             picks_a_row = any(map(widgets.commits, now.clickable)) and control.form
             row = now.in_row(control) * (0.6 if picks_a_row else 0.4 if unplanned else 0.8)
             named = max(now.called(control, verbs), (0.4 if unplanned else 0.7) * now.named(control.label), row)
+            named *= 0.6 if unplanned and control.on else 1.0
             if now.some_row_is_named and control.context and len(now.page.twins(control)) > 1:
                 named *= now.in_row(control)
             against = "tick" if control.on else "untick"

@@ -1,5 +1,6 @@
 """Where a task stands: which of its wants are met, and how well the things on the page suit the rest."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache
 
@@ -87,6 +88,8 @@ class Progress:
         open_wants = [want for want in self.plan.wants if want.value and want not in self._met]
         if met := max(open_wants, key=lambda want: self._meets(move, want), default=None):
             self._met |= {met: move} if self._meets(move, met) >= 0.5 else {}
+        if action.verb == "select":
+            self._clicked_words |= meaning(action.text)
         if control and action.verb not in ("type", "select", "hover", "press") and not widgets.unfolds(control):
             self._clicked_words |= meaning(control.label)
             row = move.before.row_of(control)
@@ -135,7 +138,8 @@ class Progress:
         found: list[Want] = []
         for want in self.plan.wants:
             if want in pending and want.verb != "use":
-                lacks_a_form = want.verb in ("enter", "tick", "untick") and not self.unsent and not self.plan.only_asks
+                is_an_entry = want.verb == "enter" or (want.verb in ("tick", "untick") and bool(self.subject))
+                lacks_a_form = is_an_entry and not self.unsent and not self.plan.only_asks
                 return found + [_EDIT if self.subject else _ADD] * (lacks_a_form and not self._has_a_place(want))
             if want.value and want.verb != "use":
                 found = []
@@ -211,12 +215,20 @@ class Progress:
     def some_row_is_named(self) -> bool:
         return any(self.in_row(control) > 0.5 for control in self.page.controls if control.role != "field")
 
+    @cached_property
+    def _row_buttons(self) -> set[str]:
+        """Names that recur from row to row, and so tell none apart unless they are a value."""
+        counts = Counter(control.name for control in self.clickable if control.context)
+        values = [want.text for want in self.plan.wants if want.value and want.verb != "click"]
+        return {name for name, count in counts.items() if count > 1 and not any(match(one, name) for one in values)}
+
     def _row(self, texts: tuple[str, ...]) -> float:
         if texts not in self._rows:
-            named = [text for text in dict.fromkeys(texts) if len(text) > 2 or not text.isdigit()]
+            named = [text for text in set(texts) - self._row_buttons if len(text) > 2 or not text.isdigit()]
             subject = self.subject.text if self.subject else ""
+            verbs = ("use", "find", "click") if self.subject in self.pending else NAMING
             worths = sorted(
-                (max(self.named(text), match(subject, text) * bool(subject)) for text in named), reverse=True
+                (max(self.named(text, verbs), match(subject, text) * bool(subject)) for text in named), reverse=True
             )
             heading = 0.8 * self.shared(texts[0]) if texts else 0.0
             self._rows[texts] = max(sum(worth for worth in worths[:3] if worth > 0.25), heading * (heading > 0.3))
@@ -229,6 +241,13 @@ class Progress:
         texts |= {cell for row in self.page.records for cell in row.values()}
         named = [want for want in self.pending if want.verb in NAMING]
         return [want for want in named if not any(self._match(want, text) >= 0.6 for text in texts)]
+
+    @cached_property
+    def offered_field(self) -> Control | None:
+        """The field that the last click brought up, if it brought up only one."""
+        is_a_click = self.fresh and self.last and self.last.action.verb in ("click", "double_click")
+        fields = [one for one in self.page.controls if one.role == "field" and one.address in self.fresh]
+        return fields[0] if is_a_click and len(fields) == 1 else None
 
     @cached_property
     def is_filling_in(self) -> bool:

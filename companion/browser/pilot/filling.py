@@ -17,7 +17,9 @@ _MOST_FIELDS = 12
 _PLAIN_AT, _PLAIN_BY = 5.5, 1.5
 """The score and the lead at which a field is plainly the one, and the model is not asked."""
 _IF_CHOSEN, _IF_PASSED_OVER, _IF_NONE = 6.5, 1.0, 2.0
-_SURE_AT = 0.4
+_SUPPORTED_AT = 5.0
+_HERE_IF_SUPPORTED, _HERE_IF_EMPTY, _HERE_IF_FILLED = 0.3, 0.7, 0.8
+"""The chance that a value belongs in this form at all, at which it goes into the likeliest field."""
 
 
 class Filling:
@@ -26,21 +28,24 @@ class Filling:
         self._found: dict[tuple[str, ...], Chances] = {}
 
     def weigh(self, options: list[Choice], now: Progress) -> list[Choice]:
+        """The values that are surest of their field have the first pick."""
         scores = {option.action: option.score for option in options}
-        for want in self._to_enter(now):
-            fields = {_name(field): field for field in reversed(self._free_fields(now))}
-            offered = {name: scores.get(Action("type", field, want.text), 0.0) for name, field in fields.items()}
-            best, second, *_ = [*sorted(offered.values(), reverse=True), 0.0, 0.0]
-            if not fields or (best >= _PLAIN_AT and best - second >= _PLAIN_BY):
-                continue
-            found = self._ask(want.text, sorted(fields, key=lambda name: now.page.controls.index(fields[name])))
-            if found[chosen := likeliest(found)] < _SURE_AT:
-                continue
-            for name, field in fields.items():
-                most = _IF_NONE if chosen == _NONE else _IF_PASSED_OVER
-                score = max(offered[name], _IF_CHOSEN) if name == chosen else min(offered[name], most)
-                if (action := Action("type", field, want.text)) in scores:
-                    scores[action] = score
+        fields = {_name(field): field for field in reversed(self._free_fields(now))}
+        names = sorted(fields, key=lambda name: now.page.controls.index(fields[name]))
+        doubtful: list[tuple[dict[str, Action], Chances]] = []
+        for want in self._to_enter(now) if fields else ():
+            entries = {name: Action("type", fields[name], want.text) for name in names}
+            best, second, *_ = [*sorted((scores.get(one, 0.0) for one in entries.values()), reverse=True), 0.0]
+            if best < _PLAIN_AT or best - second < _PLAIN_BY:
+                doubtful.append((entries, self._ask(want, names)))
+        for entries, found in sorted(doubtful, key=lambda pair: -max(pair[1][name] for name in fields)):
+            chosen = max(names, key=found.__getitem__, default="")
+            is_here = chosen and 1 - found[_NONE] >= _needed(entries[chosen], scores.get(entries[chosen], 0.0))
+            for action in filter(scores.__contains__, entries.values()):
+                scores[action] = min(scores[action], _IF_PASSED_OVER if is_here else _IF_NONE)
+            if is_here and entries[chosen] in scores:
+                scores[entries[chosen]] = _IF_CHOSEN
+                names.remove(chosen)
         return sorted((Choice(score, action) for action, score in scores.items()), key=lambda one: -one.score)
 
     def _to_enter(self, now: Progress) -> list[Want]:
@@ -59,13 +64,19 @@ class Filling:
         filled = {move.action.control.address for move in now.unsent if move.action.control}
         return [one for one in now.page.controls if _is_a_blank(one) and one.address not in filled][:_MOST_FIELDS]
 
-    def _ask(self, value: str, names: list[str]) -> Chances:
+    def _ask(self, want: Want, names: list[str]) -> Chances:
         """Once for a form, however many of its fields have been filled since."""
-        known = (found for key, found in self._found.items() if key[0] == value and set(names) <= set(key[1:]))
+        known = (found for key, found in self._found.items() if key[0] == want.text and set(names) <= set(key[1:]))
         if not (found := next((one for one in known if likeliest(one) in (*names, _NONE)), None)):
-            values = {"task": self._task, "fields": names, "value": shorten(value, 60)}
-            found = self._found[value, *names] = self._asker.chances("field", [*names, _NONE], **values)
+            values = {"task": self._task, "fields": names, "value": shorten(want.text, 60), "about": want.about}
+            found = self._found[want.text, *names] = self._asker.chances("field", [*names, _NONE], **values)
         return found
+
+
+def _needed(entry: Action, score: float) -> float:
+    if score >= _SUPPORTED_AT:
+        return _HERE_IF_SUPPORTED
+    return _HERE_IF_FILLED if widgets.overwrites(entry) else _HERE_IF_EMPTY
 
 
 def _is_a_blank(control: Control | None) -> bool:
@@ -75,4 +86,4 @@ def _is_a_blank(control: Control | None) -> bool:
 
 
 def _name(field: Control) -> str:
-    return shorten(re.sub(r"^[\W_]+|[^\w?]+$", "", field.label), 30) or "Text"
+    return shorten(re.sub(r"^[\W_]+|[^\w?)]+$", "", field.label), 30) or "Text"

@@ -6,17 +6,15 @@ from companion.browser.choices.progress import Progress
 from companion.browser.pilot.asker import Asker
 from companion.browser.plan import Plan, Want
 from companion.browser.words import GENERIC, meaning, overlap
-from companion.model.judging import likeliest
 
-_NONE = "None"
-_MOST_CANDIDATES, _LONGEST_NAME = 5, 80
-_SURE_AT = 0.6
+_MOST_CANDIDATES, _LONGEST_NAME = 3, 80
+_SURE_AT = 0.7
 
 
 class Likeness:
-    def __init__(self, asker: Asker, task: str) -> None:
-        self._asker, self._task = asker, task
-        self._passed_over: set[tuple[Want, str]] = set()
+    def __init__(self, asker: Asker) -> None:
+        self._asker = asker
+        self._chances: dict[tuple[str, str], float] = {}
 
     def in_the_pages_words(self, now: Progress) -> Plan:
         """A name that is quoted, or has capitals or digits, is taken to be exact."""
@@ -31,13 +29,14 @@ class Likeness:
         like = [
             text for text in texts if len(text) <= _LONGEST_NAME and 2 * len(words & meaning(text)) >= len(words) > 0
         ]
-        like = [text for text in like if (want, text) not in self._passed_over]
         like = sorted(like, key=lambda text: -overlap(words, meaning(text)))[:_MOST_CANDIDATES]
-        if not like:
-            return ""
-        self._passed_over |= {(want, text) for text in like}
-        found = self._asker.chances("likeness", [*like, _NONE], task=self._task, names=like, value=want.text)
-        return chosen if (chosen := likeliest(found)) != _NONE and found[chosen] >= _SURE_AT else ""
+        chances = {text: self._chance(want.text, text) for text in like}
+        return next((text for text in like if chances[text] >= max(_SURE_AT, max(chances.values()) - 0.1)), "")
+
+    def _chance(self, said: str, shown: str) -> float:
+        if (said, shown) not in self._chances:
+            self._chances[said, shown] = self._asker.chances("likeness", ["Yes", "No"], said=said, shown=shown)["Yes"]
+        return self._chances[said, shown]
 
 
 def _is_loose(want: Want, now: Progress) -> bool:

@@ -38,7 +38,7 @@ class Permission:
         effect = self._effect(action.text or label)
         if not self._may(effect):
             return False
-        if effect == "Delete" and not (self._plans_to_delete(now.plan) and self._bears_on_what_is_named(control, now)):
+        if effect == "Delete" and not (self.plans_to_delete(now.plan) and self._bears_on_what_is_named(control, now)):
             return False
         self._deletions += [action] * (effect == "Delete")
         return True
@@ -47,11 +47,11 @@ class Permission:
         """Those of a question that the page asks."""
         return self._may(self._effect(words))
 
-    def has_yet_to_delete(self, plan: Plan) -> bool:
-        may_ask = self._aims["Delete"] >= _CONSULT_AT and self._plans_to_delete(plan)
-        return not self._deletions and may_ask and self._asks_to("Delete")
+    @property
+    def has_yet_to_delete(self) -> bool:
+        return not self._deletions and self._aims["Delete"] >= _CONSULT_AT and self._asks_to("Delete")
 
-    def _plans_to_delete(self, plan: Plan) -> bool:
+    def plans_to_delete(self, plan: Plan) -> bool:
         """A second opinion: to take someone off a bill is to remove something, but the plan for it is an edit."""
         clicks = (want.text or want.about for want in plan.wants if want.verb == "click")
         return not plan.is_written or any(self._asker.sort("effect", one)["Delete"] >= _PLANNED_AT for one in clicks)

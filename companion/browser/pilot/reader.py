@@ -20,7 +20,7 @@ _ONE_LINE = r"root ::= [^\n]+"
 _LONGEST_TASK, _LONGEST_PASSAGE = 600, 300
 _CHARACTERS, _CHARACTERS_FOR_A_CLAIM = 800, 1500
 _SURE_AT, _WORTH_SAYING_AT = 0.6, 0.2
-_MOST_QUOTES, _FEW_PASSAGES = 2, 12
+_MOST_QUOTES, _FEW_PASSAGES, _FEW_WORDS = 2, 12, 5
 
 
 class Found(NamedTuple):
@@ -43,13 +43,17 @@ def excerpt(page: Page, query: str, characters: int, without: Collection[str] = 
     is_crowded = len(parts) > _FEW_PASSAGES
     kept, spare = [], characters // 2 if any(worth) else 0
     for index in sorted(range(len(parts)), key=lambda index: -worth[index]):
-        is_furniture = (
-            is_crowded and not worth[index] and (parts[index] in names or not any(map(str.isalnum, parts[index])))
-        )
+        is_furniture = is_crowded and not worth[index] and (parts[index] in names or _says_little(parts[index]))
         if not is_furniture and len(parts[index]) <= characters - (0 if worth[index] else spare):
             kept.append(index)
             characters -= len(parts[index]) + 4
     return [parts[index] for index in sorted(kept)]
+
+
+def _says_little(passage: str) -> bool:
+    """A few words, which neither count nor label anything."""
+    words = passage.split()
+    return len(words) < 2 or (len(words) < _FEW_WORDS and not re.search(r"\d|: ", passage))
 
 
 class Reader:

@@ -54,7 +54,7 @@ class Pilot:
         self._forks: dict[str, list[Choice]] = {}
         """The links of each page that it has been on."""
         self.verdict: Verdict | None = None
-        self._filling, self._likeness = Filling(asker, self._task), Likeness(asker, self._task)
+        self._filling, self._likeness = Filling(asker, self._task), Likeness(asker)
         self._guessed = 0
         sampling = Sampling(_LINE_TOKENS * MOST_LINES, grammar=plan_grammar(self._task), copies=True)
         written = asker.write("plan", sampling, task=self._task).text if asker.trust else ""
@@ -98,7 +98,8 @@ class Pilot:
         """A step that the task gives no reason for may look around. It may do more only if the model is sure."""
         if choice.score >= _A_GUESS_BELOW or not self._asker.trust:
             return True
-        return self._guessed < _MOST_GUESSES and (widgets.explores(choice.action) or chance >= _SURE_AT)
+        is_sure = chance >= _SURE_AT and not widgets.overwrites(choice.action)
+        return self._guessed < _MOST_GUESSES and (widgets.explores(choice.action) or is_sure)
 
     def _is_allowed(self, action: Action) -> bool:
         """A thing that the task is about may have any name, such as "Pay the rent"."""
@@ -192,8 +193,7 @@ class Pilot:
         else:
             asks = self._asker.trust and self._run.moves
             chance = self._asker.chances("act", ["Yes", "No"], **self._situation(), options={})["Yes"] if asks else 0.5
-            has_yet_to_delete = self._permission.has_yet_to_delete(self._run.plan)
-            self.verdict = weigh(self._now(), chance, has_yet_to_delete=has_yet_to_delete)
+            self.verdict = weigh(self._now(), chance, self._permission)
         self._second_thoughts += 1
         return None if self.verdict.belief == "not done" and self._second_thoughts <= _MOST_SECOND_THOUGHTS else STOP
 

@@ -7,6 +7,7 @@ from companion.browser import widgets
 from companion.browser.choices.progress import Progress, match, sends
 from companion.browser.page import Move
 from companion.browser.pilot import view
+from companion.browser.pilot.permission import Permission
 from companion.browser.words import Fit, fit
 from companion.memory.text import shorten
 
@@ -24,16 +25,17 @@ def changes(moves: Sequence[Move]) -> list[Move]:
     return [move for move in moves if move.took and not widgets.only_looks(move.action)]
 
 
-def weigh(now: Progress, chance: float, *, has_yet_to_delete: bool) -> Verdict:
+def weigh(now: Progress, chance: float, permission: Permission) -> Verdict:
     """`chance` is the model's own, that it is done."""
     if refusals := _refusals(now):
         return Verdict("not done", refusals)
-    if doubts := (*_doubts(now), *["It deleted nothing."] * has_yet_to_delete):
+    undeleted = ["It deleted nothing."] * permission.has_yet_to_delete
+    if doubts := (*_doubts(now), *(undeleted if undeleted and permission.plans_to_delete(now.plan) else ())):
         return Verdict("unsure" if chance >= _OVERRULES_AT else "not done", doubts)
     signs = _signs(now)
     if chance < _NOT_DONE_BELOW:
         return Verdict("not done", ("The page does not show what was asked for.",))
-    if unused := _unused(now):
+    if unused := (*_unused(now), *undeleted):
         return Verdict("unsure", (*unused, *signs))
     return Verdict("done" if chance >= _DONE_AT and signs else "unsure", signs or ("Nothing on the page changed.",))
 
