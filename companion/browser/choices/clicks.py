@@ -7,7 +7,7 @@ from companion.browser import widgets
 from companion.browser.choices.progress import NAMING, Progress, Scored, match
 from companion.browser.figures import month_of, read_date
 from companion.browser.page import Action, Control
-from companion.browser.words import GENERIC, GOES_BACK, MOVES_ON, fit, meaning
+from companion.browser.words import COMMITS, GENERIC, GOES_BACK, MOVES_ON, fit, meaning
 
 _FEW_MENUS = 4
 
@@ -48,7 +48,7 @@ def _as_sending(now: Progress, control: Control, called: float) -> float:
     score = 2.0 + 1.2 * called + 0.4 * bool(MOVES_ON.search(control.label)) - 0.05 * control.label.count(" ")
     if not entered:
         fields = [one for one in now.page.controls if one.role in ("field", "select") and one.form == control.form != 0]
-        is_new = control.address in now.fresh and not now.pending
+        is_new = (control.address in now.fresh or _confirms(now, control)) and not now.pending
         if now.asks_again and not now.pending and control in now.moves[-1].appeared:
             return score + 2.0
         if now.plan.is_written and not is_new:
@@ -56,6 +56,12 @@ def _as_sending(now: Progress, control: Control, called: float) -> float:
         return score + (-1.5 if fields or widgets.searches(control) else 0.9 * is_new)
     is_apart = control.form != entered.form or (widgets.searches(control) and control.region != entered.region)
     return score + 1.6 - 3.0 * is_apart - 0.8 * any(want.verb == "enter" for want in now.pending)
+
+
+def _confirms(now: Progress, control: Control) -> bool:
+    """Whether the plan expects one more button, and the last click has led to a page with this one."""
+    is_expected = any(COMMITS.search(want.about) for want in now.guesses[:1])
+    return is_expected and control.region != "navigation" and bool(now.last and control in now.last.appeared)
 
 
 def _for_its_row(now: Progress, control: Control, called: float) -> float:

@@ -88,6 +88,8 @@ class Progress:
         open_wants = [want for want in self.plan.wants if want.value and want not in self._met]
         if met := max(open_wants, key=lambda want: self._meets(move, want), default=None):
             self._met |= {met: move} if self._meets(move, met) >= 0.5 else {}
+            if met in self._met and met.verb == "find" and sum(want.verb == "find" for want in self._met) > 1:
+                self._clicked_words.clear()  # what was done to the last thing may be due again
         if action.verb == "select":
             self._clicked_words |= meaning(action.text)
         if control and action.verb not in ("type", "select", "hover", "press") and not widgets.unfolds(control):
@@ -245,7 +247,8 @@ class Progress:
     @cached_property
     def offered_field(self) -> Control | None:
         """The field that the last click brought up, if it brought up only one."""
-        is_a_click = self.fresh and self.last and self.last.action.verb in ("click", "double_click")
+        last = self.last
+        is_a_click = last and last.action.verb in ("click", "double_click") and last.before.url == last.after.url
         fields = [one for one in self.page.controls if one.role == "field" and one.address in self.fresh]
         return fields[0] if is_a_click and len(fields) == 1 else None
 
