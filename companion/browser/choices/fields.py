@@ -124,7 +124,7 @@ def typing(now: Progress) -> Scored:
 def lists(now: Progress) -> Scored:
     for control in (control for control in now.page.controls if control.role == "select"):
         settled = control.type == "select-one" and any(other.address == control.address for other in now.acted)
-        wants = [want for want in now.pending if want.verb != "find" or now.plan.only_asks]
+        wants = [want for want in now.pending if want.verb not in ("find", "untick") or now.plan.only_asks]
         for place, option in enumerate(control.options[:_MOST_OPTIONS]):
             if option not in control.value.split("\n"):
                 fitting = [want for want in wants if match(want.text, option) > 0.4]

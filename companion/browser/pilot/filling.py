@@ -86,4 +86,4 @@ def _is_a_blank(control: Control | None) -> bool:
 
 
 def _name(field: Control) -> str:
-    return shorten(re.sub(r"^[\W_]+|[^\w?)]+$", "", field.label), 30) or "Text"
+    return shorten(re.sub(r"^[\W_]+|(?:\([^)]*\)|[^\w?])+$", "", field.label), 30) or "Text"

@@ -19,7 +19,7 @@ from companion.model.protocol import Sampling
 _ONE_LINE = r"root ::= [^\n]+"
 _LONGEST_TASK, _LONGEST_PASSAGE = 600, 300
 _CHARACTERS, _CHARACTERS_FOR_A_CLAIM = 800, 1500
-_SURE_AT, _WORTH_SAYING_AT = 0.6, 0.2
+_SURE_AT, _WORTH_SAYING_AT = 0.6, 0.12
 _MOST_QUOTES, _FEW_PASSAGES, _FEW_WORDS = 2, 12, 5
 
 
