@@ -296,7 +296,8 @@ def report(results):
     print(
         f"  floor {middle(other, 'floor'):.2f} s; new tokens {middle(other, 'new')}; prompt {middle(turns, 'prompt')}"
     )
-    against_peer("typed", middle(results["typed"]), results["typed"])
+    for title, rows in (("other turns", results["typed"][::2]), ("needs a memory", results["typed"][1::2])):
+        against_peer(f"{title}, typed", middle(rows), rows)
     slowest, trims = max(row["seconds"] for row in turns), sum(b["prompt"] < a["prompt"] for a, b in pairwise(turns))
     print(f"slowest turn: {slowest:.2f} s, {slowest / middle(needy):.2f}x; trims: {trims}")
     print(f"a tool call: {middle(results['calls']):.2f} s, token by token {middle(results['calls'], 'plain'):.2f} s")
