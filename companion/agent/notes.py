@@ -7,6 +7,7 @@ import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from companion.memory.dates import distance, spoken, with_dates
@@ -93,7 +94,7 @@ class NoteTaker:
             # What other people said, and dates, are beyond the second look.
             needed = _SURE_AT if is_plain else _RELEVANT_AT
             if about_me and fit < needed:
-                leads = self._leads(list(nearest), found, sought, today)
+                leads = self._leads(_in_turn(found.stated * is_plain, list(nearest)), found, sought, today)
                 return replace(leads, may_be_in_view=is_plain and not dated)
             close = [memory for memory, behind in nearest.items() if behind < _MARGIN and fit >= needed]
             relevant = close[: most if asked or about_me else 1]
@@ -107,7 +108,7 @@ class NoteTaker:
 
     def more_leads(self, words: str, skip: Collection[int], today: date) -> Notes:
         found = self._recall.search(words, _CANDIDATES, told_only=True, skip=skip)
-        return self._leads([hit.memory for hit in found.hits], found, words, today)
+        return self._leads(_in_turn(found.stated, [hit.memory for hit in found.hits]), found, words, today)
 
     def _leads(self, nearest: list[Memory], found: Found, sought: str, today: date) -> Notes:
         dated = found.query.asks_when or bool(found.query.periods)
@@ -173,6 +174,13 @@ class NoteTaker:
             whose += f" on {spoken(written)}"
         meaning = self._meaning(memory)
         return f'From your memory, {whose}: "{quote}"' + (f" I meant: {meaning}" if meaning else "")
+
+
+def _in_turn(one: Sequence[Memory], other: Sequence[Memory]) -> list[Memory]:
+    chosen: dict[int, Memory] = {}
+    for memory in filter(None, chain(*zip_longest(one, other))):
+        chosen.setdefault(memory.id, memory)
+    return list(chosen.values())
 
 
 def _quote(memory: Memory, sought: str, today: date) -> str:

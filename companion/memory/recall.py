@@ -21,6 +21,7 @@ from companion.model.protocol import Encoder, Vectors
 Scoring = Literal["hybrid", "generative-agents"]
 _EMBED_BATCH = 64
 _LEADERS = 10
+_STATED = 3
 _EVIDENCE_BONUS = 0.5
 
 
@@ -38,6 +39,9 @@ class Hit:
 class Found:
     query: Query
     hits: list[Hit]
+    stated: tuple[Memory, ...] = ()
+    """The messages whose statements are nearest to the query, best first. Among thousands, chatter that shares a word
+    with a question outranks the passing remark that answers it, but has no such statement."""
 
 
 class Recall:
@@ -101,7 +105,8 @@ class Recall:
             query = ranking.read_query(clean(text), index, now, usable)
             if k < 1 or not query.text or not usable.any():
                 return Found(query, [])
-            cosines = self._cosines(self.encoder.embed([query.text], query=True)[0])
+            vector = self.encoder.embed([query.text], query=True)[0]
+            cosines = np.maximum(index.cosines(vector), keyed := self._keyed(vector))
             found = ranking.signals(index, query, cosines, now)
             scores = ranking.weigh(found) if scoring == "hybrid" else ranking.generative_agents(index, cosines, now)
             scores[~usable] = -np.inf
@@ -111,15 +116,14 @@ class Recall:
             in_period = np.maximum(found["said in the period"], found["is about the period"]) == 1
             figures = (scores, cosines, found["keywords nearby"], in_period)
             hits = [Hit(self._cut(row), *(column[row].item() for column in figures)) for row in self._best(scores, k)]
-            return Found(query, hits)
+            return Found(query, hits, tuple(map(self._cut, self._best(np.where(usable, keyed, -np.inf), _STATED))))
 
-    def _cosines(self, query: Vectors) -> Scores:
-        """A message is as near as the nearest of its own words and the statements that were read from it."""
+    def _keyed(self, query: Vectors) -> Scores:
+        """For each passage, the cosine of the nearest statement that was read from its message, if there is one."""
         index, (_, episodes, keyed) = self._index, self._keys.cosines(query)
-        nearest = np.zeros(max(index["episode"].max(), episodes.max(initial=0)) + 1, np.float32)
+        nearest = np.full(max(index["episode"].max(), episodes.max(initial=0)) + 1, -np.inf, np.float32)
         np.maximum.at(nearest, episodes, keyed)
-        cosines = index.cosines(query)
-        return np.where(nearest[index["episode"]] > 0, np.maximum(cosines, nearest[index["episode"]]), cosines)
+        return np.asarray(nearest[index["episode"]])
 
     def _follow_leaders(self, scores: Scores) -> None:
         """A matching summary or insight lifts its evidence, and an outdated statement the one that replaced it."""

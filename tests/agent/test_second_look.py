@@ -1,5 +1,7 @@
 """The second look at memory, for a question that shares no words with its answer, and doubt about names."""
 
+from datetime import timedelta
+
 import pytest
 from fakes import is_told
 
@@ -35,3 +37,17 @@ def test_a_name_or_number_that_no_memory_has_is_pointed_out(companion, model, wr
     reply = companion.say(model.reads("Which airline did I book my flights with?", wants="Life"))
     assert reply.text == written
     assert [f"“{doubted}”" in notice for notice in reply.notices] == ([True] if doubted else [])
+
+
+def test_what_it_believes_is_not_crowded_out_by_chatter_with_the_same_words(companion, model, clock):
+    companion.say(model.tells("Picked up the Yaris!", "fact", "My vehicle is a Yaris."))
+    companion.beliefs()
+    clock.advance(timedelta(days=3))
+    for number in range(12):
+        companion.remember(f"A vehicle in the queue is like mine, {number}", at=clock.now())
+    assert "Picked up the Yaris!" not in [one.text for one in companion.recall("which vehicle in the queue", k=5)]
+    companion._app.memory.recall.encoder.rerank = lambda _, texts: [-9.0] * len(texts)
+    model.script["infer"] = "A Yaris."
+    companion.new_conversation()
+    reply = companion.say(model.reads("which vehicle in the queue is mine?", wants="Life"))
+    assert "Picked up the Yaris!" in [memory.text for memory in reply.recalled]
