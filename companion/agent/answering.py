@@ -18,6 +18,11 @@ def second_look_prompt(quotes: Sequence[str], question: str) -> Prompt:
     return asked_now("infer", lines=quotes, question=_on_one_line(question))
 
 
+def brief_prompt(notes: Sequence[str], question: str) -> Prompt:
+    """In chat, a small model repeats the question in a whole sentence, however it is asked not to."""
+    return asked_now("brief", lines=notes, question=_on_one_line(question))
+
+
 def seek_prompt(question: str) -> Prompt:
     return asked_now("seek", question=_on_one_line(question))
 

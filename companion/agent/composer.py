@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from companion.agent.answering import Answering
+from companion.agent.answering import Answering, brief_prompt
 from companion.agent.bearing import Bearing
 from companion.agent.context import ChatContext, Turn
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
@@ -22,7 +22,7 @@ from companion.memory.text import shorten
 from companion.model.judging import Trace
 from companion.model.models import Models
 from companion.model.prompting import prompt_file
-from companion.model.protocol import Message
+from companion.model.protocol import Message, Prompt
 
 _LONGEST_MESSAGE = 0.45  # of the model's window
 _STAMP_EVERY = timedelta(hours=3)
@@ -37,6 +37,8 @@ class Composed:
     notices: tuple[str, ...] = ()
     facts: Sequence[Belief] = ()
     """Those put beside the message because they may bear on it."""
+    prompt: Prompt | None = None
+    """To write the reply with, in place of the conversation."""
 
 
 class Composer:
@@ -63,7 +65,7 @@ class Composer:
         recalls = not outcomes and "memory" not in self._models.off
         named = about_those_named(self._memory.beliefs, signals.text) if recalls else []
         want = self._wants.of(signals.text, signals, named, trace) if recalls else "Other"
-        notes = self._notes(text, own, want == "Life", now) if recalls else Notes()
+        notes = self._notes(text, own, want == "Life", signals.wants_few_words, now) if recalls else Notes()
         opening = self.opening(now, own)
         shown, notices = self._cut(text, stored=bool(message))
         if trace and (notes.known is not None or notes.leads):
@@ -81,7 +83,9 @@ class Composer:
         turn = Turn(
             "user", "\n".join(filter(None, lines)), message.id if message else None, tuple(noted), opening.stamp
         )
-        return Composed(turn, notes, notices, facts)
+        is_brief = signals.wants_few_words and notes.known and notes.lines
+        prompt = brief_prompt([*notes.lines, *after], shown) if is_brief else None
+        return Composed(turn, notes, notices, facts, prompt)
 
     def portrayed(self) -> list[Belief]:
         """Those of the portrait as the model now has it."""
@@ -107,13 +111,15 @@ class Composer:
             lines.insert(0, wording["time"].format(day=spoken_with_weekday(now.date()), now=now))
         return Turn("user", "\n".join(lines), None, tuple(noted), now if stamp else None)
 
-    def _notes(self, text: str, own: list[int], about_me: bool, now: datetime) -> Notes:
-        in_view, near = self._context.in_view(), self._context.in_view(NEAR_TURNS)
+    def _notes(self, text: str, own: list[int], about_me: bool, alone: bool, now: datetime) -> Notes:
+        """`alone` if they may be read without the conversation."""
+        in_view, near = self._context.in_view(), () if alone else self._context.in_view(NEAR_TURNS)
         key = (text, about_me, in_view, now.date(), self._memory.version(without=own))
         if not self._drafted or self._drafted[0] != key:
             self._memory.catch_up(skip=own)
             self._drafted = key, self._note_taker.notes_for(text, about_me, in_view, near, own, now.date())
         notes = self._drafted[1]
+        notes = replace(notes, may_be_in_view=False) if alone else notes
         unsearched = any(not turn.row for turn in self._context.turns)  # recall cannot see what is off the record
         return replace(notes, known=None) if unsearched and notes.known is False else notes
 

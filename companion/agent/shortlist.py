@@ -16,7 +16,7 @@ CONSULT_AT = 0.12
 _FOLLOW_UP_AT = 0.02
 _FOLLOW_UP_WORDS = 10
 _SURE_AT = 0.5
-_ASSUMES_AT = 0.4
+_ASSUMES_AT, _FEW_WORDS_AT = 0.4, 0.7
 _RUN_WORDS = 8
 _RAMBLING_WORDS = 20
 _MOST_PARTS = 12
@@ -37,6 +37,7 @@ class Signals:
     english: bool
     assumes_a_task: bool = False
     """That the companion did one, or will, as "what did they say?" does."""
+    wants_few_words: bool = False
 
     @property
     def asks_for_action(self) -> float:
@@ -57,6 +58,8 @@ class Shortlist:
         assuming = labelled({"Yes": prompt_file("assumption")["messages"]})["Yes"] + requests.get("actions", [])
         plain = [text for label in ("talk", "about_me", "cannot") for text in requests[label]]
         self._assumptions = backend.classifier("assumptions", {"No": plain, "Yes": assuming})
+        wishes = labelled(prompt_file("brief")["wishes"])
+        self._wishes = backend.classifier("wishes", {"No": [*plain, *wishes["No"]], "Yes": wishes["Yes"]})
         self._languages = backend.classifier("languages", languages)
 
     def read(self, text: str, just_used: str = "") -> Signals:
@@ -81,6 +84,7 @@ class Shortlist:
             care=self.care(whole),
             english=self._languages([text])[0]["english"] >= 0.3,
             assumes_a_task=self._assumptions([text])[0]["Yes"] >= _ASSUMES_AT,
+            wants_few_words=any(one["Yes"] >= _FEW_WORDS_AT for one in self._wishes(whole)),
         )
 
     def care(self, texts: Sequence[str]) -> Chances:

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import timedelta
 
-from companion.agent.claims import Caution, ClaimCheck, Spoken
+from companion.agent.claims import AROUND_A_REQUEST, IN_TALK, Caution, ClaimCheck, Spoken
 from companion.agent.composer import Composed, Composer
 from companion.agent.context import ChatContext, Turn, portrait_heading
 from companion.agent.evidence import drawn_on
@@ -86,9 +86,12 @@ class Speaker:
                 self._reply_tokens(), temperature, avoid=[one for text in earlier for one in sentences(text)]
             )
         begins = known is False and "begin_admission" in self._models.profile.workarounds
-        prompt = Prompt(
+        prompt = composed.prompt or Prompt(
             "chat", self.context.messages(composed.turn), prompt_file("turn")["admission"] if begins else ""
         )
+
+        if composed.prompt and caution is AROUND_A_REQUEST:  # the request was for few words
+            caution = IN_TALK
 
         def is_claim(sentence: str) -> bool:
             return self._claims.is_claim(request.text, sentence, caution, trace)

@@ -51,3 +51,14 @@ def test_what_it_believes_is_not_crowded_out_by_chatter_with_the_same_words(comp
     companion.new_conversation()
     reply = companion.say(model.reads("which vehicle in the queue is mine?", wants="Life"))
     assert "Picked up the Yaris!" in [memory.text for memory in reply.recalled]
+
+
+@pytest.mark.parametrize("wish", ["Yes", "No"])
+def test_a_wish_for_few_words_is_answered_from_the_notes_alone(companion, model, wish):
+    companion.say("I booked my flights with Lufthansa.")
+    model.script |= {"infer": "Lufthansa.", "chat": "You booked them with Lufthansa."}
+    model.script["brief"] = lambda prompt: "Lufthansa" if "Lufthansa" in prompt.messages[-1].text else "No idea"
+    model.reads("Keep it short.", wishes=wish)
+    reply = companion.say(model.reads("Which airline did I book my flights with? Keep it short.", wants="Life"))
+    assert reply.text == {"Yes": "Lufthansa", "No": "You booked them with Lufthansa."}[wish]
+    assert [memory.text for memory in reply.recalled] == ["I booked my flights with Lufthansa."]
