@@ -23,8 +23,8 @@ DOES_NOT_KNOW = re.compile(
     r"|(?:n't|not|never) (?:told|mention|shared|have (?:that|any))"
 )
 NEVER_MENTIONED = [
-    "What is {}'s favourite cheese?", "When did {} visit Mongolia?", "Which airline does {} prefer?",
-    "What is the name of {}'s accountant?", "How many fillings does {} have?", "Where did {} learn to juggle?",
+    "What is {}'s favourite soup?", "When did {} visit Paraguay?", "Which bank does {} use?",
+    "What is the name of {}'s optician?", "How many umbrellas does {} own?", "Where did {} learn to fence?",
 ]  # fmt: skip
 
 
