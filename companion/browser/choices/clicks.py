@@ -68,7 +68,7 @@ def _for_its_row(now: Progress, control: Control, called: float) -> float:
     row, twinned = now.in_row(control), len(now.page.twins(control)) > 1
     if not row:
         wrong_row = control.context and (now.some_row_is_named or now.missing or (now.plan.is_written and now.pending))
-        return -2.5 if wrong_row and twinned else 0.0
+        return (-5.5 if now.subject else -2.5) if wrong_row and twinned else 0.0
     is_the_row = any(text in control.name and now.named(text) > 0.3 for text in now.page.row_of(control))
     alone = sum(other.context == control.context for other in now.clickable) == 1
     worth = 2.2 if called > 0.3 else 4.2 if is_the_row or alone else 2.8 if control.href and now.pending else 1.8
