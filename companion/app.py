@@ -28,6 +28,7 @@ from companion.memory.reading import Reader
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
 from companion.model.protocol import Backend
+from companion.sources.library import Library
 from companion.store.backups import back_up
 from companion.store.database import Store
 from companion.tools.calculate import Calculator
@@ -61,7 +62,8 @@ class App:
         self.watches = Watches(self.browsers, memory, clock, events, settings.browser.watch_minutes)
         self.reminders, self.items = Reminders(store, clock), ListItems(store, events)
         self.reminder_editor = ReminderEditor(self.reminders, memory, events)
-        self.conversation = Conversation(models, memory, settings.chat, clock, events)
+        self.library = Library(store, clock)
+        self.conversation = Conversation(models, memory, self.library, settings.chat, clock, events)
         self.forgetting = Forgetting(memory, self.conversation, self.journal, clock, events)
         self.upkeep = Upkeep(models, memory, self.conversation, settings, clock, events)
         self.life = Life(memory, self.browsers, models, self.journal, settings.life, clock, events)
@@ -78,6 +80,7 @@ class App:
             store=store,
             delivery=Delivery(self.reminders, memory, clock, events),
             watches=self.watches,
+            library=self.library,
             forgetting=self.forgetting,
             upkeep=self.upkeep,
             conversation=self.conversation,
@@ -110,6 +113,7 @@ class App:
         self.scheduler.stop()
         self.life.user_goes_first()
         self.browsers.close()
+        self.library.opener.close()
         try:
             self.upkeep.save_chat()
         finally:

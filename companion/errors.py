@@ -16,6 +16,10 @@ class PassphraseError(InputError):
     """An encrypted backup needs its passphrase, or was given another."""
 
 
+class MissingExtraError(InputError):
+    """A file needs a library that is installed only on request."""
+
+
 class ModelError(CompanionError):
     """A model could not be fetched, loaded or run."""
 

@@ -50,6 +50,7 @@ class ScriptedModel(scripted.ScriptedModel):
             "plan": "",
             "field": "no preference",
             "look": "No",
+            "consult": "Not there.",
             "effect": self._agree("effect", "Other"),
             "aim": self._is_asked,
         }

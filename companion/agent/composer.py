@@ -1,12 +1,13 @@
 """Building the user's turn as the model sees it: the time, new lessons, notes and results, then the message."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
 from companion.agent.answering import Answering, brief_prompt
 from companion.agent.bearing import Bearing
+from companion.agent.consulting import Consulted, Consulting
 from companion.agent.context import ChatContext, Turn
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
@@ -39,11 +40,12 @@ class Composed:
     """Those put beside the message because they may bear on it."""
     prompt: Prompt | None = None
     """To write the reply with, in place of the conversation."""
+    consulted: Consulted = field(default_factory=Consulted)
 
 
 class Composer:
-    def __init__(self, models: Models, memory: MemoryStream, context: ChatContext) -> None:
-        self._models, self._memory, self._context = models, memory, context
+    def __init__(self, models: Models, memory: MemoryStream, context: ChatContext, consulting: Consulting) -> None:
+        self._models, self._memory, self._context, self._consulting = models, memory, context, consulting
         self._note_taker, self._answering = NoteTaker(models, memory), Answering(models, context)
         self._wants, self._bearing = Wants(models), Bearing(memory)
         self._drafted: tuple[object, Notes] | None = None
@@ -72,6 +74,11 @@ class Composer:
             seen = [*own, *(lead.memory.id for lead in notes.leads)]
             search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
             notes = self._answering.look(notes, opening.text, shown, search, trace)
+        consulted = Consulted()
+        if trace and not (outcomes or (notes.known and want == "Life")):
+            consulted = self._consulting.consult(text, about_me=want == "Life", last_title=self._cited(), trace=trace)
+            notes = Notes() if consulted.passages or consulted.lacks else notes
+            notices += consulted.troubles
         after = notes.reckoning if notes.known else ()
         facts = self._bearing.on(signals.text, named) if want == "Advice" and notes.known is None else []
         if facts:
@@ -84,8 +91,13 @@ class Composer:
             "user", "\n".join(filter(None, lines)), message.id if message else None, tuple(noted), opening.stamp
         )
         is_brief = signals.wants_few_words and notes.known and notes.lines
-        prompt = brief_prompt([*notes.lines, *after], shown) if is_brief else None
-        return Composed(turn, notes, notices, facts, prompt)
+        prompt = brief_prompt([*notes.lines, *after], shown) if is_brief else consulted.prompt
+        return Composed(turn, notes, notices, facts, prompt, consulted)
+
+    def _cited(self) -> str:
+        """The title of what the last reply quoted."""
+        noted = self._memory.episodes.among(one for turn in self._context.turns[-1:] for one in turn.noted)
+        return next((memory.speaker for memory in noted if memory.source == "web"), "")
 
     def portrayed(self) -> list[Belief]:
         """Those of the portrait as the model now has it."""

@@ -14,6 +14,7 @@ from companion.agent.calibration import calibrate
 from companion.agent.care import POINTER, care_prompt, speaks_of_self_harm, substance_prompt
 from companion.agent.claims import IN_TALK, claim_prompt
 from companion.agent.composer import Composed
+from companion.agent.consulting import Consulting
 from companion.agent.context import Turn
 from companion.agent.drafts import Drafts
 from companion.agent.notes import Notes
@@ -33,16 +34,23 @@ from companion.memory.mention import Mention
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
 from companion.model.prompting import by_example, examples_only, render
+from companion.sources.library import Library
 
 _RECENT = timedelta(hours=12)
 
 
 class Conversation:
     def __init__(
-        self, models: Models, memory: MemoryStream, settings: ChatSettings, clock: Clock, events: Events
+        self,
+        models: Models,
+        memory: MemoryStream,
+        library: Library,
+        settings: ChatSettings,
+        clock: Clock,
+        events: Events,
     ) -> None:
         self._models, self._memory, self._settings, self._clock, self._events = models, memory, settings, clock, events
-        self.speaker = Speaker(models, memory, settings, clock)
+        self.speaker = Speaker(models, memory, Consulting(models, library), settings, clock)
         self.drafts = Drafts(self._read_draft)
         self.lock = threading.RLock()
         """Held for a whole turn, and by whatever must not overlap one."""

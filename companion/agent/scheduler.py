@@ -41,7 +41,8 @@ class Need(IntEnum):
     JOURNAL = 13
     BACK_UP = 14
     READ_PAST = 15
-    REST = 16
+    READ_SOURCES = 16
+    REST = 17
 
 
 _NEED_NO_MODEL = frozenset((Need.REMIND, Need.JOURNAL, Need.BACK_UP))

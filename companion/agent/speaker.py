@@ -7,15 +7,18 @@ from datetime import timedelta
 
 from companion.agent.claims import AROUND_A_REQUEST, IN_TALK, Caution, ClaimCheck, Spoken
 from companion.agent.composer import Composed, Composer
+from companion.agent.consulting import Consulting
 from companion.agent.context import ChatContext, Turn, portrait_heading
 from companion.agent.evidence import drawn_on
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
 from companion.agent.tool import Request
+from companion.agent.translation import translated
 from companion.clock import Clock
 from companion.config import ChatSettings
 from companion.identity.probing import Persona
 from companion.identity.record import load_identity
+from companion.journal.markdown import escape
 from companion.memory.episodes import Memory
 from companion.memory.mention import Mention
 from companion.memory.portrait import dated, portrait
@@ -36,7 +39,9 @@ class Speech:
     composed: Composed
     spoken: Spoken
     drawn_on: tuple[Memory, ...]
-    """Those behind the statements in view that it retold."""
+    """Those behind the statements in view that it retold, or the passage that it cites."""
+    remark: str = ""
+    """What code adds to its words: where they came from."""
 
     @property
     def recalled(self) -> tuple[Memory, ...]:
@@ -44,11 +49,13 @@ class Speech:
 
 
 class Speaker:
-    def __init__(self, models: Models, memory: MemoryStream, settings: ChatSettings, clock: Clock) -> None:
+    def __init__(
+        self, models: Models, memory: MemoryStream, consulting: Consulting, settings: ChatSettings, clock: Clock
+    ) -> None:
         self._models, self._model, self._memory = models, models.language, memory
         self._settings, self._clock = settings, clock
         self.context = ChatContext(memory.store, models.language)
-        self._composer, self._claims = Composer(models, memory, self.context), ClaimCheck(models)
+        self._composer, self._claims = Composer(models, memory, self.context, consulting), ClaimCheck(models)
         self._portrait = self.context.portrait
 
     def speak(
@@ -69,16 +76,32 @@ class Speaker:
             composed = compose()  # what was in view may now need a note
         trace(f"recalled: {', '.join(f'#{memory.id}' for memory in composed.notes.recalled) or 'nothing'}")
         trace(f"shown to the model: {composed.turn.text}")
+        if (consulted := composed.consulted).lacks:
+            on_text(words := self._fixed("lacks", request))
+            return Speech(composed, Spoken(words, "complete"), ())
         spoken, notes = self.write(composed, request, caution, on_text, trace), composed.notes
+        if consulted.passages and spoken.text:
+            return self._citing(composed, spoken, request)
         in_view = [*self._composer.portrayed(), *composed.facts]
         used = drawn_on(in_view, request.text, spoken.text, answers=bool(notes.known and not notes.recalled))
-        return Speech(composed, spoken, tuple(self._memory.episodes.among(one.memory_id for one in used)))
+        remark = self._fixed("unsourced", request) if consulted.is_unsourced and spoken.text else ""
+        return Speech(composed, spoken, tuple(self._memory.episodes.among(one.memory_id for one in used)), remark)
+
+    def _fixed(self, name: str, request: Request) -> str:
+        text: str = prompt_file("consult")["wording"][name]
+        return text if request.english else translated(self._models, text, request.text) or text
+
+    def _citing(self, composed: Composed, spoken: Spoken, request: Request) -> Speech:
+        passage = composed.consulted.behind(request.text, spoken.text)
+        quoted = (self._memory.quote_page(passage.text, passage.location, passage.title),) if request.message else ()
+        name = f"{passage.heading} ({passage.source})" if passage.source != passage.title else passage.heading
+        return Speech(composed, spoken, quoted, prompt_file("consult")["wording"]["cited"].format(escape(name)))
 
     def write(
         self, composed: Composed, request: Request, caution: Caution, on_text: Callable[[str], object], trace: Trace
     ) -> Spoken:
         known, temperature = composed.notes.known, self._settings.temperature
-        if known:
+        if known or composed.prompt:
             sampling = Sampling(self._reply_tokens(), min(temperature, _FACT_TEMPERATURE))
         else:
             earlier = self._memory.episodes.own_words(_REPLIES_AVOIDED)
@@ -90,7 +113,7 @@ class Speaker:
             "chat", self.context.messages(composed.turn), prompt_file("turn")["admission"] if begins else ""
         )
 
-        if composed.prompt and caution is AROUND_A_REQUEST:  # the request was for few words
+        if composed.prompt and caution is AROUND_A_REQUEST:  # the request was for few words, or for a fact
             caution = IN_TALK
 
         def is_claim(sentence: str) -> bool:

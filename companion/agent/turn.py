@@ -159,6 +159,9 @@ class TurnLoop:
         self._speech = self._speaker.speak(request, signals, self._outcomes, caution, self._output.words, trace)
         spoken = self._speech.spoken
         self._paragraphs.append(clean(spoken.text))
+        if self._speech.remark:
+            self._paragraphs.append(self._speech.remark)
+            self._output.paragraph(self._speech.remark)
         if not spoken.claim:
             if not (self._paragraphs[0] or self._outcomes or spoken.ending == "stopped"):
                 raise ModelError("The model ended its turn without saying anything. Try again.")
@@ -211,8 +214,9 @@ class TurnLoop:
                 actions.attach(reply.receipts, stored.id)
                 if keep_trace:
                     actions.keep_trace(stored.id, reply.trace)
-            if speech and reply.words:  # receipts stay out of its own turns, or it would copy their look
+            if speech and reply.words:  # receipts and citations stay out of its turns, or it would copy them
                 own = f"{clean(speech.spoken.text)} {_NOT_DONE}".strip() if self._retold_receipt else reply.words
+                own = own.replace(speech.remark, "").strip() if speech.remark else own
                 turns = [
                     speech.composed.turn,
                     Turn("assistant", own, reply.id, tuple(one.id for one in speech.drawn_on)),
@@ -222,7 +226,8 @@ class TurnLoop:
 
     def _notices(self, speech: Speech, request: Request) -> tuple[str, ...]:
         composed, evidence = speech.composed, [memory.text for memory in speech.recalled]
-        if not composed.notes.known:
+        evidence += [f"{one.heading} {one.text}" for one in composed.consulted.passages]
+        if not (composed.notes.known or composed.consulted.passages):
             return composed.notices
         told = (one.text for one in self._speaker.context.messages(composed.turn) if one.role != "assistant")
         grounds = " ".join([*told, *evidence, worked_out(" ".join([request.text, str(request.at.year), *evidence]))])

@@ -14,6 +14,7 @@ from companion.agent.reply import Reply, stored_reply
 from companion.agent.tool import Effect
 from companion.agent.turn import OnAction, OnText
 from companion.api.memory import AnyPath, MemoryCalls
+from companion.api.sources import SourceCalls
 from companion.app import App
 from companion.browser.approval import Approver
 from companion.browser.attempts import Attempt, Attempts, StepRecord
@@ -42,7 +43,7 @@ from companion.tools.reminders.book import SNOOZE, Reminder
 from companion.tools.web.watches import Watch
 
 
-class Companion(MemoryCalls):
+class Companion(MemoryCalls, SourceCalls):
     """Use `Companion.open`. Every method may be called from any thread."""
 
     def __init__(self, app: App) -> None:

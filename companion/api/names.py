@@ -43,6 +43,7 @@ from companion.memory.erase import Preview
 from companion.memory.goals import Goal, Thought
 from companion.memory.importers.run import ImportReport
 from companion.memory.interview import INTERVIEW
+from companion.sources.library import Source
 from companion.tools.lists.items import ListItem
 from companion.tools.reminders.book import Reminder
 from companion.tools.web.watches import Watch
@@ -94,6 +95,7 @@ __all__ = [
     "Sites",
     "Skill",
     "Snapshot",
+    "Source",
     "StepRecord",
     "Suggestion",
     "Thought",

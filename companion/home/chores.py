@@ -13,6 +13,7 @@ from companion.home.safekeeping import HELD, back_up_now, backup_due
 from companion.home.upkeep import Upkeep
 from companion.journal.pages import Journal
 from companion.life.restraint import Restraint
+from companion.sources.library import Library
 from companion.store.database import Store
 from companion.tools.reminders.delivery import Delivery
 from companion.tools.web.watches import Watches
@@ -23,6 +24,7 @@ class Chores:
     store: Store
     delivery: Delivery
     watches: Watches
+    library: Library
     forgetting: Forgetting
     upkeep: Upkeep
     conversation: Conversation
@@ -36,6 +38,7 @@ class Chores:
         yield Due(Need.REMIND, self.remind)
         if not self._held_since():
             yield Due(Need.WATCH, self.watches.check_due)
+            yield from (Due(Need.READ_SOURCES, partial(self.library.refresh, n), n) for n in self.library.stale(now))
         if self.forgetting.unfinished():
             yield Due(Need.JOURNAL, self.forgetting.finish, "forgetting")
         if backup_due(self.store, now):

@@ -16,6 +16,7 @@ from companion.memory.goals import Goals
 from companion.memory.mention import Mention
 from companion.memory.moods import Moods
 from companion.memory.remarks import Remarks
+from companion.sources.excerpts import Excerpts, Mentioning
 from companion.tools.lists.items import erase_items, items_mentioning
 from companion.tools.reminders.book import Reminders
 
@@ -54,6 +55,7 @@ class Erasing:
         self._traces = find_traces(store, mentions, whole)
         self._reminders = Reminders(store, self._clock).mentioning(mentions, whole)
         self._items = items_mentioning(store, mentions, whole)
+        self.read = Excerpts(store).mentioning(mentions) if self._mention else Mentioning((), (), (), ())
         self._actions = Actions(store).touching(mentions, self._memories)
         gone = {*(f"m{number}" for number in self._memories), *(f"a{n}" for n in self._traces.attempts)}
         self._goals = Goals(store).touching(mentions, gone)
@@ -73,6 +75,9 @@ class Erasing:
             "Names of speakers and sources": len(
                 labels_mentioning(self._episodes, self._mention) if self._mention else ()
             ),
+            "Sources": len(self.read.sources),
+            "Documents in sources": len(self.read.documents),
+            "Passages of sources": len(self.read.excerpts),
             "Goals of its own": len(self._goals),
             "Remarks in its journal": len(self._remarks),
             "Lines of its self": len(self._lines),
@@ -103,6 +108,7 @@ class Erasing:
             if self._memories:
                 actions.erase_traces()
             erase_traces(store, self._traces, screenshots=bool(self._mention))
+            Excerpts(store).erase(self.read)
             Goals(store).erase(self._goals)
             Remarks(store).erase(self._remarks)
             Moods(store).erase(self._memories)

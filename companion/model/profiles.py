@@ -15,6 +15,8 @@ class Profile:
     """The certainty from which its reading of a time is acted on. Below it, the user is asked first."""
     untold_at: float = 0.5
     """The chance of "not told" above which the nearest memories are taken not to hold an answer."""
+    unsaid_at: float = 0.5
+    """The same, for passages from the user's sources."""
     in_view_at: float = 0.1
     """Its chance of "unknown" up to which the portrait is taken to hold an answer, so that no notes are needed."""
     searches_again: bool = False

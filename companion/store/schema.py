@@ -378,3 +378,30 @@ def m009_reading(db: Database) -> None:
             AND thread != 'forms' AND NOT fiction
         """,
     )
+
+
+@migrations()
+def m010_sources(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE sources (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, location TEXT NOT NULL UNIQUE,
+            title TEXT NOT NULL, articles INTEGER NOT NULL DEFAULT 0, looked REAL NOT NULL DEFAULT 0,
+            trouble TEXT NOT NULL DEFAULT '')
+
+        CREATE TABLE documents (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, source_id INTEGER NOT NULL REFERENCES sources, key TEXT NOT NULL,
+            location TEXT NOT NULL, title TEXT NOT NULL, stamp TEXT NOT NULL, characters INTEGER NOT NULL,
+            trouble TEXT NOT NULL, UNIQUE (source_id, key))
+
+        CREATE TABLE excerpts (
+            id INTEGER PRIMARY KEY, document_id INTEGER NOT NULL REFERENCES documents, place TEXT NOT NULL,
+            text TEXT NOT NULL)
+
+        CREATE INDEX excerpts_by_document ON excerpts (document_id)
+
+        CREATE VIRTUAL TABLE passage_excerpts USING fts5 (
+            words, content='', tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* M*'")
+        """,
+    )

@@ -20,15 +20,16 @@ if NO_MODEL:
 
 
 @contextmanager
-def newborn(now, reply_tokens=800):
+def newborn(now, reply_tokens=800, awake=True):
     clock = ManualClock(now)
     with tempfile.TemporaryDirectory() as home:
         Companion.open(home, model=OPENED, clock=clock, user="Sam").close()
         change_setting(Path(home), "chat.trace", True)
         change_setting(Path(home), "chat.reply_tokens", reply_tokens)
         with Companion.open(home, clock=clock, seed=1) as companion:
-            companion.wake()
-            while companion._app.models.language._child.busy:
+            if awake:
+                companion.wake()
+            while awake and companion._app.models.language._child.busy:
                 time.sleep(0.1)
             yield companion, clock
 

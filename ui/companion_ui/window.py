@@ -28,6 +28,7 @@ from companion_ui.prose import OFFLINE_SCHEME
 from companion_ui.self_view import SelfView
 from companion_ui.settings_view import SettingsView
 from companion_ui.side_bar import SideBar
+from companion_ui.sources_view import SourcesView
 from companion_ui.today_view import TodayView
 from companion_ui.tray import Tray, has_tray
 from companion_ui.widgets import Banner, centred, column, frame, row
@@ -61,7 +62,12 @@ class Window(QMainWindow):
         self.journal, self.own = JournalView(self.bridge), SelfView(self.bridge)
         self.settings = SettingsView(self.bridge, self.keeping, self._preferences, self._choose_model)
         self._views = {"Chat": self.chat, "Today": self.today, "Memory": self.memory, "Browser": self.browser}
-        self._views |= {"Journal": self.journal, "Self": self.own, "Settings": self.settings}
+        self._views |= {
+            "Journal": self.journal,
+            "Self": self.own,
+            "Sources": SourcesView(self.bridge),
+            "Settings": self.settings,
+        }
         self.side = SideBar(self._views, self.show_view, self._choose_model)
         self._stack, self._screens, self.trouble = QStackedWidget(), QStackedWidget(), Banner()
         for view in self._views.values():

@@ -1,0 +1,88 @@
+"""Answering a question from the user's sources, and saying so when they have nothing on it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from companion.memory.text import is_question, sentences, shorten, stems
+from companion.model.judging import Trace, asked_now, brief
+from companion.model.models import Models
+from companion.model.prompting import labelled, prompt_file
+from companion.model.protocol import Classifier, Prompt
+from companion.sources.excerpts import Passage
+from companion.sources.finding import Found, find
+from companion.sources.library import Library
+
+_SEARCH_AT, _SURE_AT = 0.25, 0.5
+# On the scale of `Encoder.rerank`.
+_WORTH_READING_AT, _ON_THE_SUBJECT_AT, _WITHIN = -4.0, 1.0, 4.0
+_MOST_PASSAGES, _LONGEST_QUESTION, _FOLLOW_UP_WORDS = 3, 400, 9
+
+
+@dataclass(frozen=True)
+class Consulted:
+    passages: tuple[Passage, ...] = ()
+    """Those that hold the answer, the best first."""
+    prompt: Prompt | None = None
+    lacks: bool = False
+    """They were expected to answer it, and do not."""
+    is_unsourced: bool = False
+    """It asks for a fact that an encyclopaedia might have had, so the model's answer is to be marked as its own."""
+    troubles: tuple[str, ...] = ()
+
+    def behind(self, question: str, answer: str) -> Passage:
+        """The one that has most of what the answer adds to the question."""
+        new = stems(answer) - stems(question)
+        return max(self.passages, key=lambda one: len(new & stems(f"{one.heading} {one.text}")))
+
+
+def consult_prompt(passages: Sequence[Passage], question: str) -> Prompt:
+    lines = [f"{one.heading}: {' '.join(one.text.split())}" for one in reversed(passages)]
+    return asked_now("consult", lines=lines, question=shorten(question, _LONGEST_QUESTION))
+
+
+class Consulting:
+    def __init__(self, models: Models, library: Library) -> None:
+        self._models, self._library = models, library
+        self._read: Classifier | None = None
+
+    def consult(self, text: str, *, about_me: bool, last_title: str, trace: Trace) -> Consulted:
+        """`about_me` if it asks after something of the user's own that memory lacks. `last_title` is what the last
+        reply cited, which a short question may be about without naming it."""
+        if not (kinds := self._library.kinds()):
+            return Consulted()
+        asked = " ".join(filter(is_question, sentences(text))) or text
+        seeks = self._seeks(asked)
+        trace(f"seeks: {brief(seeks)}")
+        if 1 - seeks["Other"] < _SEARCH_AT and not about_me:
+            return Consulted()
+        found = find(self._library, self._models.encoder, asked)
+        if last_title and len(asked.split()) <= _FOLLOW_UP_WORDS and _best(found) < _ON_THE_SUBJECT_AT:
+            again = find(self._library, self._models.encoder, longer := f"{last_title}: {asked}")
+            found, asked = (again, longer) if _best(again) >= _ON_THE_SUBJECT_AT else (found, asked)
+        best, troubles = _best(found), tuple(found.troubles)
+        trace(f"sources: {'; '.join(f'{hit.passage.heading} {hit.fit:.1f}' for hit in found.hits[:3]) or 'nothing'}")
+        least = max(best - _WITHIN, _WORTH_READING_AT)
+        passages = tuple(hit.passage for hit in found.hits[:_MOST_PASSAGES] if hit.fit >= least)
+        if passages and self._answers(prompt := consult_prompt(passages, asked), trace):
+            return Consulted(passages, prompt, troubles=troubles)
+        is_factual = not about_me and 1 - seeks["Other"] >= _SURE_AT
+        lacks = seeks["Sources"] >= _SURE_AT or (is_factual and best >= _ON_THE_SUBJECT_AT)
+        return Consulted(lacks=lacks, is_unsourced=is_factual and "archive" in kinds, troubles=troubles)
+
+    def _seeks(self, text: str) -> dict[str, float]:
+        if not self._read:
+            own, talk = labelled(prompt_file("consult")["messages"]), labelled(prompt_file("talk")["requests"])["talk"]
+            others = [*own.pop("Other"), *labelled(prompt_file("wants")["messages"])["Advice"]]
+            others += [one for one in talk if not is_question(one)]
+            self._read = self._models.backend.classifier("seeks", {"Other": others, **own})
+        return dict(self._read([text])[0])
+
+    def _answers(self, prompt: Prompt, trace: Trace) -> bool:
+        unsaid = math.exp(self._models.language.score(prompt, ["Not"])[0])
+        trace(f"the chance that the passages do not say is {unsaid:.2f}")
+        return unsaid <= self._models.profile.unsaid_at
+
+
+def _best(found: Found) -> float:
+    return found.hits[0].fit if found.hits else -math.inf

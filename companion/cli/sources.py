@@ -1,0 +1,54 @@
+"""Things to read."""
+
+from typing import Annotated
+
+import typer
+
+from companion.api import Companion
+from companion.cli.terminal import AsJson, aside, opened, show, show_json
+from companion.sources.library import Source
+
+app, sources = typer.Typer(), typer.Typer()
+app.add_typer(sources, name="sources")
+
+
+def _show(source: Source) -> None:
+    show(f"{source.id}  {source.title}: {source.size}  {source.location}")
+    for trouble in source.troubles:
+        aside(f"  {trouble}")
+
+
+@sources.callback(invoke_without_command=True)
+def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
+    """List the archives, documents and feeds that it reads, or change the list."""
+    if context.invoked_subcommand:
+        return
+    with opened(context) as companion:
+        if as_json:
+            show_json(companion.library())
+        elif not [_show(source) for source in companion.library()]:
+            show("It has nothing to read yet. Try `companion sources add FOLDER`.")
+
+
+@sources.command()
+def add(
+    context: typer.Context, location: Annotated[str, typer.Argument(metavar="PATH_OR_URL")], as_json: AsJson = False
+) -> None:
+    """Add a ZIM archive, a document, a folder of documents or a feed. One that is there already is read again."""
+    with opened(context, create=True) as companion:
+        source = companion.add_source(location)
+    show_json(source) if as_json else _show(source)
+
+
+@sources.command()
+def remove(context: typer.Context, number: Annotated[int, typer.Argument(metavar="ID")]) -> None:
+    """Take a source off the list. Its files are left alone."""
+    with opened(context) as companion:
+        companion.remove_source(number)
+
+
+@sources.command("install-zim")
+def install_zim() -> None:
+    """Download and install libzim (GPL), which opens ZIM archives."""
+    Companion.install_zim()
+    show("libzim is installed.")

@@ -1,0 +1,1 @@
+"""Things to read that the user adds: archives, documents and feeds."""
