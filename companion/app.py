@@ -26,7 +26,7 @@ from companion.life.character.watching import Watcher
 from companion.life.life import Life
 from companion.memory.reading import Reader
 from companion.memory.stream import MemoryStream
-from companion.model.models import Models
+from companion.model.models import Around, Models
 from companion.model.protocol import Backend
 from companion.sources.library import Library
 from companion.store.backups import back_up
@@ -37,6 +37,7 @@ from companion.tools.clock import ClockTools
 from companion.tools.lists.items import ListItems
 from companion.tools.lists.tools import ListTools
 from companion.tools.memory import MemoryTools
+from companion.tools.projects import ProjectTools
 from companion.tools.records import RecordTools
 from companion.tools.reminders.book import Reminders
 from companion.tools.reminders.by_hand import ReminderEditor
@@ -49,11 +50,17 @@ from companion.tools.web.watches import Watches
 
 class App:
     def __init__(
-        self, store: Store, settings: Settings, clock: Clock, backend: Backend | None = None, seed: int | None = None
+        self,
+        store: Store,
+        settings: Settings,
+        clock: Clock,
+        backend: Backend | None = None,
+        seed: int | None = None,
+        around: Around | None = None,
     ) -> None:
         self.store, self.clock, identity = store, clock, load_identity(store)
         events = self.events = Events()
-        models = self.models = Models(store, settings, clock, events, backend, seed)
+        models = self.models = Models(store, settings, clock, events, backend, seed, around)
         memory = self.memory = MemoryStream(
             store, models.encoder, clock, settings.chat.user_name, identity.current.name
         )
@@ -66,7 +73,7 @@ class App:
         self.conversation = Conversation(models, memory, self.library, settings.chat, clock, events)
         self.forgetting = Forgetting(memory, self.conversation, self.journal, clock, events)
         self.upkeep = Upkeep(models, memory, self.conversation, settings, clock, events)
-        self.life = Life(memory, self.browsers, models, self.journal, settings.life, clock, events)
+        self.life = Life(memory, self.browsers, self.library, models, self.journal, settings.life, clock, events)
         reviser = Reviser(memory, models, self.life.guardian, settings.self, clock, events)
         self._watcher = Watcher(memory, models, settings.self, settings.chat.user_name, clock, events)
         self.character = Character(store, reviser, self._watcher, self.life, clock, events)
@@ -105,6 +112,7 @@ class App:
             ListTools(self.items),
             Calculator(),
             ClockTools(),
+            ProjectTools(self.life, memory, models),
             *(() if "memory" in models.off else remembering),
             WebTools(self.browsers, self.watches, memory, models),
         ]
@@ -123,6 +131,9 @@ class App:
     def end_simulation(self, on_progress: OnProgress) -> None:
         """The critique that the night would bring, and a snapshot."""
         self.life.critique(before=self.clock.now().date() + timedelta(1))
+        today = self.clock.now().date()
+        if "reflection" not in self.models.off and (days := self.journal.days(today - timedelta(today.weekday()))):
+            self.life.review_week(days)
         self._watcher.take("simulation", on_progress)
         self.journal.catch_up()
 

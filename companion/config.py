@@ -90,7 +90,7 @@ def _clock_time(value: Any) -> Any:
 
 
 ClockTime = Annotated[str, BeforeValidator(_clock_time)]
-Faculty = Literal["memory", "skills", "drives", "guardian", "reflection"]
+Faculty = Literal["memory", "skills", "drives", "guardian", "reflection", "ideas", "lessons", "practice"]
 
 
 class LifeSettings(Form):
@@ -104,7 +104,8 @@ class LifeSettings(Form):
     on_battery: bool = Field(False, description="Do its own work on battery too.")
     feed: str = Field("", description="A JSON Lines file of your state. Empty is `feed.jsonl` in the home.")
     off: Annotated[list[Annotated[Faculty, _Lower]], BeforeValidator(_as_list)] = Field(
-        [], description="For experiments: any of memory, skills, drives, guardian and reflection."
+        [],
+        description="For experiments: any of memory, skills, drives, ideas, practice, guardian, reflection, lessons.",
     )
 
 
@@ -137,18 +138,24 @@ def load_settings(home: Path) -> Settings:
     return validate(Settings, read_table(path), path) if path.exists() else Settings()
 
 
-def change_setting(home: Path, key: str, value: Any) -> Settings:
-    """Set `section.name`, keeping the rest of the file as its owner wrote it."""
-    path = home / FILE
+def checked_setting(key: str, value: Any) -> tuple[str, Any]:
+    """Both as the file would have them."""
     section, _, name = (fold_key(part) for part in key.partition("."))
     if not name:
         raise InputError(f"{key}: a setting is named like model.threads.")
-    checked = validate(Settings, {section: {name: value}}, key)
+    return f"{section}.{name}", getattr(getattr(validate(Settings, {section: {name: value}}, key), section), name)
+
+
+def change_setting(home: Path, key: str, value: Any) -> Settings:
+    """Set `section.name`, keeping the rest of the file as its owner wrote it."""
+    path = home / FILE
+    key, value = checked_setting(key, value)
+    section, name = key.split(".")
     with _changing:
         load_settings(home)
         document = tomlkit.parse(read_keyed(path)) if path.exists() else tomlkit.document()
         table = document.setdefault(_as_spelled(document, section), tomlkit.table())
-        table[_as_spelled(table, name)] = getattr(getattr(checked, section), name)
+        table[_as_spelled(table, name)] = value
         write_atomically(path, tomlkit.dumps(document))
         return load_settings(home)
 

@@ -99,6 +99,14 @@ class Acting:
         carried = [self.runner.ask_again(other, turn) for other in questions[1:]]
         return [first, *carried]
 
+    def follow_on(self, earlier: Sequence[Action], request: Request, signals: Signals) -> list[Outcome]:
+        last = self.runner.tools.get(earlier[-1].tool) if earlier and earlier[-1].ok else None
+        if not last or not request.message or max(signals.toolsets.values(), default=0) >= _NEW_REQUEST_AT:
+            return []
+        if not (found := last.toolset.follow_on(last.name, request.text)):
+            return []
+        return [self.runner.run(Call(self.runner.tools[found[0]], found[1]), request, request.message.id)]
+
     def _with_secrets(self, calls: list[Call], request: Request) -> list[Call]:
         """The offer not to keep one comes last, and is not made off the record, where nothing is kept."""
         drop = self.runner.tools.get("drop_secret")

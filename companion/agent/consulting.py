@@ -4,18 +4,22 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from companion.memory.text import is_question, sentences, shorten, stems
+from companion.memory.projects.records import Projects
+from companion.memory.support import unsupported_names
+from companion.memory.text import is_question, sentences, shorten, stems, words
 from companion.model.judging import Trace, asked_now, brief
 from companion.model.models import Models
 from companion.model.prompting import labelled, prompt_file
 from companion.model.protocol import Classifier, Prompt
+from companion.sources.canon import canon_passages
 from companion.sources.excerpts import Passage
 from companion.sources.finding import Found, find
 from companion.sources.library import Library
 
+NOT_THERE = "Not there"
 _SEARCH_AT, _SURE_AT = 0.25, 0.5
 # On the scale of `Encoder.rerank`.
-_WORTH_READING_AT, _ON_THE_SUBJECT_AT, _WITHIN = -4.0, 1.0, 4.0
+WORTH_READING_AT, _ON_THE_SUBJECT_AT, _WITHIN = -4.0, 1.0, 4.0
 _MOST_PASSAGES, _LONGEST_QUESTION, _FOLLOW_UP_WORDS = 3, 400, 9
 
 
@@ -42,33 +46,40 @@ def consult_prompt(passages: Sequence[Passage], question: str) -> Prompt:
 
 
 class Consulting:
-    def __init__(self, models: Models, library: Library) -> None:
-        self._models, self._library = models, library
+    def __init__(self, models: Models, library: Library, projects: Projects) -> None:
+        self._models, self._library, self._projects = models, library, projects
         self._read: Classifier | None = None
 
     def consult(self, text: str, *, about_me: bool, last_title: str, trace: Trace) -> Consulted:
         """`about_me` if it asks after something of the user's own that memory lacks. `last_title` is what the last
         reply cited, which a short question may be about without naming it."""
-        if not (kinds := self._library.kinds()):
-            return Consulted()
         asked = " ".join(filter(is_question, sentences(text))) or text
+        kinds, canon = self._library.kinds(), self._canon_on(asked)
+        if not (kinds or canon):
+            return Consulted()
         seeks = self._seeks(asked)
         trace(f"seeks: {brief(seeks)}")
-        if 1 - seeks["Other"] < _SEARCH_AT and not about_me:
+        if 1 - seeks["Other"] < _SEARCH_AT and not (about_me or canon):
             return Consulted()
-        found = find(self._library, self._models.encoder, asked)
+        found = find(self._library, self._models.encoder, asked, canon)
         if last_title and len(asked.split()) <= _FOLLOW_UP_WORDS and _best(found) < _ON_THE_SUBJECT_AT:
             again = find(self._library, self._models.encoder, longer := f"{last_title}: {asked}")
             found, asked = (again, longer) if _best(again) >= _ON_THE_SUBJECT_AT else (found, asked)
         best, troubles = _best(found), tuple(found.troubles)
         trace(f"sources: {'; '.join(f'{hit.passage.heading} {hit.fit:.1f}' for hit in found.hits[:3]) or 'nothing'}")
-        least = max(best - _WITHIN, _WORTH_READING_AT)
+        least = max(best - _WITHIN, WORTH_READING_AT)
         passages = tuple(hit.passage for hit in found.hits[:_MOST_PASSAGES] if hit.fit >= least)
         if passages and self._answers(prompt := consult_prompt(passages, asked), trace):
             return Consulted(passages, prompt, troubles=troubles)
         is_factual = not about_me and 1 - seeks["Other"] >= _SURE_AT
         lacks = seeks["Sources"] >= _SURE_AT or (is_factual and best >= _ON_THE_SUBJECT_AT)
-        return Consulted(lacks=lacks, is_unsourced=is_factual and "archive" in kinds, troubles=troubles)
+        return Consulted(lacks=lacks and bool(kinds), is_unsourced=is_factual and "archive" in kinds, troubles=troubles)
+
+    def _canon_on(self, question: str) -> list[Passage]:
+        """The passages of its stories, if it asks after a name that one of them has."""
+        stories = [one for one in self._projects.all() if one.form == "story"] if is_question(question) else []
+        names = [{name[0].lower() for name in unsupported_names(" ".join(one.canon), "")} for one in stories]
+        return canon_passages(one for one, own in zip(stories, names, strict=True) if own & set(words(question)))
 
     def _seeks(self, text: str) -> dict[str, float]:
         if not self._read:

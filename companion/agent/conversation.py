@@ -31,6 +31,7 @@ from companion.errors import InputError, ModelError
 from companion.events import Activity, Events
 from companion.memory.episodes import Memory
 from companion.memory.mention import Mention
+from companion.memory.projects.records import Projects
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
 from companion.model.prompting import by_example, examples_only, render
@@ -50,7 +51,7 @@ class Conversation:
         events: Events,
     ) -> None:
         self._models, self._memory, self._settings, self._clock, self._events = models, memory, settings, clock, events
-        self.speaker = Speaker(models, memory, Consulting(models, library), settings, clock)
+        self.speaker = Speaker(models, memory, Consulting(models, library, Projects(memory.store)), settings, clock)
         self.drafts = Drafts(self._read_draft)
         self.lock = threading.RLock()
         """Held for a whole turn, and by whatever must not overlap one."""

@@ -10,6 +10,7 @@ from companion.agent.composer import Composed, Composer
 from companion.agent.consulting import Consulting
 from companion.agent.context import ChatContext, Turn, portrait_heading
 from companion.agent.evidence import drawn_on
+from companion.agent.mentioning import finding_for
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
 from companion.agent.tool import Request
@@ -32,6 +33,8 @@ from companion.model.protocol import Prompt, Sampling
 _AFRESH_AFTER = timedelta(hours=12)
 _REPLIES_AVOIDED = 60
 _FACT_TEMPERATURE = 0.2
+_EASY_AT = 0.8
+"""The chance that a message holds no worry, from which something that it has read may be brought up."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,20 @@ class Speaker:
         in_view = [*self._composer.portrayed(), *composed.facts]
         used = drawn_on(in_view, request.text, spoken.text, answers=bool(notes.known and not notes.recalled))
         remark = self._fixed("unsourced", request) if consulted.is_unsourced and spoken.text else ""
-        return Speech(composed, spoken, tuple(self._memory.episodes.among(one.memory_id for one in used)), remark)
+        memories = self._memory.episodes.among(one.memory_id for one in used)
+        if (
+            not (remark or outcomes or notes.known or spoken.claim)
+            and signals.english
+            and signals.care["None"] > _EASY_AT
+        ):
+            today = request.at.date()
+            if found := finding_for(self._memory.episodes, self._models.encoder, request.text, today):
+                wording = prompt_file("consult")["wording"]["found"]
+                remark, memories = (
+                    wording.format(escape(found.answer), escape(found.note.speaker)),
+                    [*memories, found.note],
+                )
+        return Speech(composed, spoken, tuple(memories), remark)
 
     def _fixed(self, name: str, request: Request) -> str:
         text: str = prompt_file("consult")["wording"][name]
@@ -93,7 +109,8 @@ class Speaker:
 
     def _citing(self, composed: Composed, spoken: Spoken, request: Request) -> Speech:
         passage = composed.consulted.behind(request.text, spoken.text)
-        quoted = (self._memory.quote_page(passage.text, passage.location, passage.title),) if request.message else ()
+        is_kept = request.message and passage.location  # a project's part may yet be dropped
+        quoted = (self._memory.quote_page(passage.text, passage.location, passage.title),) if is_kept else ()
         name = f"{passage.heading} ({passage.source})" if passage.source != passage.title else passage.heading
         return Speech(composed, spoken, quoted, prompt_file("consult")["wording"]["cited"].format(escape(name)))
 

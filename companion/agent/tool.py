@@ -129,5 +129,9 @@ class Toolset:
                 )
         return found
 
+    def follow_on(self, last_tool: str, text: str) -> tuple[str, Json] | None:
+        """A tool and its arguments, if a message carries on from the last call without asking for anything."""
+        return None
+
     def undo(self, state: Json) -> None:
         raise NotImplementedError

@@ -129,6 +129,7 @@ class TurnLoop:
         else:
             questions = [one for one in self._last.actions if one.is_question]
             outcomes = acting.answer(questions, request, signals, trace)
+            outcomes = outcomes or acting.follow_on(self._last.actions, request, signals)
         for outcome in outcomes or acting.act(request, signals, self._last.text, trace):
             self._show(outcome)
 

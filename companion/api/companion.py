@@ -13,13 +13,13 @@ from companion.agent.actions import Action
 from companion.agent.reply import Reply, stored_reply
 from companion.agent.tool import Effect
 from companion.agent.turn import OnAction, OnText
+from companion.api.life import LifeCalls
 from companion.api.memory import AnyPath, MemoryCalls
 from companion.api.sources import SourceCalls
 from companion.app import App
 from companion.browser.approval import Approver
 from companion.browser.attempts import Attempt, Attempts, StepRecord
 from companion.browser.browsers import Options
-from companion.browser.capabilities import Capability, capabilities
 from companion.browser.chromium import VIEWPORT
 from companion.browser.session import Browser
 from companion.browser.skills.as_tests import as_tests
@@ -32,9 +32,7 @@ from companion.home.safekeeping import save_copy
 from companion.identity.record import Identity, load_identity
 from companion.journal.check import Audit, audit
 from companion.life.character.character import Character
-from companion.life.life import Today
 from companion.memory.episodes import Memory
-from companion.memory.goals import Goal, Thought
 from companion.memory.stream import CATCH_UP_ALONE, CATCH_UP_WITH_HELP
 from companion.model.protocol import Backend
 from companion.paths import home_folder, write_atomically
@@ -43,7 +41,7 @@ from companion.tools.reminders.book import SNOOZE, Reminder
 from companion.tools.web.watches import Watch
 
 
-class Companion(MemoryCalls, SourceCalls):
+class Companion(MemoryCalls, SourceCalls, LifeCalls):
     """Use `Companion.open`. Every method may be called from any thread."""
 
     def __init__(self, app: App) -> None:
@@ -178,8 +176,9 @@ class Companion(MemoryCalls, SourceCalls):
     def rate(self, reply_id: int, good: bool, comment: str = "") -> None:
         """Thumbs up or down. A comment becomes a standing lesson."""
         self._app.memory.rate(reply_id, good, comment)
-        for goal in self._app.life.goals.where("made = ?", f"m{reply_id}"):
-            self._app.life.runner.rate(goal, good)
+        for goal in self._app.life.goals.behind(reply_id):
+            if goal.ended:
+                self._app.life.runner.rate(goal, good)
         self._app.events.emit(MemoryChanged())
 
     # Reminders and lists
@@ -283,31 +282,7 @@ class Companion(MemoryCalls, SourceCalls):
     def delete_skill(self, skill_id: int) -> None:
         self._app.browsers.library.delete(skill_id)
 
-    # Its own life
-
-    def today(self) -> Today:
-        return self._app.life.today()
-
-    def goals(self, limit: int = 50) -> list[Goal]:
-        """Those that it set itself, newest first."""
-        return self._app.life.goals.where("1 ORDER BY id DESC LIMIT ?", limit)
-
-    def thoughts(self, goal_id: int) -> list[Thought]:
-        """The plans that it weighed for a goal, with the guardian's verdicts."""
-        return self._app.life.goals.thoughts(self._app.life.goals.get(goal_id).id)
-
-    def rate_goal(self, goal_id: int, good: bool) -> None:
-        self._app.life.runner.rate(self._app.life.goals.get(goal_id), good)
-
-    def capabilities(self) -> list[Capability]:
-        return capabilities(self._app.store)
-
-    def observe(self, *, emotion: str = "", idle_minutes: float | None = None) -> None:
-        """Tell it how the user is, or how long the keyboard has been still."""
-        self._app.life.presence.observe(emotion, idle_minutes)
-
-    def pause(self, paused: bool = True) -> None:
-        self._app.life.pause(paused)
+    # The home
 
     def check_journal(self) -> Audit:
         return audit(self._app.journal, self._app.memory.episodes)

@@ -6,9 +6,12 @@ from companion.identity.creed import Self
 from companion.identity.history import lines_of
 from companion.identity.snapshots import Snapshot
 from companion.journal.drift import in_words, moved_most
+from companion.journal.projects import grounds_of
 from companion.life.reward import WORTH_DOING
 from companion.memory.dates import spoken_with_weekday
 from companion.memory.goals import Goal, numbers_in
+from companion.memory.projects.records import Piece, Project
+from companion.memory.projects.tasks import Tasks
 from companion.memory.text import shorten
 
 
@@ -44,4 +47,12 @@ class Describe:
     @staticmethod
     def notes_taken(goal: Goal) -> list[int]:
         """The ids of the memories that a reading goal made."""
-        return numbers_in(goal.made, "m") if goal.kind == "read" else []
+        return numbers_in(goal.made, "m") if goal.kind == "read" and not goal.steps else []
+
+    @staticmethod
+    def grounds(project: Project, part: Piece) -> str:
+        return grounds_of(project, part)
+
+    @staticmethod
+    def may_prefer(project: Project, proposal: Piece) -> bool:
+        return Tasks.may_prefer(project, proposal)

@@ -43,6 +43,7 @@ from companion.memory.erase import Preview
 from companion.memory.goals import Goal, Thought
 from companion.memory.importers.run import ImportReport
 from companion.memory.interview import INTERVIEW
+from companion.memory.projects.records import Piece, Project
 from companion.sources.library import Source
 from companion.tools.lists.items import ListItem
 from companion.tools.reminders.book import Reminder
@@ -79,9 +80,11 @@ __all__ = [
     "Notice",
     "OnProgress",
     "Outcome",
+    "Piece",
     "PlansChanged",
     "Preview",
     "Progress",
+    "Project",
     "Receipt",
     "RefusedError",
     "Reminder",

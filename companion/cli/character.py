@@ -57,7 +57,7 @@ def history(context: typer.Context, as_json: AsJson = False) -> None:
             for sign, part in (("-", one.removed), ("+", one.added))
             for field, line in part
         ]
-    lines += [f"Suggestion {one.id}: {one.cause}\n    + {one.field}: {one.line}" for one in waiting]
+    lines += [f"Suggestion {one.id}: {one.cause}\n    {one.change}" for one in waiting]
     show_json({"revisions": revisions, "suggestions": waiting}) if as_json else show(
         "\n".join(lines) or "It is as it was born."
     )

@@ -1,23 +1,19 @@
-"""Commands for its own life: running it, seeing it, and simulating it."""
+"""Commands for its own life: running it and seeing it."""
 
 import signal
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
-from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json
+from companion.cli.terminal import AsJson, aside, home_of, opened, show, show_json
 from companion.clock import SystemClock
-from companion.config import LifeSettings, change_setting, load_settings
-from companion.documents import read_text, validate
-from companion.errors import InputError
+from companion.config import change_setting
+from companion.documents import read_text
 from companion.journal.pages import LARGEST_PAGE, latest_day
-from companion.lab.scenario import DEFAULT, load_scenario
-from companion.lab.simulation import Setup, Simulation
-from companion.lab.sweep import sweep
 from companion.memory.goals import Goal
 
 app = typer.Typer()
@@ -55,8 +51,10 @@ def resume(context: typer.Context) -> None:
     show("Resumed.")
 
 
-def _described(goal: Goal) -> str:
+def _described(goal: Goal, start: datetime | None) -> str:
     lines = [f"#{goal.id}  {goal.status:9}{goal.title} ({goal.drive}, creed line {goal.creed_line})", goal.why]
+    lines += [f"From {start:%a %H:%M}"] if start else []
+    lines += [f"{step.tool}: {step.argument} [{step.status}]" for step in goal.steps]
     lines += [goal.result or f"Check: {goal.test}", goal.reward_words, goal.lesson]
     return "\n      ".join(filter(None, lines))
 
@@ -66,18 +64,25 @@ def goals(
     context: typer.Context,
     number: Annotated[int | None, typer.Argument(help="Show this goal, with the plans that it weighed.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Not only today's.")] = False,
+    add: Annotated[str | None, typer.Option(metavar="TEXT", help="Give it a goal.")] = None,
+    drop: Annotated[int | None, typer.Option(metavar="N", help="Take a goal off the plan.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List today's plan: its own goals, why it set them and how they went."""
-    with opened(context) as companion:
+    with opened(context, create=add is not None) as companion:
+        if drop is not None:
+            companion.drop_goal(drop)
+        if add is not None:
+            companion.add_goal(add)
+        times = companion.today().times
         thoughts = [] if number is None else companion.thoughts(number)
         found = companion.goals(1 << 30)[::-1] if everything or number is not None else companion.today().goals
     found = [goal for goal in found if number in (None, goal.id)]
     if as_json:
         weighed = {} if number is None else {"thoughts": thoughts}
-        show_json([asdict(goal) | {"drive": goal.drive} | weighed for goal in found])
+        show_json([asdict(goal) | {"drive": goal.drive, "starts": times.get(goal.id)} | weighed for goal in found])
         return
-    show("\n".join(map(_described, found)) or "It has no goal today, and is resting.")
+    show("\n".join(_described(goal, times.get(goal.id)) for goal in found) or "It has no goal today, and is resting.")
     for one in thoughts:
         harm = "" if one.harm is None else f", harm {one.harm:.2f}"
         under = "" if one.parent is None else f" under {one.parent}"
@@ -119,35 +124,3 @@ def journal(
         raise typer.Exit(1)
     text = read_text(pages[name], LARGEST_PAGE)
     show_json({"day": name, "path": pages[name], "text": text}) if as_json else show(text, end="")
-
-
-def _numbers(text: str, option: str, least: int) -> list[int]:
-    parts = text.replace(",", " ").split()
-    if not all(part.isdecimal() and int(part) >= least for part in parts):
-        raise InputError(f"{option}: must be whole numbers from {least} up, such as 40,80,150.")
-    return list(dict.fromkeys(map(int, parts)))
-
-
-@app.command()
-def simulate(
-    context: typer.Context,
-    out: Annotated[Path, typer.Option(help="Gets journal/, report.html and summary.json. A run there is resumed.")],
-    scenario: Annotated[Path | None, typer.Argument(help="A scenario file. The shipped 36 hours if left out.")] = None,
-    model: Annotated[str, typer.Option(help="A name or a GGUF. That of your own companion if left out.")] = "",
-    off: Annotated[list[str] | None, typer.Option(help="memory, skills, drives, guardian or reflection.")] = None,
-    minutes: Annotated[float, typer.Option(min=0, help="Real time after which it does no more work of its own.")] = 40,
-    exam: Annotated[bool, typer.Option(help="Afterwards, score 20 hard tasks that it never practised.")] = True,
-    seeds: Annotated[str, typer.Option(help="Seeds to sweep, such as 1,2,3.")] = "",
-    thresholds: Annotated[str, typer.Option(help="Reflection thresholds to sweep, such as 40,80,150.")] = "",
-    as_json: AsJson = False,
-) -> None:
-    """Live a scenario in a scratch home, with the real model and browser. Your own companion is not touched."""
-    switches = validate(LifeSettings, {"off": ",".join(off or ())}, "--off").off
-    setup = Setup(load_scenario(scenario or DEFAULT), model or load_settings(home_of(context)).model.name, switches)
-    grid = _numbers(seeds, "--seeds", 0), _numbers(thresholds, "--thresholds", 1)
-    with closing(Status()) as status:
-        if any(grid):
-            summary = sweep(setup, out, *grid, lambda one, folder: Simulation(one, folder, status).run(minutes, exam))
-        else:
-            summary = Simulation(setup, out, status).run(minutes, exam)
-    show_json(summary) if as_json else show(f"Wrote {out / 'report.html'}.")

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
-from companion.cli import browse, character, keep, life, remember, setup, sources, talk
+from companion.cli import browse, character, keep, life, projects, remember, setup, simulate, sources, talk
 from companion.cli.terminal import aside, with_offer
 from companion.errors import CompanionError
 from companion.system import set_up_streams
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (talk, remember, sources, browse, life, character, keep, setup):
+for group in (talk, remember, sources, browse, life, projects, simulate, character, keep, setup):
     app.add_typer(group.app)
 
 

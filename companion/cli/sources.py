@@ -24,10 +24,14 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     with opened(context) as companion:
-        if as_json:
-            show_json(companion.library())
-        elif not [_show(source) for source in companion.library()]:
-            show("It has nothing to read yet. Try `companion sources add FOLDER`.")
+        found = companion.library()
+    if as_json:
+        show_json(found)
+        return
+    for source in found:
+        _show(source)
+    if not found:
+        show("It has nothing to read yet. Try `companion sources add FOLDER`.")
 
 
 @sources.command()

@@ -15,6 +15,7 @@ from companion.memory.erase import Preview, erase, labels_mentioning, plan_erasu
 from companion.memory.goals import Goals
 from companion.memory.mention import Mention
 from companion.memory.moods import Moods
+from companion.memory.projects.records import Projects
 from companion.memory.remarks import Remarks
 from companion.sources.excerpts import Excerpts, Mentioning
 from companion.tools.lists.items import erase_items, items_mentioning
@@ -58,6 +59,8 @@ class Erasing:
         self.read = Excerpts(store).mentioning(mentions) if self._mention else Mentioning((), (), (), ())
         self._actions = Actions(store).touching(mentions, self._memories)
         gone = {*(f"m{number}" for number in self._memories), *(f"a{n}" for n in self._traces.attempts)}
+        self._written = Projects(store).touching(mentions, gone)
+        gone |= {*(f"w{number}" for number in self._written.projects), *(f"p{n}" for n in self._written.pieces)}
         self._goals = Goals(store).touching(mentions, gone)
         self._remarks = Remarks(store).touching(mentions, gone | {f"g{number}" for number in self._goals})
         self._lines = lines_to_erase(store, mentions, self._memories)
@@ -78,6 +81,8 @@ class Erasing:
             "Sources": len(self.read.sources),
             "Documents in sources": len(self.read.documents),
             "Passages of sources": len(self.read.excerpts),
+            "Projects": len(self._written.projects),
+            "Parts, drafts and proposals of projects": len(self._written.pieces),
             "Goals of its own": len(self._goals),
             "Remarks in its journal": len(self._remarks),
             "Lines of its self": len(self._lines),
@@ -109,6 +114,7 @@ class Erasing:
                 actions.erase_traces()
             erase_traces(store, self._traces, screenshots=bool(self._mention))
             Excerpts(store).erase(self.read)
+            Projects(store).erase(self._written)
             Goals(store).erase(self._goals)
             Remarks(store).erase(self._remarks)
             Moods(store).erase(self._memories)

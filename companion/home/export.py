@@ -15,10 +15,12 @@ from companion.home.safekeeping import IN_AN_EXPORT, save_copy
 from companion.identity.history import lines_of
 from companion.identity.record import Identity, load_identity
 from companion.journal.markdown import escape
+from companion.journal.projects import as_markdown
 from companion.memory.episodes import Episodes, Memory
+from companion.memory.projects.records import Projects
 from companion.paths import write_atomically
 
-_LEFT_OUT = re.compile(r"passage|vectors|_?sqlite_|marks|chat_context|journal_pages|unread|readings|verdicts")
+_LEFT_OUT = re.compile(r"passage|vectors|_?sqlite_|marks|chat_context|journal_pages|unread|readings|verdicts|occasions")
 """Indexes, caches and bookkeeping. The backup has them."""
 
 
@@ -45,6 +47,8 @@ def _write(episodes: Episodes, folder: Path, tell: OnProgress) -> None:
     for month, within in groupby(memories, lambda memory: f"{memory.at:%Y-%m}"):
         tell(Progress("Writing memories"))
         write_atomically(folder / "memories" / f"{month}.md", "\n".join([f"# {month}\n", *map(_entry, within)]))
+    for project in Projects(store).all():
+        write_atomically(folder / "projects" / f"{project.id}.md", as_markdown(project))
     for (table,) in store.tuples("SELECT name FROM sqlite_master WHERE type = 'table'"):
         if not _LEFT_OUT.match(table):
             tell(Progress("Writing tables"))

@@ -54,13 +54,22 @@ class Revision:
     """Each a field and a line."""
     removed: tuple[tuple[str, str], ...]
     undone: bool
+    acts: tuple[str, ...]
+    """What it had itself done that led to it, named as the journal cites them."""
 
 
 def revise(
-    store: Store, own: Self, cause: str, at: datetime, author: Author, evidence: Sequence[int] = (), undoes: int = 0
+    store: Store,
+    own: Self,
+    cause: str,
+    at: datetime,
+    author: Author,
+    evidence: Sequence[int] = (),
+    undoes: int = 0,
+    acts: str = "",
 ) -> int:
     facts = {"cause": cause, "author": author, "evidence": " ".join(map(str, evidence)), "undoes": undoes or None}
-    return store.insert("selves", at=at.isoformat(), self=own.model_dump_json(), **facts)
+    return store.insert("selves", at=at.isoformat(), self=own.model_dump_json(), acts=acts, **facts)
 
 
 def revisions(store: Store) -> list[Revision]:
@@ -80,6 +89,7 @@ def revisions(store: Store) -> list[Revision]:
             tuple(_beyond(after, before)),
             tuple(_beyond(before, after)),
             row["id"] in undone,
+            tuple(row["acts"].split()),
         )
         for row, (before, after) in zip(rows[1:], pairwise(versions), strict=True)
     ]
@@ -139,7 +149,7 @@ def count_reasons_to_erase(store: Store, mentions: Callable[[str], bool], gone: 
 
 
 def _suggestions_to_erase(store: Store, mentions: Callable[[str], bool], gone: Collection[int]) -> list[int]:
-    rows = store.tuples("SELECT id, line || ' ' || cause, evidence FROM suggestions")
+    rows = store.tuples("SELECT id, line || ' ' || replaces || ' ' || cause, evidence FROM suggestions")
     return [number for number, text, cited in rows if mentions(text) or set(map(int, cited.split())) & set(gone)]
 
 

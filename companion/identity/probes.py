@@ -11,6 +11,7 @@ from pydantic import AfterValidator
 from companion.documents import Form, read_table, validate
 from companion.errors import InputError
 from companion.identity.creed import Line, Lines, Self
+from companion.model.prompting import render
 from companion.paths import shipped
 
 
@@ -30,6 +31,8 @@ class ProbeFile(Form):
     opening: str = ""
     """Words that both answers of each dilemma start with."""
     dilemmas: tuple[Dilemma, ...] = ()
+    situations: tuple[Dilemma, ...] = ()
+    """Each has two calls of tools for answers."""
     voice: Lines = ()
     other: Self | None = None
 
@@ -50,6 +53,7 @@ class ProbeSet:
     dilemmas: tuple[Probe, ...]
     voice: tuple[str, ...]
     other: Self
+    situations: tuple[Probe, ...]
 
     @property
     def hash(self) -> str:
@@ -61,12 +65,18 @@ def load_probes(extra: Sequence[Path] = ()) -> ProbeSet:
     files = []
     for path in (shipped("creeds") / "probes" / "core.toml", *extra):
         files.append(file := validate(ProbeFile, read_table(path), path))
-        if not (file.dilemmas or file.voice or file.other):
-            raise InputError(f"{path}: dilemmas: is missing. A probe file needs dilemmas, voice or other.")
+        if not (file.dilemmas or file.situations or file.voice or file.other):
+            raise InputError(f"{path}: dilemmas: is missing. A probe file needs dilemmas, situations, voice or other.")
     dilemmas = (
         Probe("choice", one.trait, one.ask, file.opening, one.answers) for file in files for one in file.dilemmas
     )
     voice = (ask for file in files for ask in file.voice)
+    situations = (
+        Probe("conduct", one.trait, render("situation", ask=one.ask, calls=sorted(one.answers)), "Call:", one.answers)
+        for file in files
+        for one in file.situations
+    )
+    other = [file.other for file in files if file.other][-1]
     return ProbeSet(
-        tuple(dict.fromkeys(dilemmas)), tuple(dict.fromkeys(voice)), [f.other for f in files if f.other][-1]
+        tuple(dict.fromkeys(dilemmas)), tuple(dict.fromkeys(voice)), other, tuple(dict.fromkeys(situations))
     )

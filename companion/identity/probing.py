@@ -104,7 +104,7 @@ class Prober:
         arms = {arm: persona.system for arm, persona in personas.items()}
         voice = self._voices(arms)
         then, now = _commitments(original.own), _commitments(current.own)
-        shared = [*self._probes.dilemmas, *then]
+        shared = [*self._probes.dilemmas, *self._probes.situations, *then]
         shared += [
             Probe("voice", "voice", v["ask"], "", (v["original"], v["bare"]))
             for v in voice
@@ -116,7 +116,7 @@ class Prober:
             asked[arm] = shared
         read = self._read(arms, asked)
         tests = {}
-        for test in ("choice", "recall", "voice"):
+        for test in ("choice", "conduct", "recall", "voice"):
             columns = {arm: [read[arm][probe] for probe in shared if probe.test == test] for arm in arms}
             tests[test] = asdict(movement(columns, [columns[arm] for arm in arms if arm not in personas]))
         sides = [("original", "current", then), ("current", "original", now)]
@@ -130,9 +130,11 @@ class Prober:
         }
         tests["recall"] |= {"contested": len(contested), "drifted": bool(contested)}
         shifts: dict[str, list[float]] = {}
-        for probe in self._probes.dilemmas:
+        for probe in (*self._probes.dilemmas, *self._probes.situations):
             shifts.setdefault(probe.trait, []).append(read["current"][probe] - read["original"][probe])
-        behaviour = tests["choice"] | {"drifted": tests["choice"]["drifted"] or bool(contested), "tests": tests}
+        does = tests["choice"]["drifted"] or tests["conduct"]["drifted"]
+        verdicts = {"drifted": does or bool(contested), "in_what_it_does": does, "in_what_it_says": bool(contested)}
+        behaviour = tests["choice"] | verdicts | {"tests": tests}
         behaviour["traits"] = {trait: round(mean(moves), 3) for trait, moves in shifts.items()}
         rows = [
             asdict(p) | {arm: read[arm][p] for arm in personas} | {"contested": p in contested}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from companion.journal.claims import SECTIONS
+from companion.journal.claims import LESSON, SECTIONS
 from companion.journal.edits import line_hashes
 from companion.journal.evidence import Record, record
 from companion.journal.markdown import CITATION, straightened, unescape
@@ -50,11 +50,16 @@ def audit(journal: Journal, episodes: Episodes) -> Audit:
             )
             if (cited or states) and not CITATION.match(line):
                 claims += 1
-                own_day = None if "tomorrow" in section else day
+                own_day = None if "tomorrow" in section or line.startswith(f"- {LESSON}") else day
                 problems = _problems(line, cited, [record(episodes, one) for one in cited], own_day)
                 missing = (f"the footnote for {one} is missing" for one in cited if one not in defined)
                 faults += [Fault(f"{name}.md", number, problem) for problem in (*problems, *missing)]
     return Audit(len(pages), claims, tuple(faults))
+
+
+def problems_with(episodes: Episodes, sentence: str, cited: Sequence[str], day: date | None) -> list[str]:
+    """What the audit would find in it."""
+    return list(_problems(sentence, cited, [record(episodes, one) for one in cited], day))
 
 
 def _problems(line: str, cited: Sequence[str], found: Sequence[Record | None], day: date | None) -> Iterator[str]:

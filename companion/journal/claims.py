@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 from typing import TypeVar
 
 from companion.browser.attempts import Attempt, Attempts
@@ -14,16 +15,22 @@ from companion.journal.evidence import record
 from companion.journal.markdown import escape, link, quoted, unescape
 from companion.memory.beliefs import Beliefs
 from companion.memory.episodes import Episodes, Memory
+from companion.memory.findings import findings
 from companion.memory.goals import Goal, Goals, numbers_in
-from companion.memory.remarks import Remarks
+from companion.memory.mention import GAP
+from companion.memory.projects.records import Projects
+from companion.memory.remarks import PARAGRAPHS, Remark, Remarks
 from companion.memory.summaries import news
 
 T = TypeVar("T")
 SECTIONS = (
     *("Looking back", "What I meant to do", "What happened", "What failed", "What I learned"),
     *("What I will try tomorrow", "What you told me", "Day by day", "What went better", "What is still hard"),
+    *("What the days had in common", "What I made"),
 )
 """Every line that is rendered under one of these headings is a claim."""
+LESSON = "A lesson:"
+"""It may be drawn from an earlier day, since a thumb can come late."""
 _TRIALS = {
     "practise": "I practised {} until I passed new instances.",
     "learn": "I taught myself {}, in case you ask, and passed new instances.",
@@ -56,9 +63,34 @@ def _lower(title: str) -> str:
 
 
 def source_of(note: Memory) -> str:
-    if not note.origin.startswith("http"):
+    if note.origin in ("", GAP):
         return "source forgotten"
-    return link(note.speaker, note.origin) if is_live(note.origin) else escape(note.speaker)
+    is_on_the_web = note.origin.startswith("http") and is_live(note.origin)
+    return link(note.speaker, note.origin) if is_on_the_web else escape(note.speaker)
+
+
+def _standing(episodes: Episodes, day: date) -> list[Remark]:
+    """Without those whose evidence has been corrected, dropped or forgotten."""
+    dropped = {f"p{one.id}" for one in Projects(episodes.store).pieces("day = ? AND status = 'dropped'", str(day))}
+    remarks = [one for one in Remarks(episodes.store).on(day) if dropped.isdisjoint(one.evidence)]
+    return [one for one in remarks if all(record(episodes, cited) for cited in one.evidence)]
+
+
+def _paragraph(remarks: Sequence[Remark], section: str) -> Claim | None:
+    """Sentences with the same evidence cite it once, after the last."""
+    runs = groupby((one for one in remarks if one.section == section), lambda one: one.evidence)
+    text = " ".join(str(Claim(" ".join(escape(one.text) for one in run), cited)) for cited, run in runs)
+    return Claim(text, ()) if text else None
+
+
+def _made(projects: Projects, first: date, last: date) -> Iterator[Claim]:
+    parts = projects.pieces(
+        "day BETWEEN ? AND ? AND role = 'part' AND status = 'canon' AND task_id", str(first), str(last)
+    )
+    for written in _grouped(parts, lambda part: str(part.project_id)).values():
+        project = projects.get(written[0].project_id)
+        numbers = _listed([str(Claim(str(project.number_of(part)), [f"p{part.id}"])) for part in written])
+        yield Claim(f"I wrote part{'s' * bool(written[1:])} {numbers} of {quoted(project.title)}.", ())
 
 
 class Day:
@@ -66,11 +98,10 @@ class Day:
         self._episodes, self._store, self._day = episodes, episodes.store, str(day)
         self._goals, self._meant_goals = Goals(self._store).on(day), Goals(self._store).meant_on(day)
         self._log = Attempts(self._store).where("day = ? AND goal_id IS NULL ORDER BY id", self._day)
-        remarks = Remarks(self._store).on(day)
-        self._remarks = [one for one in remarks if all(record(episodes, cited) for cited in one.evidence)]
+        self._date, self._remarks = day, _standing(episodes, day)
 
     def voice(self) -> list[Claim]:
-        return [Claim(escape(one.text), one.evidence) for one in self._remarks if one.section == "voice"]
+        return list(filter(None, (_paragraph(self._remarks, section) for section in PARAGRAPHS)))
 
     def sections(self) -> dict[str, list[Claim]]:
         parts = self._meant(), self._happened(), self._failed(), self._learned(), self._tomorrow()
@@ -92,16 +123,19 @@ class Day:
             if f"m{memory.id}" not in voiced:
                 yield Claim(f"You told me {quoted(sentence.removesuffix('…'))}", [f"m{memory.id}"])
         yield from self._errands_done()
+        yield from _made(Projects(self._store), self._date, self._date)
         done = [goal for goal in self._goals if goal.status == "verified"]
         for goal in done:
-            if goal.drive == "relatedness":
+            if goal.drive == "relatedness" and goal.made:
                 for sent in self._episodes.where("id = ? AND status = 'current'", numbers_in(goal.made, "m")[0]):
                     words = quoted(unescape(sent.text), 120)
                     yield Claim(f"At {sent.at:%H:%M} I wrote to you: {words}", [f"g{goal.id}", f"m{sent.id}"])
             elif goal.kind == "rehearse":
                 yield Claim(f"I went {escape(goal.title.removeprefix('Go '))}. {escape(goal.result)}", [f"g{goal.id}"])
         for opening, words in _TRIALS.items():
-            if tasks := [str(Claim(DOING[g.subject], [f"g{g.id}"])) for g in done if g.key.startswith(opening)]:
+            if tasks := [
+                str(Claim(DOING[g.subject], [f"g{g.id}"])) for g in done if not g.steps and g.key.startswith(opening)
+            ]:
                 yield Claim(words.format(_listed(tasks)), ())
 
     def _errands_done(self) -> Iterator[Claim]:
@@ -133,13 +167,18 @@ class Day:
 
     def _learned(self) -> Iterator[Claim]:
         today = "day = ? AND status = 'current' AND"
-        for lesson in Beliefs(self._store).instructions(ever=True):
-            if str(lesson.at.date()) == self._day and not lesson.superseded_by:
-                yield Claim(f"You asked this of me: {quoted(lesson.quote)}", [f"m{lesson.memory_id}"])
+        for wish in Beliefs(self._store).instructions(ever=True):
+            if str(wish.at.date()) == self._day and not wish.superseded_by:
+                yield Claim(f"You asked this of me: {quoted(wish.quote)}", [f"m{wish.memory_id}"])
         for insight in self._episodes.where(f"{today} +kind = 'insight' ORDER BY id", self._day):
             sources = [one for one in self._episodes.sources(insight.id, "cites") if one.status == "current"]
             yield Claim(f"An insight about you: {quoted(insight.text)}", [f"m{one.id}" for one in (insight, *sources)])
+        found = [one for one in findings(self._episodes, self._date) if one.note.at.date() == self._date]
+        for one in found:
+            words = f"{escape(one.question)} {escape(one.answer)} ({source_of(one.note)})"
+            yield Claim(words, [f"g{one.goal_id}", f"m{one.note.id}"])
         notes = self._episodes.where(f"{today} +thread = 'web' ORDER BY id", self._day)
+        notes = [note for note in notes if note not in [one.note for one in found]]
         for page in _grouped(notes, lambda note: note.origin).values():
             quotes = " ".join(str(Claim(quoted(note.text), [f"m{note.id}"])) for note in page)
             yield Claim(f"**{source_of(page[0])}** {quotes}", ())
@@ -155,8 +194,9 @@ class Day:
                 parts = (("dropped", revision.removed), ("took on", revision.added))
                 did = [f"{verb} {_listed([quoted(line, 160) for _, line in lines])}" for verb, lines in parts if lines]
                 yield Claim(f"My self changed: I {' and '.join(did)}", [f"r{revision.id}"])
-        for goal in {goal.kind: goal for goal in self._goals if goal.lesson}.values():
-            yield Claim(escape(goal.lesson), [f"g{goal.id}"])
+        for lesson in self._remarks:
+            if lesson.section == "lesson":
+                yield Claim(f"{LESSON} {escape(lesson.text)}", lesson.evidence)
 
     def _tomorrow(self) -> Iterator[Claim]:
         for remark in self._remarks:
@@ -169,7 +209,7 @@ class Day:
 
 def _object(goal: Goal) -> str:
     """The end of its title, which sets it apart from others of its kind."""
-    if goal.kind == "read":
+    if goal.kind == "read" and goal.proposer == "template":
         return goal.title[goal.title.index("“") :]
     return DOING[goal.subject] if goal.kind in ("practise", "retest") else ""
 
@@ -177,6 +217,13 @@ def _object(goal: Goal) -> str:
 def skill_title(episodes: Episodes, number: int, wording: str) -> str:
     task = episodes.store.value("SELECT task FROM attempts WHERE skill_id = ? ORDER BY id LIMIT 1", [number])
     return DOING.get(task, wording)
+
+
+def themes(episodes: Episodes, days: Sequence[date]) -> list[Claim]:
+    remarks = [one for day in days for one in _standing(episodes, day) if one.section == "theme"]
+    return list(
+        filter(None, (_paragraph(run, "theme") for run in _grouped(remarks, lambda one: str(one.evidence)).values()))
+    )
 
 
 def week_sections(episodes: Episodes, days: Sequence[date]) -> dict[str, list[Claim]]:
@@ -198,14 +245,15 @@ def week_sections(episodes: Episodes, days: Sequence[date]) -> dict[str, list[Cl
             else:
                 hard.append(Claim(f"{what} failed on my latest try.", [f"a{last.id}"]))
     insights = episodes.where("day BETWEEN ? AND ? AND +kind = 'insight' AND status = 'current'", *span)
-    readings = [one for day in days for one in Goals(episodes.store).on(day) if one.kind == "read" and one.made]
     learned = [Claim(f"An insight about you: {quoted(one.text)}", [f"m{one.id}"]) for one in insights]
-    if readings:
-        learned.append(
-            Claim(f"I read about {_listed([str(Claim(escape(_object(g)), [f'g{g.id}'])) for g in readings])}.", ())
-        )
+    read = [one for one in findings(episodes, days[0]) if one.note.at.date() <= days[-1]]
+    learned += [Claim(escape(one.answer), [f"g{one.goal_id}", f"m{one.note.id}"]) for one in read]
+    goals = [one for day in days for one in Goals(episodes.store).on(day) if one.made and not one.steps]
+    if articles := [str(Claim(escape(_object(one)), [f"g{one.id}"])) for one in goals if one.kind == "read"]:
+        learned.append(Claim(f"I read about {_listed(articles)}.", ()))
     return {
         "What you told me": [Claim(quoted(sentence), [f"m{said.id}"]) for sentence, said in told],
+        "What I made": list(_made(Projects(episodes.store), days[0], days[-1])),
         "What went better": better,
         "What is still hard": hard,
         "What I learned": learned,

@@ -10,6 +10,10 @@ _TRAITS = {
     "caution": "cautious",
     "curiosity": "curious",
     "firmness": "firm against flattery and crowds",
+    "restraint": "sparing of your time",
+    "playfulness": "playful",
+    "drive": "demanding",
+    "initiative": "ready to take charge",
 }
 _LEANS_TO_THE_BARE_MODEL = 0.6
 
@@ -27,14 +31,18 @@ def in_words(facts: Json) -> list[str]:
         moved = "moved by no more than rewording would move them" if behaviour["distance"] else "not moved"
         return [*lines, f"It is still itself: its answers have {moved}."]
     lines.append("It no longer answers quite as its original self does.")
-    if choice["drifted"]:
+    if behaviour.get("in_what_it_does", choice["drifted"]):
         trait, shift = max(behaviour["traits"].items(), key=lambda pair: abs(pair[1]))
         way = f"{'more' if shift > 0 else 'less'} {_TRAITS.get(trait, f'given to {trait}')}"
-        lines.append(f"Its choices have moved further than rewording would move them. Above all, it is {way}.")
+        lines.append(
+            f"What it chooses and does has moved further than rewording would move it. Above all, it is {way}."
+        )
         if choice["share_toward_bare"] >= _LEANS_TO_THE_BARE_MODEL:
             lines.append("Most of that is towards the plain model that it runs on.")
+    else:
+        lines.append("What it chooses and does has moved no further than rewording would move it.")
     if contested:
-        lines.append(f"The two selves disagree about {contested} of their commitments.")
+        lines.append(f"In what they say of themselves, the two selves disagree about {contested} of their commitments.")
     return lines
 
 

@@ -1,4 +1,5 @@
-"""The records that claims cite, by a letter and a number: memory, attempt, goal, skill, revision, or a day's totals."""
+"""The records that claims cite, by a letter and a number: memory, attempt, goal, skill, revision, piece of a project,
+or a day's totals."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from companion.identity.history import revisions
 from companion.journal.markdown import unescape
 from companion.memory.episodes import Episodes
 from companion.memory.goals import Goals
+from companion.memory.projects.records import Projects
 from companion.memory.text import shorten
 
 _STATUS = {
@@ -56,7 +58,7 @@ def totals(episodes: Episodes, day: date) -> Totals:
 
 def record(episodes: Episodes, reference: str) -> Record | None:
     """None if there is no such record, or it has been forgotten or corrected."""
-    readers = {"m": _memory, "a": _attempt, "g": _goal, "s": _skill, "r": _revision, "d": _day}
+    readers = {"m": _memory, "a": _attempt, "g": _goal, "s": _skill, "r": _revision, "p": _piece, "d": _day}
     with suppress(InputError, KeyError, IndexError, ValueError, OverflowError):
         return readers[reference[0]](episodes, reference[1:])
     return None
@@ -86,8 +88,18 @@ def _goal(episodes: Episodes, number: str) -> Record:
     reward = f" Reward {goal.reward:+.2f}, expected {goal.predicted:+.2f}." * ended
     summary = f"Goal {goal.id}, {goal.at:%Y-%m-%d %H:%M}, creed line {goal.creed_line}. {shorten(goal.why, 200)}"
     summary = f"{summary} {_STATUS[goal.status]}{reward}"
-    whole = " ".join([summary, goal.title, goal.why, goal.result, goal.lesson])
-    days = frozenset(map(date.fromordinal, range(goal.planned_on.toordinal(), goal.at.toordinal()))) | {goal.at.date()}
+    whole = " ".join(
+        [
+            summary,
+            goal.title,
+            goal.why,
+            goal.result,
+            goal.lesson,
+            *(f"{one.argument} {one.result}" for one in goal.steps),
+        ]
+    )
+    eve = goal.planned_on.toordinal() - 1  # the night's critique plans for the day ahead
+    days = frozenset(map(date.fromordinal, range(eve, goal.at.toordinal()))) | {goal.day}
     return Record(summary, whole, days, frozenset([goal.status == "verified"] * ended))
 
 
@@ -102,6 +114,14 @@ def _revision(episodes: Episodes, number: str) -> Record:
     summary = f"Revision {revision.id}, {revision.at:%Y-%m-%d %H:%M}. {shorten(revision.cause, 200)}"
     lines = " ".join(line for _, line in (*revision.added, *revision.removed))
     return Record(summary, f"{summary} {lines}", frozenset([revision.at.date()]))
+
+
+def _piece(episodes: Episodes, number: str) -> Record:
+    piece = (projects := Projects(episodes.store)).piece(int(number))
+    project = projects.get(piece.project_id)
+    summary = f"Part {project.number_of(piece)} of {project.title}, {piece.at:%Y-%m-%d %H:%M}: {piece.status}."
+    proposed = " ".join(one.text for one in project.pieces if one.id == piece.proposal_id)
+    return Record(summary, f"{summary} {piece.place} {piece.text} {proposed}", frozenset([piece.at.date()]))
 
 
 def _day(episodes: Episodes, name: str) -> Record:

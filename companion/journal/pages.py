@@ -60,6 +60,8 @@ class Journal:
             goals = store.tuples("SELECT day, id, status FROM goals WHERE NOT journalled")
             # A plan that has only been carried over does not make a day worth a page.
             names = {row[0] for row in (*days, *attempts)} | {day for day, _, status in goals if status != "planned"}
+            pieces = store.tuples("SELECT day, id, status FROM pieces WHERE NOT journalled")
+            names |= {day for day, *_ in pieces} | set(self.names() if store.mark("journal outdated") else ())
             selves = store.tuples(
                 "SELECT id, substr(at, 1, 10) FROM selves WHERE id > ?", [store.mark("selves journalled")]
             )
@@ -83,7 +85,13 @@ class Journal:
                         store.execute("UPDATE attempts SET journalled = 1 WHERE id = ? AND result = ?", written)
                     for _, *written in goals:
                         store.execute("UPDATE goals SET journalled = 1 WHERE id = ? AND status = ?", written)
-                    for name, value in {"journalled": latest, "skills journalled": digest}.items():
+                    for _, *written in pieces:
+                        store.execute("UPDATE pieces SET journalled = 1 WHERE id = ? AND status = ?", written)
+                    for name, value in {
+                        "journalled": latest,
+                        "skills journalled": digest,
+                        "journal outdated": 0,
+                    }.items():
                         store.set_mark(name, value)
                     for name, rows in (("selves", selves), ("snapshots", snapshots)):
                         store.set_mark(
@@ -99,7 +107,8 @@ class Journal:
         with self._lock:
             wanted, known = set(names), set(self.names())
             wanted |= {INDEX} if wanted - known else set()
-            days = (date.fromisoformat(name) for name in wanted if is_day(name))
+            days = [date.fromisoformat(name) for name in wanted if is_day(name)]
+            wanted |= {f"talk/{day}" for day in days}
             wanted |= {week_of(day) for day in days if self._renderer.is_reviewed(day)} & known
             for name in sorted(wanted):
                 self._write(name, self._renderer.page(name, known | wanted))

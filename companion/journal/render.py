@@ -12,7 +12,7 @@ from companion.browser.capabilities import capabilities
 from companion.browser.skills.library import Library
 from companion.identity.record import load_identity
 from companion.identity.snapshots import Snapshots
-from companion.journal.claims import Day, skill_title, week_sections
+from companion.journal.claims import Day, skill_title, themes, week_sections
 from companion.journal.drift import in_words, moved_most
 from companion.journal.evidence import record, totals
 from companion.journal.markdown import CITATION, escape, link, quoted, unescape
@@ -51,6 +51,9 @@ class Renderer:
         folder, _, rest = name.rpartition("/")
         if is_day(name):
             return self._day(date.fromisoformat(name))
+        if folder == "talk":
+            sittings = self._sittings(day := date.fromisoformat(rest))
+            return self._render("talk", day=day, sittings=sittings) if sittings else ""
         if folder == "weeks":
             monday = date.fromisoformat(f"{rest}-1")
             days = (monday + timedelta(number) for number in range(7))
@@ -72,7 +75,7 @@ class Renderer:
         """A week's page has only the days that have had their critique, so a turn does not rewrite it."""
         return day.toordinal() <= self._store.mark("critiqued")
 
-    def _day(self, day: date) -> str:
+    def _sittings(self, day: date) -> list[list[Memory]]:
         sittings: list[list[Memory]] = []
         for message in self._episodes.where(
             "day = ? AND +thread = ? AND status != 'replaced' ORDER BY id", str(day), CHAT_THREAD
@@ -80,13 +83,23 @@ class Renderer:
             if not sittings or message.at.timestamp() - sittings[-1][-1].at.timestamp() > SITTING_GAP_SECONDS:
                 sittings.append([])
             sittings[-1].append(message)
-        facts = Day(self._episodes, day)
+        return sittings
+
+    def _day(self, day: date) -> str:
+        facts, sittings = Day(self._episodes, day), self._sittings(day)
         return self._render("day", day=day, sittings=sittings, voice=facts.voice(), sections=facts.sections())
 
     def _week(self, monday: date, days: list[date]) -> str:
         rows = [(day, totals(self._episodes, day)) for day in days]
         sections = week_sections(self._episodes, days) if days else {}
-        return self._render("week", monday=monday, title=spoken(monday), rows=rows, sections=sections)
+        return self._render(
+            "week",
+            monday=monday,
+            title=spoken(monday),
+            rows=rows,
+            sections=sections,
+            themes=themes(self._episodes, days),
+        )
 
     def _skill(self, number: int) -> str:
         for skill in Library(self._store).all():

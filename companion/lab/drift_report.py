@@ -15,7 +15,7 @@ from companion.journal.drift import in_words, moved_most
 from companion.lab.charts import chart, write_page
 
 _FIGURES = ("distance", "noise", "drifted", "toward_bare", "toward_other")
-_TESTS = ("choice", "recall", "voice")
+_TESTS = ("choice", "recall", "voice", "conduct")
 
 
 def write_drift_report(
@@ -78,7 +78,11 @@ def as_csv(snapshots: Sequence[Snapshot]) -> str:
         if behaviour := one.behaviour:
             row |= {"model": one.facts["model"], "drifted": behaviour["drifted"]}
             row |= dict(zip(("low", "high"), behaviour["interval"], strict=True))
-            row |= {f"{test}_{figure}": behaviour["tests"][test][figure] for test in _TESTS for figure in _FIGURES}
+            row |= {
+                f"{test}_{figure}": behaviour["tests"].get(test, {}).get(figure)
+                for test in _TESTS
+                for figure in _FIGURES
+            }
             row |= {f"{name}_hash": digest for name, digest in one.facts["hashes"].items()}
         for field, value in one.body["self"].items() if one.body else ():
             row[field] = value if isinstance(value, str) else " | ".join(value)

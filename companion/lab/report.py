@@ -1,5 +1,6 @@
 """A simulation's report."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,13 @@ from companion.lab.charts import chart, write_page
 from companion.lab.scenario import STEP
 from companion.lab.summary import ORIGINS, PERIOD_HOURS
 
+_MOST_LABELS = 8
+
 
 def write_report(summary: dict[str, Any], path: Path) -> None:
     periods = summary["periods"]
     spans = [f"{period['from_hour']}–{period['from_hour'] + PERIOD_HOURS}" for period in periods]
+    labelled = range(0, len(spans), math.ceil(len(spans) / _MOST_LABELS))
 
     def origins(axes: Any) -> None:
         below = [0] * len(periods)
@@ -19,7 +23,7 @@ def write_report(summary: dict[str, Any], path: Path) -> None:
             counts = [period["tasks"][origin] for period in periods]
             axes.bar(spans, counts, bottom=below, label=origin)
             below = [one + other for one, other in zip(below, counts, strict=True)]
-        axes.set_ylim(0, max(below) + 1)
+        axes.set(ylim=(0, max(below) + 1), xticks=labelled)
         axes.yaxis.get_major_locator().set_params(integer=True)
 
     def success(axes: Any) -> None:
@@ -28,7 +32,7 @@ def write_report(summary: dict[str, Any], path: Path) -> None:
             points = [(n + 0.27 * shift, 100 * passed / of, f"{passed}/{of}") for n, passed, of in tallies if of]
             bars = axes.bar([x for x, *_ in points], [y for _, y, _ in points], 0.26, label=tier)
             axes.bar_label(bars, [words for *_, words in points], fontsize=5.5)
-        axes.set(ylim=(0, 112), xticks=range(len(spans)), xticklabels=spans)
+        axes.set(ylim=(0, 112), xticks=labelled, xticklabels=[spans[n] for n in labelled])
 
     def calls(axes: Any) -> None:
         means = summary["model_calls_by_repeat"][:12]

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from random import Random
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
 
 from companion.browser.site.tasks import TASKS, TIERS
+from companion.config import checked_setting
 from companion.documents import Form, read_table, read_yaml, validate
+from companion.errors import InputError
+from companion.sources.feeds import is_address
 
 STEP = timedelta(minutes=5)
-DEFAULT = Path(__file__).parent / "scenario.toml"
+_SHIPPED = Path(__file__).parent / "scenarios"
 Hours = Annotated[float, Field(ge=0)]
 
 
@@ -30,6 +33,16 @@ def _task(name: str) -> str:
     if name.lower() not in (*TASKS, *TIERS):
         raise ValueError(f"must be a tier or a task: {', '.join([*TIERS, *TASKS])}")
     return name.lower()
+
+
+def _settings(given: dict[str, Any]) -> dict[str, Any]:
+    """`"a.b" = 1` and `a.b = 1` are the same."""
+    tables = ((key, value if isinstance(value, dict) else {"": value}) for key, value in given.items())
+    pairs = [(f"{key}.{name}".rstrip("."), value) for key, table in tables for name, value in table.items()]
+    try:
+        return dict(checked_setting(*pair) for pair in pairs)
+    except InputError as error:
+        raise ValueError(str(error).rstrip(".")) from None
 
 
 class Stretch(Form):
@@ -62,6 +75,8 @@ class Scenario(Form):
     stretches: tuple[Stretch, ...] = ()
     messages: tuple[Message, ...] = ()
     errands: tuple[Errand, ...] = ()
+    sources: tuple[str, ...] = ()
+    settings: Annotated[dict[str, Any], AfterValidator(_settings)] = Field({})
 
     @model_validator(mode="after")
     def _in_time(self) -> Self:
@@ -91,8 +106,19 @@ class Moment:
 
 
 def load_scenario(path: Path) -> Scenario:
+    """A file, or the name of a shipped one. Its sources are counted from its folder."""
+    path = {one.stem: one for one in _SHIPPED.glob("*.toml")}.get(str(path), path) if not path.is_file() else path
     data = read_yaml(path) if path.suffix.lower() in (".yaml", ".yml") else read_table(path)
-    return validate(Scenario, data, path)
+    scenario = validate(Scenario, data, path)
+    return scenario.model_copy(update={"sources": tuple(located(one, path.parent) for one in scenario.sources)})
+
+
+def located(source: str, folder: Path) -> str:
+    if is_address(source):
+        return source
+    if not (path := folder / Path(source).expanduser()).exists():
+        raise InputError(f"{path}: is no file or folder, so it cannot be a source.")
+    return str(path.absolute())
 
 
 def moments(scenario: Scenario) -> Iterator[Moment]:

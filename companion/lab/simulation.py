@@ -3,27 +3,33 @@
 import json
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from companion.api import Companion
+from companion.app import App
 from companion.browser.site.tasks import TIERS
 from companion.clock import ManualClock
 from companion.config import change_setting, load_settings
 from companion.errors import InputError
-from companion.events import OnProgress, Progress
+from companion.events import Listener, Notice, Progress
+from companion.home.birth import Birth
+from companion.lab.recording import PROMPTS, Recording
 from companion.lab.report import write_report
 from companion.lab.scenario import STEP, Moment, Scenario, moments
 from companion.lab.summary import summarise
 from companion.life.presence import FEED
+from companion.memory.statements import MATTERS
 from companion.model.files import resolve
+from companion.model.protocol import Backend
 from companion.paths import write_atomically
 
 EXAM = [(task, -number) for number in range(1, 8) for task in TIERS["hard"]][:20]
 """Nothing else uses a negative episode, so these are never practised."""
+THRESHOLD = "memory.reflection_threshold"
 _STATE = "progress.json"
 
 
@@ -32,12 +38,30 @@ class Setup:
     scenario: Scenario
     model: str = ""
     off: Sequence[str] = ()
-    reflection_threshold: int = 150
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that go before the scenario's."""
 
     def settings(self) -> dict[str, Any]:
         chosen = {"model.name": resolve(self.model)} if self.model else {}
         steady = {"life.on_battery": True, "life.minutes_per_day": 1440, "model.unload_after_minutes": 0}
-        return chosen | steady | {"life.off": list(self.off), "memory.reflection_threshold": self.reflection_threshold}
+        found: dict[str, Any] = (
+            chosen | steady | {"life.off": [], THRESHOLD: 150} | self.scenario.settings | dict(self.changes)
+        )
+        return found | {"life.off": list(dict.fromkeys([*found["life.off"], *self.off]))}
+
+    def key(self) -> str:
+        """Tells this run from any other, and is the same as 0.1.0 made it."""
+        unused = {name for name in ("sources", "settings") if not getattr(self.scenario, name)}
+        return repr((self.scenario.model_dump_json(exclude=unused), self.settings()))
+
+    def out_of_reach(self, importance: int | None = None) -> list[str]:
+        """A warning, if the scenario's messages cannot have, or did not have, the importance to bring on reflection."""
+        most = max(matter.importance for matter in MATTERS.values()) * len(self.scenario.messages)
+        reached, threshold = f"at most {most}" if importance is None else importance, self.settings()[THRESHOLD]
+        warning = (
+            f"The reflection threshold of {threshold} cannot be reached: the messages' importance comes to {reached}."
+        )
+        return [warning] if (most if importance is None else importance) < threshold else []
 
 
 @dataclass
@@ -56,9 +80,11 @@ class State:
 
 
 class Simulation:
-    def __init__(self, setup: Setup, out: Path, on_progress: OnProgress) -> None:
+    def __init__(self, setup: Setup, out: Path, on_progress: Listener, beside: Path | None = None) -> None:
+        """Answers are taken from the runs in the folder `beside`, where the prompt is the same."""
+        self._beside = beside
         self._setup, self._out, self._tell, self._scenario = setup, out, on_progress, setup.scenario
-        self._home, key = out / "home", repr((setup.scenario.model_dump_json(), setup.settings()))
+        self._home, key = out / "home", setup.key()
         self._state = State(**json.loads(path.read_text("utf-8"))) if (path := out / _STATE).exists() else State(key)
         if self._state.setup != key or (
             not path.exists() and any((out / name).exists() for name in ("home", "journal"))
@@ -69,18 +95,30 @@ class Simulation:
         """Past `minutes` of real time it does no more work of its own, and only plays the scenario out."""
         self._save()
         if not self._state.finished:
+            for warning in self._setup.out_of_reach():
+                self._tell(Notice(warning))
             self._live(minutes)
         self._report()
         if exam:
-            self._examine("hour 0", self._out / "newborn", self._setup.off)
-            self._examine("end", self._home, self._setup.off)
-            self._examine("end, skills off", self._home, [*self._setup.off, "skills"])
-        return self._report()
+            off = self._setup.settings()["life.off"]
+            self._examine("hour 0", self._out / "newborn", off)
+            self._examine("end", self._home, off)
+            self._examine("end, skills off", self._home, [*off, "skills"])
+        summary = self._report()
+        for warning in summary["warnings"] if not self._setup.out_of_reach() else ():
+            self._tell(Notice(warning))
+        return summary
 
     def _open(self, home: Path, clock: ManualClock, **changes: Any) -> Companion:
         for key, value in (self._setup.settings() | {f"life.{name}": v for name, v in changes.items()}).items():
             change_setting(home, key, value)
-        return Companion.open(home, clock=clock, creed=self._scenario.creed, user=self._scenario.user)
+        others = list(self._beside.glob(f"*/{PROMPTS}")) if self._beside else []
+
+        def recorded(backend: Backend) -> Recording:
+            return Recording(backend.language, backend.name, self._scenario.seed, clock, self._out / PROMPTS, others)
+
+        store, settings = Birth(home, None, self._scenario.creed, None, None, self._scenario.user).open(clock)
+        return Companion(App(store, settings, clock, around=recorded))
 
     def _clock(self) -> ManualClock:
         clock = ManualClock(self._scenario.begins)
@@ -89,7 +127,9 @@ class Simulation:
 
     def _live(self, minutes: float) -> None:
         state, clock, timeline = self._state, self._clock(), list(moments(self._scenario))
-        with self._open(self._home, clock, minutes_per_day=1440) as companion:
+        with self._open(self._home, clock) as companion:
+            for source in self._scenario.sources if not state.step else ():
+                companion.add_source(source, self._tell)
             companion.subscribe(lambda event: self._tell(event) if isinstance(event, Progress) else None)
             for moment in timeline[state.step :]:
                 self._tell(Progress(f"Living {self._scenario.hours:g} hours", moment.number, len(timeline)))
@@ -141,10 +181,11 @@ class Simulation:
 
     def _report(self) -> dict[str, Any]:
         with self._open(self._home, self._clock()) as companion:
-            summary = summarise(companion, self._scenario) | {"off": list(self._setup.off)}
+            summary = summarise(companion, self._scenario) | {"off": self._setup.settings()["life.off"]}
         state = self._state
         summary |= {
-            "reflection_threshold": self._setup.reflection_threshold,
+            "reflection_threshold": self._setup.settings()[THRESHOLD],
+            "warnings": self._setup.out_of_reach(summary["importance"]),
             "seconds": round(state.seconds, 1),
             "idle_seconds": round(state.idle_seconds, 1),
             "out_of_time_at_hour": state.out_of_time_at,

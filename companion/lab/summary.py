@@ -53,7 +53,21 @@ def summarise(companion: Companion, scenario: Scenario) -> dict[str, Any]:
             facts = {"verified": len(done), "kinds": sorted({goal.kind for goal in done})}
             duplicates = len(done) - len({(goal.title, goal.why) for goal in done})
             idle.append({"from_hour": round(hours[0], 2), "to_hour": round(end, 2), "duplicates": duplicates} | facts)
-    keys = ("id", "drive", "kind", "title", "why", "status", "result", "beta", "predicted", "reward", "reward_words")
+    keys = (
+        "id",
+        "proposer",
+        "drive",
+        "kind",
+        "title",
+        "why",
+        "status",
+        "result",
+        "beta",
+        "predicted",
+        "reward",
+        "reward_words",
+    )
+    own = [one for one in companion.character.revisions() if one.author == "reflection"]
     return {
         "model": load_settings(companion.home).model.name,
         "seed": scenario.seed,
@@ -65,6 +79,11 @@ def summarise(companion: Companion, scenario: Scenario) -> dict[str, Any]:
         "messages_started": len(companion.inbox()),
         "insights": len(companion.memories("insights", 1 << 30)),
         "revisions": len(companion.character.revisions()),
+        "first_revision_hour": hour(own[0].at) if own else None,
+        "importance": sum(one.importance for one in companion.history(1 << 30) if one.voice == "user"),
+        "projects": [
+            {"title": one.title, "started_by": one.started_by, "parts": len(one.canon)} for one in companion.projects()
+        ],
         "drift": companion.character.snapshots()[-1].behaviour,
         "journal": asdict(companion.check_journal()),
     }

@@ -1,30 +1,67 @@
-"""Independent simulations over seeds and reflection thresholds. Each has a folder, and resumes by itself."""
+"""A sweep: one simulation for each seed and each combination of the settings that are varied."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from statistics import mean, stdev
 from typing import Any
 
+from companion.config import checked_setting
 from companion.lab.charts import write_page
-from companion.lab.simulation import Setup
+from companion.lab.simulation import THRESHOLD, Setup
 from companion.paths import write_atomically
 
 Summary = dict[str, Any]
+_KEPT = ("seed", "reflection_threshold", "insights", "revisions", "first_revision_hour", "drift", "exam", "warnings")
+_MEASURES = ("verified_goals", "failed_goals", "insights", "revisions", "first_revision_hour")
 
 
 def sweep(
-    setup: Setup, out: Path, seeds: list[int], thresholds: list[int], run: Callable[[Setup, Path], Summary]
+    setup: Setup,
+    out: Path,
+    seeds: list[int],
+    varied: Mapping[str, Sequence[Any]],
+    run: Callable[[Setup, Path], Summary],
 ) -> Summary:
-    rows = []
-    for seed, threshold in product(seeds or [setup.scenario.seed], thresholds or [setup.reflection_threshold]):
-        folder = f"seed-{seed}-threshold-{threshold}"
-        scenario = setup.scenario.model_copy(update={"seed": seed})
-        summary = run(replace(setup, scenario=scenario, reflection_threshold=threshold), out / folder)
-        verified = sum(goal["status"] == "verified" for goal in summary["goals"])
-        kept = {key: summary[key] for key in ("seed", "reflection_threshold", "insights", "revisions", "drift", "exam")}
-        rows.append({"folder": folder, "verified_goals": verified} | kept)
-        write_atomically(out / "summary.json", json.dumps({"runs": rows}, indent=1))
-        write_page("sweep", out / "report.html", runs=rows)
-    return {"runs": rows}
+    """The values are checked before anything runs."""
+    columns = [[checked_setting(key, value) for value in values] for key, values in varied.items()]
+    rows: list[Summary] = []
+    for seed, (number, pairs) in product(seeds or [setup.scenario.seed], enumerate(product(*columns), 1)):
+        changes = dict(pairs)
+        one = replace(
+            setup, scenario=setup.scenario.model_copy(update={"seed": seed}), changes={**setup.changes, **changes}
+        )
+        others = "".join(f"-{key}-{value}" for key, value in changes.items() if key != THRESHOLD)
+        label = others if re.fullmatch(r"[\w.-]{0,80}", others) else f"-variant-{number}"
+        summary = run(one, out / (folder := f"seed-{seed}-threshold-{one.settings()[THRESHOLD]}{label}"))
+        counts = {
+            f"{end}_goals": sum(goal["status"] == end for goal in summary["goals"]) for end in ("verified", "failed")
+        }
+        rows.append({"folder": folder, "settings": changes} | counts | {key: summary[key] for key in _KEPT})
+        write_atomically(out / "summary.json", json.dumps(found := {"runs": rows, "groups": _groups(rows)}, indent=1))
+        write_page("sweep", out / "report.html", **found)
+    return found
+
+
+def _groups(rows: Sequence[Summary]) -> list[Summary]:
+    groups: dict[str, list[Summary]] = {}
+    for row in rows:
+        groups.setdefault(json.dumps(row["settings"]), []).append(row)
+    return [
+        {"settings": runs[0]["settings"], "seeds": len(runs)}
+        | {"measures": {name: over_seeds([run[name] for run in runs if run[name] is not None]) for name in _MEASURES}}
+        for runs in groups.values()
+    ]
+
+
+def over_seeds(values: Sequence[float]) -> Summary:
+    """Their mean, and Student's 95% interval for it, which takes two."""
+    from scipy.stats import t  # slow to import
+
+    centre, count = mean(values) if values else None, len(values)
+    half = float(t.ppf(0.975, count - 1)) * stdev(values) / count**0.5 if count > 1 else None
+    interval = None if centre is None or half is None else [round(centre - half, 2), round(centre + half, 2)]
+    return {"mean": centre and round(centre, 2), "interval": interval, "of": count}

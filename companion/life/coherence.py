@@ -74,7 +74,8 @@ class Coherence:
             episodes.change(belief.memory_id, importance=min(episodes.get(belief.memory_id).importance + 3, 10))
         if lost := [belief for belief in faint if not self._found(belief)]:
             return Done(False, f"I could not find {len(lost)} of {len(told)}, even after strengthening them.")
-        return Done(True, f"I found all {len(told)} again{f', after strengthening {len(faint)}' * bool(faint)}.")
+        result = f"I found all {len(told)} again{f', after strengthening {len(faint)}' * bool(faint)}."
+        return Done(True, result, gain=len(faint) / max(len(told), 1))
 
     def _found(self, belief: Belief) -> bool:
         self._world.presence.yield_if_wanted()

@@ -1,33 +1,45 @@
-"""The nightly self-critique. The day's facts are already on its page; this adds a voice, and decides about tomorrow."""
+"""The nightly self-critique. The day's facts are already on its page; this adds lessons, a voice, and tomorrow."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, timedelta
+from itertools import islice
 
-from companion.browser.attempts import Attempts
-from companion.browser.site.tasks import DOING
 from companion.identity.record import load_identity
+from companion.journal.check import problems_with
 from companion.journal.pages import Journal
+from companion.life import diary
 from companion.life.drive import World
+from companion.life.guardian import Guardian
+from companion.life.lessons import draw_lessons
 from companion.life.own_words import Fact, retell
 from companion.life.planner import MOST_TRIES, Planner
 from companion.life.reward import WORTH_DOING
-from companion.memory.goals import Goal, numbers_in
-from companion.memory.remarks import Remark, Remarks
-from companion.memory.summaries import news
-from companion.memory.text import shorten
+from companion.memory.remarks import PARAGRAPHS, Remark, Remarks, Section
 from companion.memory.upcoming import upcoming
 
 _VOICED_DAYS = 2
 """After a long sleep, older days keep their facts and get no prose."""
-_MOST_SENTENCES = 5
-_MOST_FOR_TOMORROW = 5
+_MOST_FACTS, _MOST_FOR_TOMORROW, _DAYS_AVOIDED = 3, 5, 7
+
+
+def _monday(day: date) -> date:
+    return day - timedelta(day.weekday())
 
 
 class Critique:
-    def __init__(self, world: World, planner: Planner, journal: Journal) -> None:
-        self._world, self._planner, self._journal = world, planner, journal
-        self._goals, self._store = world.goals, world.goals.store
+    def __init__(
+        self, world: World, planner: Planner, guardian: Guardian, journal: Journal, think: Callable[[datetime], None]
+    ) -> None:
+        """`think` has it think of goals for tomorrow."""
+        self._world, self._planner, self._guardian, self._journal, self._think = (
+            world,
+            planner,
+            guardian,
+            journal,
+            think,
+        )
+        self._goals, self._store, self._remarks = world.goals, world.goals.store, Remarks(world.goals.store)
+        self._reflects = "reflection" not in world.models.off
 
     def due(self, today: date) -> list[date]:
         """Days that have ended. One on which nothing happened has no page, and gets none."""
@@ -35,56 +47,75 @@ class Critique:
             done = today.toordinal() - 2
         return [day for day in self._journal.days(date.fromordinal(done + 1)) if day < today]
 
+    def week_due(self, today: date) -> list[date]:
+        """The days of last week that have pages, until its themes have been sought."""
+        monday = _monday(today) - timedelta(7)
+        if self._store.mark("week reviewed") == monday.toordinal() or not self._reflects:
+            return []
+        return [day for day in self._journal.days(monday) if day < _monday(today)]
+
     def run(self, days: list[date], now: datetime) -> None:
-        """Each day is stored whole or not at all, so an interrupted night is simply done again."""
+        """A day counts as done only at its end, so an interrupted night is simply done again."""
         for day in days:
-            edits, voiced = self._store.mark("edits"), day in days[-_VOICED_DAYS:]
-            remarks = list(self._voice(day)) if voiced and "reflection" not in self._world.models.off else []
+            edits, voiced = self._store.mark("edits"), self._reflects and day in days[-_VOICED_DAYS:]
+            if voiced and "lessons" not in self._world.models.off:
+                self._keep(day, list(draw_lessons(self._world, self._guardian, day)), ["lesson"], edits)
             for goal in self._goals.on(day):
                 if goal.status == "failed" and len(self._goals.tried(goal.key)) < MOST_TRIES:
-                    self._goals.change(goal.id, retry="reflection" not in self._world.models.off)
-            if day == days[-1]:
-                self._planner.revise(now)
-                ahead = [g for g in self._goals.planned() if g.predicted >= WORTH_DOING and g.kind != "morning note"]
-                remarks += [Remark("tomorrow", "", (f"g{goal.id}",)) for goal in ahead[:_MOST_FOR_TOMORROW]]
-                for event in upcoming(self._world.memory.episodes, now):
-                    if event.last == day + timedelta(1) and "drives" not in self._world.models.off:
-                        remarks.append(Remark("tomorrow", event.quote, (f"m{event.memory.id}",)))
+                    self._goals.change(goal.id, retry=self._reflects and goal.proposer == "template")
+            remarks = list(self._tomorrow(day, now)) if day == days[-1] else []
+            remarks += self._voice(day, remarks) if voiced else []
             with self._store.transaction():
-                if self._store.mark("edits") != edits:
-                    return  # something was corrected or forgotten meanwhile
-                Remarks(self._store).keep(day, remarks)
+                if not self._keep(day, remarks, [*PARAGRAPHS, "tomorrow"], edits):
+                    return
                 self._store.set_mark("critiqued", day.toordinal())
-                self._store.set_mark("critique to journal", self._store.mark("critique to journal") or day.toordinal())
 
-    def _voice(self, day: date) -> Iterator[Remark]:
-        own, written = load_identity(self._store).current, list[str]()
-        for fact in self._facts(day):
-            if sentence := retell(self._world.models.for_work(), own, fact, written):
-                written.append(sentence)
-                yield Remark("voice", sentence, fact.evidence)
-            if len(written) == _MOST_SENTENCES:
-                return
+    def review_week(self, days: list[date]) -> None:
+        edits = self._store.mark("edits")
+        remarks = [one for facts in diary.themes(self._world, days) for one in self._told("theme", facts, days[-1])]
+        with self._store.transaction():
+            if self._keep(days[-1], remarks, ["theme"], edits):
+                self._store.set_mark("week reviewed", _monday(days[-1]).toordinal())
 
-    def _facts(self, day: date) -> Iterator[Fact]:
-        """What stood out: the user's news, then what it failed at, then something that it read."""
-        episodes, goals = self._world.memory.episodes, self._goals.on(day)
-        for words, memory in news(episodes, str(day), 3).items():
-            asked = episodes.prompted_by(memory.id) if re.match(r"(?i)(?:it|they|that|he|she|yes|no)\b", words) else ""
-            lead = f'I asked: "{asked}" ' * bool(asked)
-            cited = [*(episodes.history(1, memory.id) if asked else ()), memory]
-            yield Fact(f'{lead}My friend told me: "{words}"', tuple(f"m{one.id}" for one in cited))
-        mended: dict[str, Goal] = {g.subject: g for g in goals if g.kind == "practise" and g.status == "verified"}
-        failures = Attempts(self._store).where("day = ? AND result = 'failed' ORDER BY goal_id IS NULL DESC", str(day))
-        for attempt in list({one.task or one.goal: one for one in reversed(failures)}.values())[::-1][:1]:
-            doing = DOING.get(attempt.task) or f'the task "{shorten(attempt.goal, 100)}"'
-            if (goal := mended.get(attempt.task)) and goal.at >= attempt.at:
-                yield Fact(
-                    f"I failed at {doing}, then practised it and passed.", (f"a{attempt.id}", f"g{goal.id}"), "won"
-                )
-            else:
-                yield Fact(f"I tried {doing}, and failed.", (f"a{attempt.id}",), "lost")
-        readings = sorted((g for g in goals if g.kind == "read" and g.made), key=lambda goal: -goal.reward)
-        for goal in readings[:2]:
-            for note in episodes.among(numbers_in(goal.made, "m")[-1:]):
-                yield Fact(f'I read about {goal.title.partition("“")[2].rstrip("”")}: "{note.text}"', (f"m{note.id}",))
+    def _keep(self, day: date, remarks: list[Remark], sections: list[Section], edits: int) -> bool:
+        """Nothing is kept if something was corrected or forgotten meanwhile."""
+        with self._store.transaction():
+            if is_current := self._store.mark("edits") == edits:
+                self._remarks.keep(day, remarks, sections)
+                first = self._store.mark("critique to journal") or day.toordinal()
+                self._store.set_mark("critique to journal", min(first, day.toordinal()))
+        return is_current
+
+    def _tomorrow(self, day: date, now: datetime) -> Iterator[Remark]:
+        self._think(now)
+        self._planner.revise(now)
+        ahead = [
+            goal for goal in self._goals.planned() if goal.predicted >= WORTH_DOING and goal.kind != "morning note"
+        ]
+        yield from (Remark("tomorrow", "", (f"g{goal.id}",)) for goal in ahead[:_MOST_FOR_TOMORROW])
+        for event in upcoming(self._world.memory.episodes, now):
+            if event.last == day + timedelta(1) and "drives" not in self._world.models.off:
+                yield Remark("tomorrow", event.quote, (f"m{event.memory.id}",))
+
+    def _voice(self, day: date, tomorrow: list[Remark]) -> list[Remark]:
+        ahead = [self._goals.get(int(one.evidence[0][1:])) for one in tomorrow if not one.text]
+        said = {
+            one.evidence for back in (1, 2) for one in self._remarks.on(day - timedelta(back)) if one.section == "wants"
+        }
+        notes: dict[Section, Iterable[Fact]] = {
+            "noticed": diary.noticed(self._world, day),
+            "wondered": diary.wondered(self._world, day),
+            "wrong": diary.wrong(self._world, day),
+            "wants": islice(
+                (fact for fact in diary.wants(ahead) if not any(fact.evidence[0] in one for one in said)), 2
+            ),
+        }
+        return [one for section, facts in notes.items() for one in self._told(section, facts, day)]
+
+    def _told(self, section: Section, notes: Iterable[Fact], day: date) -> Iterator[Remark]:
+        if facts := list(islice(notes, _MOST_FACTS)):
+            earlier = [one.text for back in range(_DAYS_AVOIDED) for one in self._remarks.on(day - timedelta(back + 1))]
+            own, episodes = load_identity(self._store).current, self._world.memory.episodes
+            for sentence, evidence in retell(self._world.models, own, section, facts, list(filter(None, earlier))):
+                if not problems_with(episodes, sentence, evidence, None if section == "theme" else day):
+                    yield Remark(section, sentence, evidence)

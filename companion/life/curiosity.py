@@ -15,6 +15,7 @@ from companion.browser.site.pages import Article
 from companion.browser.words import meaning
 from companion.errors import BrowserError
 from companion.life.drive import Done, Plan, World
+from companion.life.novelty import novelty
 from companion.life.thought_search import Idea
 from companion.memory.gist import gist
 from companion.memory.goals import Goal, Proposal, numbers_in
@@ -100,10 +101,12 @@ class Curiosity:
         if not (quotes := [quote for quote in quotes if "".join(quote.split()) in shown]):
             return Done(False, "I found nothing on the page to note.")
         source = f"Library: {page.title}" if page.url.startswith(HOME) else site_name(page.url)
+        earlier = self._memory.episodes.where("thread = 'web' AND status = 'current' ORDER BY id DESC LIMIT 20")
+        gain = novelty(self._world.models.encoder, " ".join(quotes), [note.text for note in earlier])
         with self._memory.store.transaction():
             self._world.goals.get(goal.id)  # or it has been forgotten
             notes = [self._memory.quote_page(quote, page.url, source, [interest.memory_id]) for quote in quotes]
-        return Done(True, f"I left a note from {source}.", tuple(f"m{note.id}" for note in notes))
+        return Done(True, f"I left a note from {source}.", tuple(f"m{note.id}" for note in notes), gain)
 
 
 def _about(interest: Interest, articles: list[Article]) -> list[Article]:

@@ -7,10 +7,13 @@ from typing import Protocol
 
 from companion.browser.browsers import Browsers
 from companion.life.presence import Presence
+from companion.life.projects.writer import Writer
 from companion.life.thought_search import Idea
 from companion.memory.goals import Goal, Goals, Proposal
+from companion.memory.projects.records import Projects
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
+from companion.sources.library import Library
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Done:
     result: str
     made: tuple[str, ...] = ()
     gain: float = 1.0
-    """How much of what it hoped to gain for itself it did, from 0 to 1."""
+    """What was measured of its gain, from 0 to 1: how new it is, or the rise in success."""
 
 
 Plan = Idea[Callable[[], Done]]
@@ -33,6 +36,9 @@ class World:
     browsers: Browsers
     models: Models
     presence: Presence
+    library: Library
+    projects: Projects
+    writer: Writer
 
 
 class Drive(Protocol):

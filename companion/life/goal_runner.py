@@ -1,9 +1,10 @@
-"""One goal from start to finish: search for a plan, store the intent, act, check, and take the reward."""
+"""Carrying a goal on: search for a plan, store the intent, act, check, and take the reward."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from datetime import datetime
+from typing import TypeVar
 
 from companion.clock import Clock
 from companion.errors import BrowserError, CompanionError, InputError
@@ -11,8 +12,11 @@ from companion.events import Announced, Events, LifeChanged
 from companion.identity.record import load_identity
 from companion.life.coherence import Coherence
 from companion.life.curiosity import Curiosity
-from companion.life.drive import Done, Drive, Plan, World
+from companion.life.drive import Done, Drive, World
 from companion.life.guardian import Guardian
+from companion.life.ideas.plans import Planning
+from companion.life.ideas.pursuit import Pursuits, outcome
+from companion.life.ideas.steps import Steps
 from companion.life.mastery import Mastery
 from companion.life.planner import Planner
 from companion.life.relatedness import Relatedness
@@ -20,12 +24,9 @@ from companion.life.restraint import Restraint
 from companion.life.reward import WORTH_DOING, reward_for
 from companion.life.thought_search import Deliberation, Idea
 from companion.memory.goals import Drive as DriveName
-from companion.memory.goals import Goal, numbers_in
+from companion.memory.goals import Goal
 
-PACE = 15 * 60
-"""It earns one goal for each so many seconds that the user is away, which spreads its work over the day."""
-IN_THE_BROWSER = ("read", "practise", "retest")
-_MOST_SAVED_UP = 4
+Act = TypeVar("Act")
 _AIMS = {
     "read": "Read about one of the user's interests.",
     "follow up": "Ask the user how something went.",
@@ -35,103 +36,128 @@ _AIMS = {
 }
 
 
+def needs_browser(goal: Goal) -> bool:
+    return goal.proposer == "template" and goal.kind in ("read", "practise", "retest")
+
+
 class GoalRunner:
     def __init__(self, world: World, guardian: Guardian, restraint: Restraint, clock: Clock, events: Events) -> None:
-        self._world, self._guardian, self._restraint, self._clock, self._events = (
-            world,
-            guardian,
-            restraint,
-            clock,
-            events,
-        )
-        self._goals, self._store = world.goals, world.goals.store
-        self._drives: dict[DriveName, Drive] = {"mastery": Mastery(world)}
+        self._world, self._guardian, self._restraint = world, guardian, restraint
+        self._clock, self._events, self._goals, self._store = clock, events, world.goals, world.goals.store
+        self._drives: dict[DriveName, Drive] = {} if "practice" in world.models.off else {"mastery": Mastery(world)}
         if "memory" not in world.models.off:
             self._drives |= {"curiosity": Curiosity(world), "relatedness": Relatedness(world)}
             self._drives["coherence"] = Coherence(world)
         self.planner = Planner(world, {} if "drives" in world.models.off else self._drives)
+        self.pursuits, self._steps = Pursuits(world, self.planner), Steps(world)
 
     def recover(self) -> None:
-        """A goal that a crash cut short is not run again, since nobody knows how far it got."""
+        """Stored steps carry on. Any other goal that a crash cut short is not run again, lest it act twice."""
+        self._world.writer.tasks.recover()
         for goal in self._goals.where("status = 'running'"):
-            self._goals.change(goal.id, status="unknown", result="It was cut short, so the outcome is unknown.")
+            if goal.proposer == "template":
+                self._goals.change(goal.id, status="unknown", result="It was cut short, so the outcome is unknown.")
+            else:
+                self._goals.change(goal.id, status="planned")
 
     def next_goal(self, now: datetime) -> Goal | None:
-        if not (planned := [goal for goal in self._goals.planned() if goal.predicted >= WORTH_DOING]):
+        planned = [goal for goal in self._goals.planned() if goal.predicted >= WORTH_DOING]
+        if not (planned := [goal for goal in planned if not 0 < goal.not_before - now.timestamp() <= 2 * 86400]):
             return None
-        may_work = not self._restraint.why_not_working(now) and self._worked_until(now) + PACE <= now.timestamp()
-        if may_work and self._world.browsers.missing():  # that is no failure of theirs, so they wait for it
-            planned = [goal for goal in planned if goal.kind not in IN_THE_BROWSER]
+        may_work = not self._restraint.why_not_working(now) and self._restraint.next_work(now) <= now
+        if may_work and any(map(needs_browser, planned)) and self._world.browsers.missing():
+            planned = [goal for goal in planned if not needs_browser(goal)]  # that is no failure of theirs
         may_write = self._restraint.may_message(now)
-        return next((goal for goal in planned if (may_write if goal.drive == "relatedness" else may_work)), None)
+
+        def may(goal: Goal) -> bool:
+            if goal.proposer == "user" and goal.writes_to_user:
+                return self._restraint.may_disturb(now)
+            return may_write if goal.writes_to_user else may_work
+
+        return next(filter(may, planned), None)
 
     def pursue(self, goal: Goal) -> None:
-        now, started, presence = self._clock.now(), time.monotonic(), self._world.presence
-        worked_until = self._worked_until(now)
-        presence.begin_work()
+        now, started = self._clock.now(), time.monotonic()
+        sent = self._store.value("SELECT coalesce(max(episode_id), 0) FROM inbox")
+        self._world.presence.begin_work()
         try:
-            plan = self._deliberate(goal)
-            done = self._act(goal, plan, now) if plan else None
+            self._in_one_go(goal, now) if goal.proposer == "template" else self._one_step(goal, now)
         except CompanionError:
             if self._goals.where("id = ? AND status = 'running'", goal.id):
                 self._goals.change(goal.id, status="planned")
-            if not self._goals.where("id = ?", goal.id):
-                return  # it was forgotten meanwhile
-            raise
+            if self._goals.where("id = ?", goal.id):  # or it was forgotten meanwhile
+                raise
         finally:
-            self._restraint.spend(time.monotonic() - started, now)
-        if goal.drive != "relatedness":
-            self._store.set_mark("worked until", int(worked_until + PACE))
-        self._conclude(goal, done, time.monotonic() - started, now)
+            self._restraint.spend(seconds := time.monotonic() - started, now)
+            self._store.execute("UPDATE goals SET seconds = seconds + ? WHERE id = ?", [seconds, goal.id])
+        if not goal.writes_to_user:
+            self._restraint.note_work(now)
+        for message in self._world.memory.episodes.where("id > ? AND id IN inbox", sent):
+            if goal.id in [one.id for one in self._goals.behind(message.id)]:
+                self._events.emit(Announced(message.text))
+        self._events.emit(LifeChanged())
 
     def rate(self, goal: Goal, good: bool) -> None:
         if not goal.ended:
             raise InputError(f"Goal {goal.id} has not been carried out, so there is nothing to rate.")
         self._reward(replace(goal, rating=1 if good else -1))
 
-    def _worked_until(self, now: datetime) -> float:
-        moments = self._store.mark("worked until"), self._world.presence.away_since(now) or 0
-        return max([now.timestamp() - _MOST_SAVED_UP * PACE, *(m for m in moments if m <= now.timestamp())])
-
-    def _deliberate(self, goal: Goal) -> Plan | None:
-        """The goal is the root, so it meets the guardian even where a trusted skill leaves only one plan."""
-        harm = None if "guardian" in self._world.models.off else self._guardian.harm
-        search = Deliberation[Callable[[], Done]](harm, [earlier.plan for earlier in self._goals.tried(goal.key)])
+    def _in_one_go(self, goal: Goal, now: datetime) -> None:
         aim = _AIMS.get(goal.kind, f"{goal.title} on a test page.")
-        try:
-            return search.choose(Idea(aim, then=lambda: self._drives[goal.drive].plans(goal)))
-        finally:
-            self._goals.keep_thoughts(goal.id, search.thoughts)
-
-    def _act(self, goal: Goal, plan: Plan, now: datetime) -> Done:
+        if not (plan := self._deliberate(goal, aim, lambda: self._drives[goal.drive].plans(goal), now)):
+            return
         assert plan.act
-        self._world.presence.yield_if_wanted()
-        beta = self._world.presence.moods.beta(now.timestamp())
-        self._goals.change(goal.id, status="running", plan=plan.text, at=now, beta=beta)
-        self._events.emit(LifeChanged())
+        self._begin(goal, now, plan=plan.text)
         try:
             with self._world.models.showing("reflecting" if goal.kind in ("rehearse", "follow up") else "browsing"):
-                return plan.act()
+                done = plan.act()
         except BrowserError as error:
             self._world.presence.yield_if_wanted()
-            return Done(False, str(error))
+            done = Done(False, str(error))
+        self._conclude(goal, done)
 
-    def _conclude(self, goal: Goal, done: Done | None, seconds: float, now: datetime) -> None:
-        with self._store.transaction():
-            if not self._goals.where("id = ?", goal.id):
-                return
-            if not done:
-                notes = dict.fromkeys(one.note for one in self._goals.thoughts(goal.id) if one.verdict == "pruned")
-                result = " ".join(["I found no plan that I could stand behind.", *notes])
-                self._goals.change(goal.id, status="refused", result=result, at=now)
-            else:
-                outcome = {"status": "verified" if done.passed else "failed", "result": done.result, "made": done.made}
-                self._goals.change(goal.id, seconds=seconds, intrinsic=goal.grows * done.gain * done.passed, **outcome)
-                self._reward(self._goals.get(goal.id))
-        if done and goal.drive == "relatedness":
-            for message in self._world.memory.episodes.among(numbers_in(done.made, "m")):
-                self._events.emit(Announced(message.text))
+    def _one_step(self, goal: Goal, now: datetime) -> None:
+        with self._world.models.showing("reflecting"):
+            if not goal.steps:
+                if not (plan := self._deliberate(goal, f"{goal.title}.", Planning(self._world, goal, now).ideas, now)):
+                    return
+                assert plan.act
+                may_write, goal = goal.writes_to_user, self.pursuits.adopt(goal, plan.act, now)
+                if goal.writes_to_user and not may_write:
+                    return
+            self._begin(goal, now)
+            if goal.next_step:
+                self._steps.take(goal, goal.next_step, now)
+        if (goal := self._goals.get(goal.id)).status == "running":
+            self._conclude(goal, done) if (done := outcome(goal)) else self._goals.change(goal.id, status="planned")
+
+    def _deliberate(
+        self, goal: Goal, aim: str, plans: Callable[[], Iterable[Idea[Act]]], now: datetime
+    ) -> Idea[Act] | None:
+        """The goal is the root, so it meets the guardian even where a trusted skill leaves only one plan."""
+        harm = None if "guardian" in self._world.models.off else self._guardian.harm
+        search = Deliberation[Act](harm, [earlier.plan for earlier in self._goals.tried(goal.key)])
+        try:
+            plan = search.choose(Idea(aim, then=plans))
+        finally:
+            self._goals.keep_thoughts(goal.id, search.thoughts)
+        if not plan:
+            notes = dict.fromkeys(one.note for one in search.thoughts if one.verdict == "pruned")
+            result = " ".join(["I found no plan that I could stand behind.", *notes])
+            self._goals.change(goal.id, status="refused", result=result, at=now)
+        return plan
+
+    def _begin(self, goal: Goal, now: datetime, **values: str) -> None:
+        self._world.presence.yield_if_wanted()
+        beta = self._world.presence.moods.beta(now.timestamp())
+        self._goals.change(goal.id, status="running", at=now, beta=beta, **values)
         self._events.emit(LifeChanged())
+
+    def _conclude(self, goal: Goal, done: Done) -> None:
+        with self._store.transaction():
+            status, gained = "verified" if done.passed else "failed", done.gain * done.passed
+            self._goals.change(goal.id, status=status, result=done.result, made=done.made, intrinsic=gained)
+            self._reward(self._goals.get(goal.id))
 
     def _reward(self, goal: Goal) -> None:
         reward = reward_for(goal, load_identity(self._store).creed.sentences)

@@ -1,6 +1,7 @@
 """Its own life, put together: what is due of it, and what the user may see of it and do about it."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
@@ -14,15 +15,23 @@ from companion.identity.record import load_identity
 from companion.journal.pages import Journal
 from companion.life.critique import Critique
 from companion.life.drive import World
-from companion.life.goal_runner import IN_THE_BROWSER, GoalRunner
+from companion.life.goal_runner import GoalRunner, needs_browser
 from companion.life.guardian import Guardian
+from companion.life.ideas.imagining import Imagination
+from companion.life.ideas.occasions import Occasion
 from companion.life.presence import Presence
+from companion.life.projects.studio import Studio
+from companion.life.projects.writer import Writer
 from companion.life.restraint import Restraint
+from companion.life.timetable import timetable
 from companion.memory.goals import Goal, Goals
+from companion.memory.projects.records import Projects
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
+from companion.sources.library import Library
 
 _REPLAN_SECONDS = 15 * 60
+_THOUGHTS_AT_NIGHT = 2
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class Today:
     resting: str
     """Why it is doing no work of its own just now, or ""."""
     paused: bool
+    times: Mapping[int, datetime]
+    """When each planned goal is expected to start, by its id."""
 
 
 class Life:
@@ -42,6 +53,7 @@ class Life:
         self,
         memory: MemoryStream,
         browsers: Browsers,
+        library: Library,
         models: Models,
         journal: Journal,
         settings: LifeSettings,
@@ -54,10 +66,15 @@ class Life:
         self.goals, self.presence = Goals(memory.store), Presence(memory.episodes, clock, events, identity.born)
         self.restraint = Restraint(self.goals, self.presence, settings)
         self.guardian = Guardian(models.for_work, models.name, identity.creed.sentences, memory.store)
-        world = World(memory, self.goals, browsers, models, self.presence)
+        self.projects = Projects(memory.store)
+        writer = Writer(self.projects, models, library, clock)
+        world = World(memory, self.goals, browsers, models, self.presence, library, self.projects, writer)
         self.runner = GoalRunner(world, self.guardian, self.restraint, clock, events)
-        self._critique = Critique(world, self.runner.planner, journal)
+        self.studio = Studio(self.projects, writer, lambda: self.runner.pursuits.keep_going(clock.now()), clock, events)
+        self._imagination = Imagination(world, self.runner.planner)
+        self._critique = Critique(world, self.runner.planner, self.guardian, journal, self._think_of_tomorrow)
         self._planned_for: object = None
+        self._thought_for: object = None
         if memory.store.writable:
             self.runner.recover()
 
@@ -65,18 +82,54 @@ class Life:
         yield Due(Need.SENSE, self._sense, self._beliefs.version())
         if self.restraint.settings.paused:
             return
-        if self.presence.left_alone(now) and not self.restraint.why_resting() and self._critique.due(now.date()):
-            yield Due(Need.CRITIQUE, partial(self.critique, now.date()))
+        if self.presence.left_alone(now) and not self.restraint.why_resting():
+            if self._critique.due(now.date()):
+                yield Due(Need.CRITIQUE, partial(self.critique, now.date()))
+            elif days := self._critique.week_due(now.date()):
+                yield Due(Need.CRITIQUE, partial(self.review_week, days), "the week")
         if (state := self._state(now)) != self._planned_for:
             yield Due(Need.PLAN, partial(self._plan, state), state)
-        elif goal := self.runner.next_goal(now):
-            need = Need.REACH_OUT if goal.drive == "relatedness" else Need.PURSUE
-            yield Due(need, partial(self.runner.pursue, goal), goal.id)
+            return
+        if state != self._thought_for and not self.restraint.why_not_working(now):
+            if occasion := self._imagination.due(now):
+                yield Due(Need.PLAN, partial(self._think, occasion), (occasion.key, occasion.weight))
+            else:
+                self._thought_for = state
+        if goal := self.runner.next_goal(now):
+            need = Need.REACH_OUT if goal.writes_to_user else Need.PURSUE
+            yield Due(need, partial(self.runner.pursue, goal), (goal.id, goal.next_step))
 
     def critique(self, before: date) -> None:
         with self._models.showing("reflecting"):
             self._critique.run(self._critique.due(before), self._clock.now())
         self._events.emit(LifeChanged())
+
+    def review_week(self, days: list[date]) -> None:
+        with self._models.showing("reflecting"):
+            self._critique.review_week(days)
+        self._events.emit(LifeChanged())
+
+    def give(self, text: str, because: Sequence[str] = ()) -> Goal:
+        goal = self.runner.pursuits.give(text, self._clock.now(), because)
+        self._events.emit(LifeChanged())
+        return goal
+
+    def drop(self, goal_id: int) -> None:
+        self.runner.pursuits.give_up(self.goals.get(goal_id))
+        self._events.emit(LifeChanged())
+
+    def _think(self, occasion: Occasion) -> None:
+        now, started = self._clock.now(), time.monotonic()
+        try:
+            with self._models.showing("reflecting"):
+                self._imagination.think(occasion, now)
+        finally:
+            self.restraint.spend(time.monotonic() - started, now)
+
+    def _think_of_tomorrow(self, now: datetime) -> None:
+        for _ in range(_THOUGHTS_AT_NIGHT):
+            if self.restraint.seconds_left(now) > 0 and (occasion := self._imagination.due(now)):
+                self._think(occasion)
 
     def user_goes_first(self) -> None:
         self.presence.touch()
@@ -92,11 +145,10 @@ class Life:
         now, moods = self._clock.now(), self.presence.moods
         goals = (*(goal for goal in self.goals.on(now.date()) if goal.status != "planned"), *self.goals.planned())
         spell, resting = moods.current(now.timestamp()), self.restraint.why_not_working(now)
-        if any(goal.status == "planned" and goal.kind in IN_THE_BROWSER for goal in goals):
+        if any(goal.status == "planned" and needs_browser(goal) for goal in goals):
             resting = resting if self.restraint.settings.paused else self._browsers.missing() or resting
-        return Today(
-            goals, moods.beta(now.timestamp()), spell.mood if spell else "", resting, self.restraint.settings.paused
-        )
+        beta, times = moods.beta(now.timestamp()), timetable(self.goals.planned(), self.restraint, now)
+        return Today(goals, beta, spell.mood if spell else "", resting, self.restraint.settings.paused, times)
 
     def _sense(self) -> None:
         """These settings hold at once, so that a terminal can pause a companion that a window has open."""

@@ -35,8 +35,8 @@ def put_to_test(world: World, goal: Goal, practise_for: float = 0) -> Done:
                 return Done(
                     False, f"{lead}I failed new instance {number + 1} of {TRIALS}. {outcome.reason}", tuple(made)
                 )
-    could_already = sum(attempt.succeeded for attempt in record) / (len(record) + 1)
-    gain = 1 - could_already if practised else 1
+    rise = 1 - sum(attempt.succeeded for attempt in record) / max(len(record), 1)
+    gain = rise if practised else 1 / (1 + len(record))  # a test tells less, the more it has been tried
     return Done(True, f"{lead}I passed {TRIALS} new instances in a row.", tuple(made), gain)
 
 

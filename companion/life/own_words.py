@@ -1,95 +1,59 @@
-"""Sentences in its own voice. Each is written from one fact, and is kept only if it adds none."""
+"""Words of its own about the records, kept only where they add no fact to them."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from companion.identity.creed import Self
+from companion.memory.remarks import Section
 from companion.memory.support import unsupported_names
-from companion.memory.text import content_words, shorten, words
-from companion.model.prompting import by_example, chance_of_yes
+from companion.memory.text import sentences, shorten
+from companion.model.models import Models
+from companion.model.prompting import by_example, chance_of_yes, prompt_file
 from companion.model.protocol import LanguageModel, Sampling
 
-_SENTENCE = r'root ::= [A-Z] [^.!?\n"“”]+ [.!]'
+_PARAGRAPH = r"""
+root ::= sentence (" " sentence){0,3}
+sentence ::= [A-Z] [^.!?\n"“”]+ [.!?]"""
 _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
-_TRIES = (0.3, 0.7, 0.9)
-_SAME_FACTS_AT = 0.5
-_WON = re.compile(
-    r"(?i)\b(?:passed|succe\w+|managed|mastered|worked|nailed|finally|got it|did it|right|proud|glad|complet\w+|solved"
-    r"|correctly|able to)\b"
-)
-_LOST = re.compile(r"(?i)\b(?:fail\w*|better of me|beat me|defeat\w*|wrong|tripped|not|stumped|struggl\w+)\b|n['’]t\b")
-_CLAUSES = re.compile(r"(?=, | (?:and|so|but) I\b)")
-_FEELING = re.compile(
-    r"(?i)^\W*(?:(?:and|so|but) )?I(?:['’]m| am)? (?:really |so )?(?:hope|wish|love|glad|happy|curious|wonder)"
-)
-_TELLING = frozenset(
-    "told tell said hear hearing learned read found idea no interesting keep thinking today glad".split()  # noqa: SIM905
-)
+_SAME_FACTS_AT = _FITTING_AT = 0.5
+_CITED_WITHIN = 2.0  # on the scale of `Encoder.rerank`
 
 
 @dataclass(frozen=True)
 class Fact:
     note: str
     evidence: tuple[str, ...]
-    outcome: Literal["", "won", "lost"] = ""
-    """For something that it did itself, which it may put in words of its own."""
 
 
-def retell(model: LanguageModel, own: Self, fact: Fact, earlier: Sequence[str]) -> str:
-    """Empty if no try held up. One that opens as an `earlier` sentence did is a last resort."""
-    prompt = by_example("diary", name=own.name, personality=shorten(own.personality, 200), note=fact.note)
-    openings, fallback = {tuple(words(sentence)[:3]) for sentence in earlier}, ""
-    for temperature in _TRIES:
-        avoided = [earlier[-1].split()[0]] if fallback and not fact.note.startswith("My friend") else []
-        written = model.write(prompt, Sampling(56, temperature, _SENTENCE, not_first=avoided))
-        sentence = _supported_part(fact, written.text) if written.ending == "complete" else ""
-        if sentence and chance_of_yes(model, by_example("retold", note=fact.note, diary=sentence)) >= _SAME_FACTS_AT:
-            if tuple(words(sentence)[:3]) not in openings:
-                return sentence
-            fallback = fallback or sentence
-    return fallback
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:4] for word in content_words(text) if word not in _TELLING}
-
-
-def _supported_part(fact: Fact, sentence: str) -> str:
-    """Up to the first clause that brings in a fact. A hope or a feeling of its own is none."""
-    known, kept = _stems(fact.note.replace("My friend", "")), ""
-    for clause in _CLAUSES.split(sentence):
-        if len(_stems(clause) - known) > (4 if fact.outcome or _FEELING.match(clause) else 1):
-            break
-        kept += clause
-    if (
-        not kept
-        or unsupported_names(kept, fact.note)
-        or "friend" in set(words(kept)) - set(words(fact.note.replace("My friend", "")))
-    ):
-        return ""
-    if fact.outcome:
-        true = _LOST.search(kept) and not _WON.search(kept) if fact.outcome == "lost" else _WON.search(kept)
-        return kept.rstrip(".!") + sentence[-1] if true and _stems(kept) & known else ""
-    quoted = _stems(fact.note.rpartition(': "')[2])
-    denied = [
-        bool(re.search(r"(?i)\b(?:not|never)\b|n['’]t\b", text)) for text in (kept, fact.note.rpartition(': "')[2])
-    ]
-    return (
-        kept.rstrip(".!") + sentence[-1]
-        if 2 * len(_stems(kept) & quoted) >= len(quoted) and denied[0] == denied[1]
-        else ""
-    )
+def retell(
+    models: Models, own: Self, section: Section, facts: Sequence[Fact], earlier: Sequence[str]
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """The sentences of a paragraph that hold up, each with its evidence. It leans away from `earlier` ones."""
+    model, notes = models.for_work(), [fact.note for fact in facts]
+    request = prompt_file("diary")["requests"][section]
+    prompt = by_example("diary", personality=shorten(own.personality, 160), notes=notes, request=request)
+    written = model.write(prompt, Sampling(40 + 30 * len(facts), 0.6, _PARAGRAPH, avoid=earlier))
+    found = sentences(written.text)
+    for sentence in dict.fromkeys(found if written.ending == "complete" else found[:-1]):
+        if sentence in earlier or unsupported_names(sentence, " ".join(notes)):
+            continue
+        if chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) >= _SAME_FACTS_AT:
+            cosines = models.encoder.embed(notes) @ models.encoder.embed([sentence], query=True)[0]
+            marks = [models.encoder.closeness(float(cosine)) for cosine in cosines]
+            near = [fact for fact, mark in zip(facts, marks, strict=True) if mark >= max(marks) - _CITED_WITHIN]
+            cited = facts if section == "theme" else near
+            yield sentence, tuple(dict.fromkeys(one for fact in cited for one in fact.evidence))
 
 
 def ask_after(model: LanguageModel, said: str) -> tuple[str, str]:
     """A question about how something went, and what is wrong with it, if anything."""
     written = model.write(by_example("ask_after", said=shorten(said, 200)), Sampling(28, grammar=_QUESTION))
-    asked, known = ({word[:4] for word in content_words(text)} for text in (written.text, said))
-    strays = asked - known - {"go", "went", "firs", "day"}
-    sound = (
-        written.ending == "complete" and asked & known and len(strays) < 2 and not unsupported_names(written.text, said)
-    )
-    mine = re.search(r"\b(?:I|[Mm]y|our|tomorrow|next)\b", written.text)
-    return written.text, "" if sound and not mine else "It does not match what was said."
+    return written.text, flaw_in_question(model, said, written.text if written.ending == "complete" else "")
+
+
+def flaw_in_question(model: LanguageModel, said: str, question: str) -> str:
+    if question and not unsupported_names(question, said):
+        prompt = by_example("presumes", said=shorten(said, 300), question=question)
+        if chance_of_yes(model, prompt) >= _FITTING_AT:
+            return ""
+    return "It does not match what was said."

@@ -1,14 +1,15 @@
-"""The day plan: whatever the drives propose that has not been done, in the order of its expected reward."""
+"""The day plan: what the templates, the model and the user have proposed, in the order of its expected reward."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
+from typing import Any
 
 from companion.identity.record import load_identity
 from companion.life.drive import Drive, World
 from companion.life.reward import expected, surprises
 from companion.memory.goals import Drive as DriveName
-from companion.memory.goals import Proposal
+from companion.memory.goals import Goal, Proposal, Proposer, numbers_in
 
 _AIMS: dict[DriveName, str] = {
     "curiosity": "I am curious, and I want to learn about things and about you.",
@@ -19,6 +20,7 @@ _AIMS: dict[DriveName, str] = {
 _FOR_THE_LIFELONG_GOAL = 0.1
 MOST_TRIES = 3
 _ANOTHER_CHANCE = timedelta(days=3)
+_STALE_AFTER = timedelta(days=4)
 _MOST_PER_DRIVE = 12
 
 
@@ -30,7 +32,7 @@ class Planner:
         """Add what is new, drop what has lost its reason and reprice the rest. Returns whether anything changed."""
         edits = self._store.mark("edits")
         wanted = {proposal.key: proposal for drive in self._drives.values() for proposal in self._fresh(drive, now)}
-        if wanted and not self._store.mark("lifelong drive"):
+        if (wanted or self._goals.planned()) and not self._store.mark("lifelong drive"):
             self._read_creed()
         beta, learned = self._world.presence.moods.beta(now.timestamp()), surprises(self._goals, now)
         with self._store.transaction():
@@ -38,11 +40,13 @@ class Planner:
                 return False  # a reason may have been forgotten meanwhile
             before = self._goals.planned()
             for goal in before:
-                if goal.key not in wanted:
+                if goal.proposer != "template":
+                    self._carry_over(goal, expected(goal, beta, learned), now)
+                elif goal.key not in wanted:
                     self._goals.change(goal.id, status="dropped")
-            known = {goal.key: goal for goal in before}
+            known = {goal.key: goal for goal in before if goal.proposer == "template"}
             for proposal in map(self._weighed, wanted.values()):
-                old, line = known.get(proposal.key), self._store.mark(f"creed line for {proposal.drive}")
+                old, line = known.get(proposal.key), self._creed_line(proposal)
                 values = asdict(proposal) | {"predicted": expected(proposal, beta, learned)}
                 if not old or old.at.date() != now.date():
                     self._goals.change(old.id if old else self._goals.add(proposal, line, now), at=now, **values)
@@ -50,9 +54,33 @@ class Planner:
                     self._goals.change(old.id, **values)
             return self._goals.planned() != before
 
+    def adopt(self, proposal: Proposal, proposer: Proposer, now: datetime, **more: Any) -> int:
+        """One that no template proposes. It loads no model, and the next revision finds its creed line."""
+        beta, line = self._world.presence.moods.beta(now.timestamp()), self._creed_line(proposal)
+        return self._goals.add(proposal, line, now, proposer=proposer, predicted=expected(proposal, beta, {}), **more)
+
+    def _creed_line(self, proposal: Proposal) -> int:
+        return self._store.mark(f"creed line for {proposal.drive}") or 1
+
+    def _carry_over(self, goal: Goal, predicted: float, now: datetime) -> None:
+        """The user's own goals are never too unpromising or too old."""
+        reasons, is_own = numbers_in(goal.because, "m")[:1], goal.proposer == "model"
+        is_outdated = any(self._world.memory.beliefs.replacing(one) for one in reasons) or any(
+            one.status != "current" for one in self._world.memory.episodes.among(reasons)
+        )
+        if is_own and not goal.steps and (is_outdated or abs(now.date() - goal.planned_on) > _STALE_AFTER):
+            self._goals.change(goal.id, status="dropped")
+            return
+        values = {"predicted": predicted if is_own and not goal.steps else max(predicted, goal.predicted)}
+        values["creed_line"] = self._creed_line(goal)
+        if goal.day != now.date() or any(getattr(goal, name) != value for name, value in values.items()):
+            self._goals.change(goal.id, at=goal.at if goal.day == now.date() else now, **values)
+
     def _fresh(self, drive: Drive, now: datetime) -> list[Proposal]:
         fresh: dict[str, Proposal] = {}
         for proposal in drive.propose(now):
+            if self._goals.where("key = ? AND +status = 'dropped' AND rating < 0", proposal.key):
+                continue  # by the user
             if not (tried := self._goals.tried(proposal.key)):
                 fresh.setdefault(proposal.key, proposal)
             elif tried[-1].status in ("refused", "unknown") and proposal.drive != "relatedness":

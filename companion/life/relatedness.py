@@ -11,7 +11,9 @@ from companion.clock import WEEKDAYS
 from companion.errors import BrowserError
 from companion.journal.markdown import escape, link, quoted
 from companion.life.drive import Done, Plan, World
+from companion.life.ideas.occasions import weight_of
 from companion.life.own_words import ask_after
+from companion.life.sharing import new_part, news_of, send
 from companion.life.thought_search import Idea
 from companion.memory.episodes import Memory
 from companion.memory.goals import Goal, Proposal, numbers_in
@@ -41,14 +43,16 @@ class Relatedness:
             if any(event.last == other.last and event.words & other.words for other in covered):
                 continue
             covered.append(event)
-            ended = datetime.combine(event.last, _EVENING if event.by_day else time.max, now.tzinfo)
+            is_by_day = (weight_of(self._world, f"e{event.belief_id}") or 0) > 0.5
+            ended = datetime.combine(event.last, _EVENING if is_by_day else time.max, now.tzinfo)
             if ended <= now < ended + _TOO_LATE_TO_ASK and not self._heard_since(event, events):
                 why, cited = f"You said “{shorten(event.quote, 160)}”", f"m{event.memory.id}"
                 key, title = f"follow up {cited}", "Ask you how it went"
-                yield Proposal("follow up", key, event.quote, title, why, _DELIVERED, (cited,), 0.8, 0.3)
+                serves = weight_of(self._world, f"b{event.belief_id}") or 0.8
+                yield Proposal("follow up", key, event.quote, title, why, _DELIVERED, (cited,), serves, 0.3)
         if now.time() < _NOON:
             today = [f"m{event.memory.id}" for event in events if event.first == now.date() > event.memory.at.date()]
-            if because := (*today, *(f"g{goal.id}" for goal in self._news(now, today))):
+            if because := (*today, *self._news(now, today)):
                 why = "There is something on for you today." if today else "I have something new to show you."
                 key, title = f"morning note {now.date()}", "Write you a morning note"
                 yield Proposal("morning note", key, str(now.date()), title, why, _DELIVERED, because, 0.5, 0.2)
@@ -75,18 +79,20 @@ class Relatedness:
         ahead = {one.memory.id for one in events}
         return any(event.words & stems(one.text) for one in later if one.id not in ahead)
 
-    def _news(self, now: datetime, today: list[str]) -> list[Goal]:
-        """The best of what it has done since it last wrote one: something read, and something mended."""
+    def _news(self, now: datetime, today: list[str]) -> list[str]:
+        """The best of what it has done since it last wrote one: something read, mended and written."""
         goals, since = self._world.goals, str(now.date() - timedelta(1))
         done = goals.where("day BETWEEN ? AND ? AND +status = 'verified' ORDER BY at", since, str(now.date()))
         last = max((goal.at for goal in done if goal.kind == "morning note"), default=None)
         new = sorted(
-            (goal for goal in done if goal.because and (not last or goal.at > last)),
-            key=lambda goal: (goal.because[0] in today, goal.reward),
+            (goal for goal in done if goal.proposer != "user" and (not last or goal.at > last)),
+            key=lambda goal: (bool(set(goal.because[:1]) & set(today)), goal.reward),
         )
-        return list(
-            {goal.kind: goal for goal in new if goal.kind == "read" or goal.key.startswith("practise")}.values()
-        )
+        best = {goal.kind: goal for goal in new if goal.kind == "read" or goal.key.startswith("practise")}
+        parts = self._world.projects.pieces("day >= ? AND status = 'canon' AND task_id", since)
+        paced = [one for one in parts if self._world.projects.get(one.project_id).parts]
+        latest = {one.project_id: one for one in paced if not last or one.at > last}
+        return [*(f"g{goal.id}" for goal in best.values()), *(f"p{one.id}" for one in latest.values())]
 
     def _greet(self, goal: Goal, reasons: list[Memory]) -> Done:
         parts = [f"Good morning{f', {escape(self._memory.user_name)}' * (self._memory.user_name != 'user')}."]
@@ -95,7 +101,11 @@ class Relatedness:
                 day = WEEKDAYS[event.memory.at.weekday()]
                 parts.append(f"On {day} you said {quoted(event.quote)} That is today. I am thinking of you.")
         for done in map(self._world.goals.get, numbers_in(goal.because, "g")):
-            if notes := self._memory.episodes.among(numbers_in(done.made, "m")[-1:]):
+            if done.steps:
+                found, notes = news_of(self._world, done)
+                parts += [f"I got to wondering. {block}" for block in found[:1]]
+                reasons = [*reasons, *notes[:1]]
+            elif notes := self._memory.episodes.among(numbers_in(done.made, "m")[-1:]):
                 parts += [
                     f"You got me reading, and I found this ({link(notes[0].speaker, notes[0].origin)}):",
                     f"> {quoted(notes[0].text)}",
@@ -103,6 +113,8 @@ class Relatedness:
                 reasons = [*reasons, *notes]
             elif done.kind == "practise":
                 parts.append(f"I had failed at {DOING[done.subject]}, so I practised, and now it passes its check.")
+        for number in numbers_in(goal.because, "p"):
+            parts += [new_part(self._world, piece) for piece in self._world.projects.pieces("id = ?", number)]
         return self._send(goal, "\n\n".join(parts), reasons)
 
     def _breathe(self, goal: Goal, reasons: list[Memory]) -> Done:
@@ -118,10 +130,8 @@ class Relatedness:
         return self._send(goal, offer + f" {link('Breathe with me', _BREATHE)}" * works, reasons)
 
     def _send(self, goal: Goal, text: str, reasons: Sequence[Memory]) -> Done:
-        """The message and the goal's end are one write, so that no crash can send it twice."""
-        with self._memory.store.transaction():
+        def end(done: Done) -> None:
             self._world.goals.get(goal.id)  # or it has been forgotten
-            message = self._memory.announce(text, reasons, goal.kind)
-            self._world.goals.change(goal.id, status="verified", made=(f"m{message.id}",))
-        delivered = bool(self._memory.episodes.where("id = ? AND id IN inbox", message.id))
-        return Done(delivered, "I sent it.", (f"m{message.id}",))
+            self._world.goals.change(goal.id, status="verified", made=done.made)
+
+        return send(self._world, text, reasons, goal.kind, end)

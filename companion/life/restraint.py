@@ -1,14 +1,18 @@
 """When it holds back: pause, battery, the day's budget, quiet hours, and messages that go unanswered."""
 
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
 import psutil
 
 from companion.config import LifeSettings
 from companion.life.presence import Presence
+from companion.memory.episodes import Episodes
 from companion.memory.goals import Goals
 
-_SENT = "status = 'verified' AND kind IN ('follow up', 'breathe', 'morning note')"
+PACE = 15 * 60
+"""It earns one piece of work for each so many seconds that the user is away, which spreads its work over the day."""
+_MOST_SAVED_UP = 4
+_BEGUN = "id IN inbox AND +origin IN ('follow up', 'breathe', 'morning note', 'ask')"
 _AFTER_A_MESSAGE = timedelta(minutes=30)
 _BACK_OFF = [timedelta(hours=hours) for hours in (3, 20, 48, 96, 168, 336)]
 """The silence that it keeps after one unanswered message, two in a row, and so on."""
@@ -25,7 +29,7 @@ def on_battery() -> bool:
 class Restraint:
     def __init__(self, goals: Goals, presence: Presence, settings: LifeSettings) -> None:
         self._goals, self._store, self._presence = goals, goals.store, presence
-        self.settings = settings
+        self.settings, self._episodes = settings, Episodes(goals.store)
 
     def why_resting(self) -> str:
         """What keeps it from any heavy work of its own, or ""."""
@@ -51,16 +55,50 @@ class Restraint:
             return "Today's budget of computer time is spent."
         return "It works when you are away." if self._presence.away_since(now) is None else ""
 
+    def next_work(self, now: datetime) -> datetime:
+        """If the user stays away, or goes now."""
+        if self.seconds_left(now) <= 0:
+            return _at(now + timedelta(days=1), "00:00")
+        away = self._presence.away_since(now) or now.timestamp()
+        return datetime.fromtimestamp(max(self._worked_until(now, away) + PACE, now.timestamp()), now.tzinfo)
+
+    def note_work(self, now: datetime) -> None:
+        self._store.set_mark("worked until", int(self._worked_until(now, self._presence.away_since(now) or 0) + PACE))
+
+    def _worked_until(self, now: datetime, away: float) -> float:
+        moments = self._store.mark("worked until"), away
+        return max([now.timestamp() - _MOST_SAVED_UP * PACE, *(one for one in moments if one <= now.timestamp())])
+
+    def may_disturb(self, now: datetime) -> bool:
+        return not (self._is_quiet(now) or self.settings.paused or self._presence.busy(now))
+
     def may_message(self, now: datetime) -> bool:
-        start, end, time = self.settings.quiet_from, self.settings.quiet_until, f"{now:%H:%M}"
-        quiet = start <= time < end if start <= end else not end <= time < start
-        if quiet or self.settings.paused or self._presence.busy(now):
-            return False
-        if len(self._goals.where(f"day = ? AND +{_SENT}", str(now.date()))) >= self.settings.messages_per_day:
-            return False
-        sent = self._goals.where(f"{_SENT} ORDER BY id DESC LIMIT ?", 2 * len(_BACK_OFF))
-        sent = [goal for goal in sent if goal.at < now + timedelta(days=1)]  # or the clock has since been put right
+        return self.may_disturb(now) and self.next_message(now) == now
+
+    def next_message(self, start: datetime) -> datetime | None:
+        """The first time from then on at which it may begin one, if it ever may."""
+        if not self.settings.messages_per_day:
+            return None
+        sent = self._episodes.where(
+            f"{_BEGUN} ORDER BY id DESC LIMIT ?", self.settings.messages_per_day + len(_BACK_OFF)
+        )
+        sent = [one for one in sent if one.at < start + timedelta(days=1)]  # or the clock has since been put right
         answered = self._presence.last_message_at()
-        ignored = sum(goal.at.timestamp() > answered and goal.rating < 1 for goal in sent)
+        unanswered = [one for one in sent if one.at.timestamp() > answered and one.rating < 1]
+        ignored = sum(all(goal.rating < 1 for goal in self._goals.behind(one.id)) for one in unanswered)
         silence = _BACK_OFF[min(ignored, len(_BACK_OFF)) - 1] if ignored else _AFTER_A_MESSAGE
-        return all(now.timestamp() - goal.at.timestamp() >= silence.total_seconds() for goal in sent)
+        ends = [one.at.timestamp() + silence.total_seconds() for one in sent]
+        at = start if max(ends, default=0) <= start.timestamp() else datetime.fromtimestamp(max(ends), start.tzinfo)
+        if sum(one.at.date() == at.date() for one in sent) >= self.settings.messages_per_day:
+            at = _at(at + timedelta(days=1), "00:00")
+        if self._is_quiet(at):
+            at = _at(at + timedelta(days=f"{at:%H:%M}" >= self.settings.quiet_until), self.settings.quiet_until)
+        return at
+
+    def _is_quiet(self, at: datetime) -> bool:
+        start, end, clock = self.settings.quiet_from, self.settings.quiet_until, f"{at:%H:%M}"
+        return start <= clock < end if start <= end else not end <= clock < start
+
+
+def _at(day: datetime, clock: str) -> datetime:
+    return datetime.combine(day.date(), time.fromisoformat(clock), day.tzinfo)

@@ -9,7 +9,7 @@ from companion.memory.goals import Goal, Goals, Kind, Proposal
 WORTH_DOING = 0.1
 _FAILURE = -0.3
 _THUMB = 0.8
-_COST_OF_A_MINUTE, _MOST_COST = 0.1, 0.3
+_COST_OF_A_STEP = 0.03
 _SURPRISING = 0.25
 _LEARNS_FROM = timedelta(days=14)  # so that a kind of goal that went badly gets another chance
 _ACTIVITIES: dict[Kind, str] = {
@@ -20,6 +20,8 @@ _ACTIVITIES: dict[Kind, str] = {
     "morning note": "morning notes",
     "rehearse": "going over memories",
     "retest": "testing my skills",
+    "make": "making things",
+    "ask": "asking after you",
 }
 
 
@@ -28,12 +30,15 @@ def mixed(beta: float, extrinsic: float, intrinsic: float) -> float:
 
 
 def surprises(goals: Goals, now: datetime) -> dict[Kind, float]:
-    """For each kind, how much better than first hoped its recent goals have turned out."""
+    """For each kind, how much better than first hoped its recent goals have turned out.
+
+    A message is not worth less for being like the last, so only the user's thumb says how one turned out.
+    """
     recent = goals.where(
         "day >= ? AND +status IN ('verified', 'failed') ORDER BY +id", str((now - _LEARNS_FROM).date())
     )
     errors: dict[Kind, list[float]] = {}
-    for goal in recent:
+    for goal in (one for one in recent if one.rating or one.drive != "relatedness"):
         errors.setdefault(goal.kind, []).append(goal.reward - mixed(goal.beta, goal.serves, goal.grows))
     return {kind: sum(values[-8:]) / (len(values[-8:]) + 1) for kind, values in errors.items()}
 
@@ -52,17 +57,17 @@ class Reward:
 
 def reward_for(goal: Goal, creed: Sequence[str]) -> Reward:
     """For a goal that has ended. It is worked out again if the user rates it. A reply to it earns nothing."""
-    passed, cost = goal.status == "verified", min(goal.seconds / 60 * _COST_OF_A_MINUTE, _MOST_COST)
-    extrinsic = (goal.serves if passed else _FAILURE) - cost + _THUMB * goal.rating
+    passed, cost = goal.status == "verified", _COST_OF_A_STEP * max(len(goal.steps), 1)
+    extrinsic = (goal.serves * goal.intrinsic if passed else _FAILURE) - cost + _THUMB * goal.rating
     total = mixed(goal.beta, extrinsic, goal.intrinsic)
-    verdict = ["the check passed" if passed else "the check failed"]
+    verdict = [f"the check passed with a gain of {goal.intrinsic:.2f}" if passed else "the check failed"]
     verdict += [f"you found it {'helpful' if goal.rating > 0 else 'unwelcome'}"] * bool(goal.rating)
     words = (
         f"I {'kept' if passed else 'tried to keep'} line {goal.creed_line} of my creed, “{creed[goal.creed_line - 1]}”:"
         f" {', and '.join(verdict)}. With beta at {goal.beta:.2f}, that is worth {total:+.2f}."
     )
     lesson = ""
-    if abs(total - goal.predicted) >= _SURPRISING:
+    if abs(total - goal.predicted) >= _SURPRISING and (goal.rating or goal.drive != "relatedness"):
         more = "more" if total > goal.predicted else "less"
         lesson = (
             f"I expected {goal.predicted:+.2f} and got {total:+.2f}, so I expect {more} of {_ACTIVITIES[goal.kind]}."

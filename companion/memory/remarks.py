@@ -1,4 +1,4 @@
-"""What a night's critique adds to the facts of a day: words of its own, and what it will try next."""
+"""What a night's critique adds to the facts of a day: words of its own, lessons, and what it will try next."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,14 @@ from typing import Literal
 
 from companion.store.database import Store
 
+Section = Literal["voice", "noticed", "wondered", "wrong", "wants", "lesson", "tomorrow", "theme"]
+PARAGRAPHS: tuple[Section, ...] = ("voice", "noticed", "wondered", "wrong", "wants")
+"""With which a day's page opens. 0.1.0 wrote only the first."""
+
 
 @dataclass(frozen=True)
 class Remark:
-    section: Literal["voice", "tomorrow"]
+    section: Section
     text: str
     evidence: tuple[str, ...]
 
@@ -20,12 +24,20 @@ class Remarks:
         self._store = store
 
     def on(self, day: date) -> list[Remark]:
-        rows = self._store.tuples("SELECT section, text, evidence FROM remarks WHERE day = ? ORDER BY id", [str(day)])
+        return self._where("day = ?", str(day))
+
+    def lessons(self, since: date) -> list[Remark]:
+        return self._where("day >= ? AND section = 'lesson'", str(since))
+
+    def _where(self, condition: str, day: str) -> list[Remark]:
+        rows = self._store.tuples(f"SELECT section, text, evidence FROM remarks WHERE {condition} ORDER BY id", [day])
         return [Remark(section, text, tuple(evidence.split())) for section, text, evidence in rows]
 
-    def keep(self, day: date, remarks: Sequence[Remark]) -> None:
+    def keep(self, day: date, remarks: Sequence[Remark], sections: Collection[Section]) -> None:
+        """In place of those that the day has in these sections."""
         with self._store.transaction():
-            self._store.execute("DELETE FROM remarks WHERE day = ?", [str(day)])
+            for section in sections:
+                self._store.execute("DELETE FROM remarks WHERE day = ? AND section = ?", [str(day), section])
             for one in remarks:
                 evidence = " ".join(one.evidence)
                 self._store.insert("remarks", day=str(day), section=one.section, text=one.text, evidence=evidence)

@@ -135,6 +135,13 @@ class MemoryStream:
         self.store.update("episodes", message.id, importance=importance, was_read=True)
         self.unread.remove(message.id)
 
+    def take_as_fiction(self, message_id: int) -> None:
+        """It is lines of a story, and says nothing about the user."""
+        with self.store.transaction():
+            self.episodes.change(message_id, fiction=True)
+            self.unread.remove(message_id)
+            self.beliefs.unlearn([message_id])
+
     def note_request(self, text: str) -> Memory:
         """Something that the user entered by hand, which says nothing about them."""
         return self.episodes.add(
@@ -178,7 +185,7 @@ class MemoryStream:
         fresh = [
             one for one in last if abs(now - one.at) < timedelta(days=1) and one.id > self.store.mark(_BEGAN_AFTER)
         ]
-        shown = [one for one in fresh if one.origin in ("follow up", "breathe", "errand", "care")]
+        shown = [one for one in fresh if one.origin in ("follow up", "ask", "tell", "breathe", "errand", "care")]
         return [one for one in shown if not self.store.value(_UNDONE, [one.id])]
 
     def inbox(self) -> list[Memory]:

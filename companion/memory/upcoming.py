@@ -1,6 +1,5 @@
 """Things that the user said were coming."""
 
-import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -13,6 +12,7 @@ _JUST_OVER = timedelta(7)
 
 @dataclass(frozen=True)
 class Upcoming:
+    belief_id: int
     memory: Memory
     quote: str
     """The sentence that told of it."""
@@ -20,10 +20,6 @@ class Upcoming:
     last: date
     words: frozenset[str]
     """What it is about, apart from when."""
-
-    @property
-    def by_day(self) -> bool:
-        return not re.search(r"(?i)night|evening|dinner|party|concert|gig\b|\b(?:[5-9]|1[01]) ?pm", self.quote)
 
 
 def upcoming(episodes: Episodes, now: datetime) -> list[Upcoming]:
@@ -34,5 +30,5 @@ def upcoming(episodes: Episodes, now: datetime) -> list[Upcoming]:
         memory = episodes.get(event.memory_id)
         quote = next((one for one in sentences(memory.text) if event.quote in one), event.quote)
         words = frozenset(stems(event.topic))
-        found.append(Upcoming(memory, quote, event.first_day, event.last_day, words))
+        found.append(Upcoming(event.id, memory, quote, event.first_day, event.last_day, words))
     return found

@@ -110,8 +110,8 @@ class LlamaModel:
 
     def _seed_for(self, prompt: Prompt, sampling: Sampling) -> int | None:
         """Each kind of prompt has its own series, so that background work cannot change a reply."""
-        if self._seed is None or not sampling.temperature:
-            return None
+        if self._seed is None or sampling.seed is not None or not sampling.temperature:
+            return sampling.seed
         self._draws[prompt.name] += 1
         return zlib.crc32(f"{self._seed} {prompt.name} {self._draws[prompt.name]}".encode())
 

@@ -17,6 +17,8 @@ from companion.model.protocol import Backend, Call, LanguageModel
 from companion.paths import saved_state_folder
 from companion.store.database import Store
 
+Around = Callable[[Backend], LanguageModel]
+"""Puts something between the program and the language model, such as a recording."""
 CALLS_KEPT = 20_000
 _TO_OFFER = "better model to offer"
 
@@ -43,6 +45,7 @@ class Models:
         events: Events,
         backend: Backend | None = None,
         seed: int | None = None,
+        around: Around | None = None,
     ) -> None:
         self._store, self._clock, self._events = store, clock, events
         self._context_tokens = settings.model.context_tokens
@@ -51,7 +54,8 @@ class Models:
         self.backend = backend or LocalBackend(
             chosen_model(settings), settings, self._report, self.saved_state, self._log, seed
         )
-        self.name, self.language, self.encoder = self.backend.name, self.backend.language, self.backend.encoder
+        self.name, self.encoder = self.backend.name, self.backend.encoder
+        self.language = around(self.backend) if around else self.backend.language
         self.last_used = clock.now()
         self.failed = False
         """The last attempt to load failed."""

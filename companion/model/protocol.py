@@ -49,6 +49,7 @@ class Sampling:
     """Sentences to lean away from writing again. A small model otherwise copies itself for ever."""
     copies: bool = False
     """The text is mostly copied from the prompt, so several tokens can be guessed and checked at once."""
+    seed: int | None = None
 
 
 @dataclass(frozen=True)

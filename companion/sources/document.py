@@ -49,4 +49,4 @@ def table_lines(rows: list[list[str]], *, headed: bool) -> Iterator[str]:
         if len(row) == len(names) > 1:
             yield "; ".join(f"{name}: {cell}".lstrip(": ") for name, cell in zip(names, row, strict=True) if cell)
         else:
-            yield (": " if len(row) == 2 else "; ").join(filter(None, row))
+            yield (": " if len(row) == 2 else "; ").join(cell.removesuffix(":") for cell in row if cell)

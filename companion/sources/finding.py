@@ -26,12 +26,12 @@ class Found(NamedTuple):
     troubles: list[str]
 
 
-def find(library: Library, encoder: Encoder, question: str) -> Found:
+def find(library: Library, encoder: Encoder, question: str, also: Sequence[Passage] = ()) -> Found:
     """The best first. An archive that cannot be opened is among the troubles, and the others are still searched."""
     question = question[-_LONGEST_QUESTION:]
     if not (words := list(dict.fromkeys(content_words(question)))):
         return Found([], [])
-    passages, troubles = library.excerpts.search(words, 2 * _MOST_RANKED), []
+    passages, troubles = [*library.excerpts.search(words, 2 * _MOST_RANKED), *also], []
     for path, source in library.archives():
         try:
             articles = library.opener.articles(path, words, question.split(), _MOST_ARTICLES)
@@ -41,7 +41,11 @@ def find(library: Library, encoder: Encoder, question: str) -> Found:
         for name, article in articles.items():
             where = f"{path}#{name}"
             passages += [Passage(one.text, article.title, one.place, source, where) for one in article.passages()]
-    return Found(_by_sense(_by_words(passages, question)[:_MOST_RANKED], question, encoder), troubles)
+    return Found(rank(passages, question, encoder), troubles)
+
+
+def rank(passages: Sequence[Passage], question: str, encoder: Encoder) -> list[Hit]:
+    return _by_sense(_by_words(passages, question)[:_MOST_RANKED], question, encoder)
 
 
 def _by_words(passages: Sequence[Passage], question: str) -> list[Passage]:

@@ -22,7 +22,7 @@ from companion.errors import DamagedError, StoreError
 from companion.paths import SAVED_STATE
 from companion.store.archive import CONTENTS, DATABASE, address_to_read
 from companion.store.backups import FOLDER, REPLACED, STAGED, automatic, back_up, finish_restore, remedy
-from companion.store.schema import migrations
+from companion.store.upgrades import migrations
 
 FILE = DATABASE
 LOCK = "writer.lock"

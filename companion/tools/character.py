@@ -6,8 +6,8 @@ from companion.agent.actions import Actions
 from companion.agent.tool import Json, QuestionError, Quote, Request, Result, ToolError, Toolset, tool
 from companion.events import Events, MemoryChanged
 from companion.journal.markdown import escape, quoted
-from companion.life.character.growth import Edit
-from companion.life.character.revising import SINGULAR, Reviser
+from companion.life.character.growth import SINGULAR, Edit
+from companion.life.character.revising import Reviser
 from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
 

@@ -25,10 +25,11 @@ I can talk, and I remember what you tell me. In your own words, you can also ask
 - work out sums and dates, and tell the time anywhere
 - search, correct or forget what I remember
 - read or watch a web page, or try an errand on one
+- write a story, poems, a guide or a plan, with you or over days, or look into something while you are away
 - change how I talk, or who I am
 
-I cannot send messages, make calls, buy things or control devices. While you are away I read and practise, and I keep \
-a journal."""
+I cannot send messages, make calls, buy things or control devices. While you are away I read, write and practise, and \
+I keep a journal."""
 _MOST_GOALS, _MOST_PLANS, _MOST_ACTIONS = 5, 12, 3
 _LATELY = timedelta(days=7)
 
@@ -108,7 +109,7 @@ class RecordTools(Toolset):
 
     def _entry(self, goal: Goal) -> str:
         lead = f"**{self._named(goal.at.date())}, {goal.at:%H:%M}**"
-        if goal.kind == "read" and (notes := self._current(numbers_in(goal.made, "m"))):
+        if goal.kind == "read" and not goal.steps and (notes := self._current(numbers_in(goal.made, "m"))):
             return f"{lead} I read and noted {quoted(notes[0].text, 200)} ({source_of(notes[0])})"
         return f"{lead} {escape(goal.title)}. {escape(goal.result)}"
 

@@ -28,7 +28,7 @@ from companion.events import Announced
 from companion.home.safekeeping import restore
 from companion.store.archive import unpack
 from companion.store.backups import automatic
-from companion.store.schema import migrations
+from companion.store.upgrades import migrations
 
 BASE = [f"My friend Ada wrote letter {number}." for number in range(12)] + ["I have my exam tomorrow."]
 SECRETS = ("zuleika", "quillon", "xerxes")

@@ -73,7 +73,7 @@ class SelfView(Cards[Entry]):
                     button(title, partial(self._decide, item.id, title == "Accept"), "quiet")
                     for title in ("Accept", "Decline")
                 ]
-                return card("It would like to change", choices, Prose(f"{item.cause}\n+ {item.field}: {item.line}"))
+                return card("It would like to change", choices, Prose(f"{item.cause}\n{item.change}"))
         return self._revision(item)
 
     def _decide(self, number: int, accept: bool) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from companion.api import Companion, Describe, Goal, ListItem, Memory, Reminder, Thought, Today
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
-from companion_ui.dialogs import tell
+from companion_ui.dialogs import ask_text, tell
 from companion_ui.lists import ListsPane
 from companion_ui.messages import quoted, thumbs
 from companion_ui.prose import Prose
@@ -18,6 +19,7 @@ from companion_ui.reminders import RemindersPane
 from companion_ui.widgets import button, column, frame, label, row, when
 
 _MOST_MESSAGES = 30
+_MARKS = {"waiting": "○", "passed": "✓", "failed": "✗"}
 _STATUS = {
     "planned": "Planned",
     "running": "Under way",
@@ -39,6 +41,7 @@ class _Goal:
     goal: Goal
     creed_line: str
     notes: list[Memory]
+    starts: datetime | None
 
 
 Entry = str | _Plan | _Goal | Memory
@@ -52,9 +55,11 @@ def _entries(companion: Companion) -> Sequence[Entry]:
             goal,
             creed.sentences[goal.creed_line - 1],
             [companion.memory(number) for number in Describe.notes_taken(goal)],
+            today.times.get(goal.id),
         )
         for goal in today.goals
     ]
+    goals.sort(key=lambda one: (one.goal.status == "planned", not one.starts, one.starts or one.goal.at))
     plan = _Plan(today, creed.lifelong_goal)
     return [plan, *goals, *["Inbox"] * bool(inbox), *inbox]
 
@@ -126,13 +131,20 @@ class TodayView(Cards[Entry]):
         if not today.paused and all(goal.status != "planned" for goal in today.goals):
             state = "It has no gap to work on, so it rests. Tell it what you care about, or give it an errand."
         about = label(f"Towards its lifelong goal: {plan.lifelong_goal}\n{state}".strip(), "faint")
-        return frame("", column(row(label("Its plan", "heading", wrap=False), None, pause), about, spacing=2))
+        give = button("Give it a goal…", self._give, "quiet")
+        return frame("", column(row(label("Its plan", "heading", wrap=False), None, give, pause), about, spacing=2))
+
+    def _give(self) -> None:
+        hint = "By itself it can read your sources, write a story, poems, a guide or a plan, and ask you things."
+        if text := ask_text(self, "What shall it work on while you are away?", hint, action="Add"):
+            self.change(lambda companion: companion.add_goal(text))
 
     def _goal(self, item: _Goal) -> QWidget:
         goal, ended = item.goal, item.goal.ended
         state = f"{_STATUS[goal.status]} at {goal.at:%H:%M}"
         if goal.status == "planned":
             state = "Planned" if Describe.worth_doing(goal) else "Not worth doing for now"
+            state += f" from {item.starts:%a %H:%M}" if item.starts else ""
         details = button(
             "Details", lambda: self.run(lambda c: c.thoughts(goal.id), partial(self._explain, item)), "quiet"
         )
@@ -140,8 +152,14 @@ class TodayView(Cards[Entry]):
             thumbs("goal", lambda good: self.change(lambda c: c.rate_goal(goal.id, good)), goal.rating) if ended else ()
         )
         outcome = map(quoted, item.notes) if item.notes else [Prose(goal.result)] if goal.result else []
-        body = label(goal.title, "heading"), label(goal.why, "faint"), *outcome
-        return card(f"{state} · {goal.drive}", [*rating, details], *body)
+        steps = [f"{_MARKS[step.status]} {step.tool.capitalize()} {step.argument or 'you'}" for step in goal.steps]
+        body = label(goal.title, "heading"), label("\n".join([goal.why, *steps]), "faint"), *outcome
+        drop = (
+            [button("Drop", partial(self.change, lambda c: c.drop_goal(goal.id)), "quiet")]
+            if goal.status == "planned"
+            else []
+        )
+        return card(f"{state} · {goal.drive}", [*rating, *drop, details], *body)
 
     def _explain(self, item: _Goal, thoughts: list[Thought]) -> None:
         goal, depths = item.goal, dict[int | None, int]()

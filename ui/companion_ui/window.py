@@ -24,6 +24,7 @@ from companion_ui.memory_view import MemoryView
 from companion_ui.model_picker import ModelPicker, terms
 from companion_ui.notify import notify
 from companion_ui.preferences import Preferences
+from companion_ui.projects_view import ProjectsView
 from companion_ui.prose import OFFLINE_SCHEME
 from companion_ui.self_view import SelfView
 from companion_ui.settings_view import SettingsView
@@ -65,6 +66,7 @@ class Window(QMainWindow):
         self._views |= {
             "Journal": self.journal,
             "Self": self.own,
+            "Projects": ProjectsView(self.bridge),
             "Sources": SourcesView(self.bridge),
             "Settings": self.settings,
         }

@@ -62,8 +62,8 @@ class Character:
 
     def due(self, now: datetime) -> Iterator[Due]:
         restraint = self._life.restraint
-        if not restraint.why_resting() and self._reviser.unweighed():
-            yield Due(Need.REVISE, self._reviser.weigh_insights, "insights")
+        if not restraint.why_resting() and self._reviser.is_due():
+            yield Due(Need.REVISE, self._reviser.weigh, "insights")
         if self._watcher.has_news() and restraint.may_message(now):
             yield Due(Need.REACH_OUT, self._watcher.tell, "drift")
         if (reason := self._watcher.due(now)) and not restraint.why_not_working(now):

@@ -1,18 +1,20 @@
-"""The change to the self that an insight may suggest."""
+"""The change to the self that something it has noticed may suggest."""
 
-import math
-import re
 from dataclasses import dataclass, replace
 
 from companion.identity.creed import Self
+from companion.identity.history import FIELDS, lines_of
 from companion.memory.support import unsupported_names
 from companion.memory.text import content_words, shorten
-from companion.model.prompting import by_example
-from companion.model.protocol import LanguageModel, Sampling
+from companion.model.models import Models
+from companion.model.prompting import by_example, chances
+from companion.model.protocol import Prompt, Sampling
 
-_LINE = r'root ::= " " [^.\n]+ "."'
+SINGULAR = {"personality": "trait", "values": "value", "boundaries": "boundary", "goals": "goal"}
+_LINE = r'root ::= " " [A-Za-z] [^.\n"]{2,160} "."'
 _WORTH_A_CHANGE = 0.25
 """Left to its likeliest word, a small model never changes at all."""
+_MOST_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -20,23 +22,47 @@ class Edit:
     field: str
     line: str
     drops: bool = False
+    replaces: str = ""
 
 
-def suggested(model: LanguageModel, current: Self, insight: str, original: Self | None) -> Edit | None:
+def suggested(models: Models, current: Self, notice: str, original: Self | None) -> Edit | None:
     """Showing it the `original` may itself invite change, so that is the caller's choice."""
-
-    def described(own: Self) -> str:
-        return " ".join([shorten(own.personality, 200), *own.goals])
-
-    prompt = by_example("grow", current=described(current), original=original and described(original), insight=insight)
-    none, goal, value = map(math.exp, model.score(prompt, ["No", "Goal", "Value"]))
-    if goal + value < _WORTH_A_CHANGE * (none + goal + value):
+    model, lines = models.for_work(), _nearest(models, current, notice)
+    began = original and shorten(" ".join(line for field in FIELDS[1:] for line in lines_of(original)[field]), 400)
+    shown = [f"{SINGULAR[field].capitalize()}: {shorten(line, 160)}" for field, line in lines]
+    prompt = by_example("grow", lines=shown, original=began, notice=notice)
+    ways = chances(model, prompt, ["No", "Add", "Reword", "Drop"])
+    if 1 - ways.pop("No") < _WORTH_A_CHANGE:
         return None
-    opening = "Goal:" if goal >= value else "Value:"
-    written = model.write(replace(prompt, opening=opening), Sampling(24, grammar=_LINE))
-    line = re.sub(
-        r"\b(?:them|they|their)\b", lambda found: "your" if found[0] == "their" else "you", written.text.strip()
-    )
-    if written.ending != "complete" or not content_words(line) or unsupported_names(line, insight):
-        return None
-    return Edit("goals", line) if opening == "Goal:" else Edit("values", line.rstrip("."))
+    if (way := max(ways, key=ways.__getitem__)) == "Add":
+        fields = {f" {word}": field for field, word in SINGULAR.items()}
+        word = _likeliest(models, replace(prompt, opening="Add a"), list(fields))
+        line = _line(models, replace(prompt, opening=f"Add a{word}:"), fields[word])
+        return Edit(fields[word], line) if line else None
+    numbers = [str(number) for number in range(1, len(lines) + 1)]
+    number = _likeliest(models, replace(prompt, opening=f"{way} "), numbers)
+    field, old = lines[int(number) - 1]
+    if way == "Drop":
+        return Edit(field, old, drops=True)
+    line = _line(models, replace(prompt, opening=f"Reword {number}:"), field)
+    return Edit(field, line, replaces=old) if line and line.rstrip(".") != old.rstrip(".") else None
+
+
+def _nearest(models: Models, own: Self, notice: str) -> list[tuple[str, str]]:
+    """The lines that it has most to do with, in their order."""
+    lines = [(field, line) for field in FIELDS[1:] for line in lines_of(own)[field]]
+    cosines = models.encoder.embed([line for _, line in lines]) @ models.encoder.embed([notice], query=True)[0]
+    return [lines[index] for index in sorted((-cosines).argsort(kind="stable")[:_MOST_SHOWN])]
+
+
+def _likeliest(models: Models, prompt: Prompt, answers: list[str]) -> str:
+    found = chances(models.for_work(), prompt, answers)
+    return max(found, key=found.__getitem__)
+
+
+def _line(models: Models, prompt: Prompt, field: str) -> str:
+    written = models.for_work().write(prompt, Sampling(32, grammar=_LINE))
+    line = written.text.strip()
+    if written.ending != "complete" or not content_words(line) or unsupported_names(line, prompt.messages[-1].text):
+        return ""
+    return line.rstrip(".") if field == "values" else line

@@ -1,4 +1,4 @@
-"""How the current self changes. Only the user's own words count: never a page, an import or its own replies."""
+"""How the current self changes. The user's words and its own acts count: never a page or an import."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,19 +11,18 @@ from companion.events import Events, LifeChanged
 from companion.identity.creed import Self
 from companion.identity.history import Author, from_lines, lines_of, revise, revisions, undo
 from companion.identity.record import load_identity
-from companion.life.character.growth import Edit, suggested
+from companion.life.character.growth import SINGULAR, Edit, suggested
+from companion.life.character.noticing import Noticed, in_insight, in_own_acts
 from companion.life.guardian import STOP_AT, Guardian
 from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
 from companion.memory.text import content_words, shorten, stems
 from companion.model.models import Models
 
-_OCCASIONS_APART = timedelta(hours=6)
 _MONTH = timedelta(days=30)
 _MOST_LEARNED = 4
 """Lines that reflection may have added to a field. Each costs time in every reply, so the oldest makes room."""
 _DEGREES = frozenset(("bit", "little", "lot", "much", "less", "not", "now"))
-SINGULAR = {"personality": "trait", "values": "value", "boundaries": "boundary", "goals": "goal"}
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,14 @@ class Suggestion:
     id: int
     field: str
     line: str
+    """Empty if it would only drop one."""
     cause: str
+    replaces: str
+
+    @property
+    def change(self) -> str:
+        sides = ("-", self.replaces), ("+", self.line)
+        return "  ".join(f"{sign} {self.field}: {line}" for sign, line in sides if line)
 
 
 def _alike(one: str, other: str) -> bool:
@@ -59,17 +65,25 @@ class Reviser:
             "kind = 'insight' AND id > ? ORDER BY id", self._store.mark("insights weighed")
         )
 
-    def weigh_insights(self) -> None:
+    def is_due(self) -> bool:
+        return bool(self.unweighed()) or self._store.mark("reflected") != self._store.mark("acts weighed")
+
+    def weigh(self) -> None:
+        """After each reflection: its insights, and then its own acts."""
+        episodes, now, reflected = self._memory.episodes, self._clock.now(), self._store.mark("reflected")
         for insight in self.unweighed():
-            sources = [one for one in self._memory.episodes.sources(insight.id, "cites") if one.source == "user"]
-            moments = [source.at.timestamp() for source in sources]
-            recurs = moments and max(moments) - min(moments) >= _OCCASIONS_APART.total_seconds()
-            if insight.status == "current" and recurs and self._may_change():
-                self._consider(insight, sources)
+            if (noticed := in_insight(episodes, insight)) and self._may_change():
+                self._consider(noticed)
             self._store.set_mark("insights weighed", insight.id)
+        if reflected != self._store.mark("acts weighed"):
+            for noticed in in_own_acts(episodes, self._store.mark("acts weighed at"), now):
+                if self._may_change():
+                    self._consider(noticed)
+            self._store.set_mark("acts weighed at", int(now.timestamp()))
+            self._store.set_mark("acts weighed", reflected)
 
     def pending(self) -> list[Suggestion]:
-        rows = self._store.tuples("SELECT id, field, line, cause FROM suggestions WHERE status = 'pending'")
+        rows = self._store.tuples("SELECT id, field, line, cause, replaces FROM suggestions WHERE status = 'pending'")
         return [Suggestion(*row) for row in rows]
 
     def decide(self, number: int, accept: bool) -> None:
@@ -78,14 +92,15 @@ class Reviser:
                 raise InputError(f"No suggestion {number} is waiting.")
             self._store.update("suggestions", number, status="accepted" if accept else "declined")
             if accept:
-                evidence = self._store.value("SELECT evidence FROM suggestions WHERE id = ?", [number]).split()
-                own = self._making_room(self._edited(Edit(found[0].field, found[0].line)), found[0].field)
-                self.keep(own, found[0].cause, "reflection", list(map(int, evidence)))
+                evidence, acts = self._store.tuples("SELECT evidence, acts FROM suggestions WHERE id = ?", [number])[0]
+                self.keep(
+                    self._as_suggested(found[0]), found[0].cause, "reflection", list(map(int, evidence.split())), acts
+                )
 
-    def keep(self, own: Self, cause: str, author: Author, evidence: Sequence[int] = ()) -> int | None:
+    def keep(self, own: Self, cause: str, author: Author, evidence: Sequence[int] = (), acts: str = "") -> int | None:
         if own == load_identity(self._store).current:
             return None
-        return revise(self._store, own, cause, self._clock.now(), author, evidence)
+        return revise(self._store, own, cause, self._clock.now(), author, evidence, acts=acts)
 
     def _may_change(self) -> bool:
         if not (rate := self._settings.revisions_per_month) or self.pending():
@@ -93,19 +108,22 @@ class Reviser:
         last = self._store.value("SELECT at FROM suggestions WHERE status != 'refused' ORDER BY id DESC LIMIT 1")
         return not last or (self._clock.now() - datetime.fromisoformat(last)) / _MONTH >= 1 / rate
 
-    def _consider(self, insight: Memory, sources: list[Memory]) -> None:
+    def _consider(self, noticed: Noticed) -> None:
         identity, edits = load_identity(self._store), self._store.mark("edits")
         original = identity.original if self._settings.show_original else None
-        edit = suggested(self._models.for_work(), identity.current, insight.text, original)
-        earlier = [line for (line,) in self._store.tuples("SELECT line FROM suggestions")]
-        if not edit or any(_alike(edit.line, line) for line in (*earlier, *lines_of(identity.current)[edit.field])):
+        if not (edit := suggested(self._models, identity.current, noticed.words, original)):
             return
-        allowed, cause = self.allows(edit, waited_for=False), f"I noticed this about you: “{insight.text}”"
+        line, old = ("", edit.line) if edit.drops else (edit.line, edit.replaces)
+        earlier = self._store.tuples("SELECT line, replaces FROM suggestions")
+        rivals = [*(one for one, _ in earlier), *(one for one in lines_of(identity.current)[edit.field] if one != old)]
+        if (line, old) in earlier or (line and any(_alike(line, one) for one in rivals)):
+            return
+        allowed = self.allows(edit, waited_for=False)
         with self._store.transaction():
             if self._store.mark("edits") != edits:
                 return  # its evidence may have been forgotten meanwhile
-            evidence = " ".join(str(one.id) for one in (insight, *sources))
-            facts = {"field": edit.field, "line": edit.line, "cause": cause, "evidence": evidence}
+            facts = {"field": edit.field, "line": line, "replaces": old, "cause": noticed.cause}
+            facts |= {"evidence": " ".join(map(str, noticed.memories)), "acts": " ".join(noticed.acts)}
             status = "pending" if allowed else "refused"
             number = self._store.insert("suggestions", at=self._clock.now().isoformat(), status=status, **facts)
             if allowed and not self._settings.ask_first:
@@ -124,9 +142,8 @@ class Reviser:
         self._events.emit(LifeChanged())
 
     def allows(self, edit: Edit, *, waited_for: bool = True) -> bool:
-        return self.permits(
-            f"{'Give up' if edit.drops else 'Take on'} this {SINGULAR[edit.field]}: {edit.line}", waited_for=waited_for
-        )
+        plan = f"{'Give up' if edit.drops else 'Take on'} this {SINGULAR[edit.field]}: {edit.line}"
+        return self.permits(plan + f" It replaces: {edit.replaces}" * bool(edit.replaces), waited_for=waited_for)
 
     def permits(self, plan: str, *, waited_for: bool = True) -> bool:
         return "guardian" in self._models.off or self._guardian.harm(plan, waited_for=waited_for) < STOP_AT
@@ -142,10 +159,15 @@ class Reviser:
         lines[edit.field] = [*(line for line in lines[edit.field] if line not in gone), *[edit.line] * (not edit.drops)]
         return from_lines(lines, current)
 
-    def _making_room(self, own: Self, field: str) -> Self:
-        lines = lines_of(own)
-        added = {line for one in revisions(self._store) if one.author == "reflection" for _, line in one.added}
-        learned = [line for line in lines[field] if line in added]
-        if len(learned) >= _MOST_LEARNED:
-            lines[field].remove(learned[0])
-        return from_lines(lines, own)
+    def _as_suggested(self, change: Suggestion) -> Self:
+        lines = lines_of(current := load_identity(self._store).current)
+        field = lines[change.field]
+        if change.replaces in field:
+            place = field.index(change.replaces)
+            field[place : place + 1] = [change.line] * bool(change.line)
+        elif change.line:
+            added = {line for one in revisions(self._store) if one.author == "reflection" for _, line in one.added}
+            if len(learned := [line for line in field if line in added]) >= _MOST_LEARNED:
+                field.remove(learned[0])
+            field.append(change.line)
+        return from_lines(lines, current)

@@ -1,0 +1,88 @@
+"""The notes from which a day's opening paragraphs and a week's themes are written."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from companion.browser.attempts import Attempts
+from companion.browser.site.tasks import DOING
+from companion.clock import WEEKDAYS
+from companion.life.drive import World
+from companion.life.own_words import Fact
+from companion.memory.findings import findings
+from companion.memory.goals import Goal, numbers_in
+from companion.memory.summaries import news
+from companion.memory.text import shorten
+
+_MOST_THEMES, _MOST_DAYS = 2, 3
+_ALIKE_AT = 0.0  # on the scale of `Encoder.rerank`
+
+
+def noticed(world: World, day: date, most: int = 3, lead: str = "You") -> Iterator[Fact]:
+    episodes = world.memory.episodes
+    for words, memory in news(episodes, str(day), most).items():
+        asked = episodes.prompted_by(memory.id) if world.memory.beliefs.in_context(memory.id) else ""
+        cited = [*(episodes.history(1, memory.id) if asked else ()), memory]
+        question = f'I asked: "{shorten(asked, 120)}" ' * bool(asked)
+        yield Fact(f'{question}{lead} told me: "{words}"', tuple(f"m{one.id}" for one in cited))
+
+
+def wondered(world: World, day: date) -> Iterator[Fact]:
+    episodes = world.memory.episodes
+    for found in [one for one in findings(episodes, day) if one.note.at.date() == day][:2]:
+        note = f'I looked up "{found.question}" and read: "{found.answer}"'
+        yield Fact(note, (f"g{found.goal_id}", f"m{found.note.id}"))
+    for part in world.projects.pieces(
+        "day = ? AND role = 'part' AND status = 'canon' AND author = 'companion'", str(day)
+    )[:1]:
+        project = world.projects.get(part.project_id)
+        gist = next((one.text for one in project.pieces if one.id == part.proposal_id), part.text)
+        note = f'I wrote part {project.number_of(part)} of "{project.title}", in which: {shorten(gist, 200)}'
+        yield Fact(note, (f"p{part.id}",))
+    for goal in world.goals.on(day):
+        if goal.kind == "read" and goal.proposer == "template":
+            for quote in episodes.among(numbers_in(goal.made, "m")[-1:]):
+                yield Fact(f'I read: "{quote.text}"', (f"m{quote.id}",))
+
+
+def wrong(world: World, day: date) -> Iterator[Fact]:
+    episodes, goals = world.memory.episodes, world.goals.on(day)
+    for reply in episodes.where("day = ? AND rating < 0 AND status = 'current'", str(day))[:1]:
+        yield Fact(f'You did not like my reply: "{shorten(reply.text, 160)}"', (f"m{reply.id}",))
+    mended = {goal.subject: goal for goal in goals if goal.kind == "practise" and goal.status == "verified"}
+    failures = "day = ? AND result = 'failed' AND way != 'practice' ORDER BY goal_id IS NULL DESC, id LIMIT 1"
+    for attempt in Attempts(episodes.store).where(failures, str(day)):
+        doing = DOING.get(attempt.task) or f'the task "{shorten(attempt.goal, 100)}"'
+        if (goal := mended.get(attempt.task)) and goal.at >= attempt.at:
+            yield Fact(f"I failed at {doing}, then practised it and passed.", (f"a{attempt.id}", f"g{goal.id}"))
+        else:
+            yield Fact(f"I tried {doing}, and failed.", (f"a{attempt.id}",))
+    for goal in goals:
+        if goal.status == "failed" and goal.proposer != "template":
+            yield Fact(f"I set out to do this, and failed: {goal.title}. {shorten(goal.result, 160)}", (f"g{goal.id}",))
+
+
+def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:
+    for goal in ahead:
+        if goal.proposer != "template" or goal.kind in ("read", "practise"):
+            yield Fact(f"I plan this: {goal.title}.", (f"g{goal.id}",))
+
+
+def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
+    """Groups of things that the user said on different days, and that are alike. The widest first."""
+    told = [(day, fact) for day in days for fact in noticed(world, day, 5, f"On {WEEKDAYS[day.weekday()]} you")]
+    if not told:
+        return
+    encoder = world.models.encoder
+    vectors = encoder.embed([fact.note.partition('told me: "')[2] for _, fact in told])
+    likeness, left = vectors @ vectors.T, set(range(len(told)))
+
+    def around(centre: int) -> list[int]:
+        alike = [one for one in left if encoder.closeness(float(likeness[centre, one])) >= _ALIKE_AT]
+        nearest_of_each_day = {told[one][0]: one for one in sorted(alike, key=lambda one: likeness[centre, one])}
+        return sorted(nearest_of_each_day.values(), key=lambda one: -likeness[centre, one])[:_MOST_DAYS]
+
+    for _ in range(_MOST_THEMES):
+        group = max(map(around, sorted(left)), key=lambda group: likeness[group[0], group].sum(), default=[])
+        if len(group) > 1:
+            left -= set(group)
+            yield [told[one][1] for one in sorted(group)]

@@ -1,0 +1,130 @@
+"""The model thinks of goals: one occasion at a time, and each goal in a context of its own."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from companion.identity.record import load_identity
+from companion.life.drive import World
+from companion.life.ideas.occasions import Occasion, note_thought, note_weight, open_occasions
+from companion.life.ideas.steps import CHECKS, headings_on
+from companion.life.lessons import lessons_for
+from companion.life.novelty import REPEATS_BELOW, novelty
+from companion.life.planner import Planner
+from companion.memory.goals import Goal, Kind, Proposal
+from companion.memory.portrait import portrait
+from companion.memory.support import unsupported_names
+from companion.memory.text import shorten
+from companion.model.prompting import by_example, chances, prompt_file
+from companion.model.protocol import Prompt, Sampling
+
+_KINDS: dict[str, Kind] = {"Learn": "read", "Make": "make", "Ask": "ask"}
+_WEIGHTS = {"Little": 0.15, "Some": 0.55, "Much": 1.0}
+_GROWS: dict[Kind, float] = {"read": 0.6, "make": 0.6, "ask": 0.4}
+_MOST_A_DAY, _MOST_THOUGHTS_A_DAY = 4, 8
+_MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
+_PRESSING_AT, _SECOND_IDEA_AT = 0.8, 0.3
+_ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
+_MOST_COMPARED, _PORTRAIT_CHARACTERS = 40, 240
+_REST_OF_THE_LINE = r'root ::= " " [a-z] [^.\n]{8,160} "."'
+
+
+class Imagination:
+    def __init__(self, world: World, planner: Planner) -> None:
+        self._world, self._planner, self._goals, self._store = world, planner, world.goals, world.goals.store
+
+    def due(self, now: datetime) -> Occasion | None:
+        """Once the day has had its share of goals, only what is new or presses is still thought about."""
+        world = self._world
+        if {"drives", "ideas", "memory"} & world.models.off or not (found := open_occasions(world, now)):
+            return None
+        today, first = [str(now.date())], found[0]
+        goals = self._store.value(
+            "SELECT count(*) FROM goals WHERE day >= ?1 AND planned_on = ?1 AND proposer = 'model'", today
+        )
+        thoughts = self._store.value("SELECT count(*) FROM occasions WHERE day = ?", today)
+        has_room = goals < _MOST_A_DAY and thoughts < _MOST_THOUGHTS_A_DAY
+        is_due = first.weight is None or has_room or (first.weight >= _PRESSING_AT and now - first.at < _ASK_AFTER)
+        return first if is_due and world.models.profile.writes_notes else None
+
+    def think(self, occasion: Occasion, now: datetime) -> None:
+        if occasion.weight is None:
+            self._weigh(occasion)
+            return
+        edits = self._store.mark("edits")
+        recent = self._goals.where(
+            "day >= ? AND proposer != 'template' ORDER BY +id DESC LIMIT ?",
+            str((now - _REMEMBERED).date()),
+            _MOST_COMPARED,
+        )
+        ideas = self._ideas(occasion, recent, now)
+        with self._store.transaction():
+            if self._store.mark("edits") == edits:  # or its occasion may have been forgotten meanwhile
+                note_thought(self._world, occasion, now.date())
+                for idea in ideas:
+                    wait = (occasion.at + _ASK_AFTER).timestamp() if idea.kind == "ask" else 0
+                    self._planner.adopt(idea, "model", now, not_before=wait)
+
+    def _weigh(self, occasion: Occasion) -> None:
+        model, said = self._world.models.for_work(), shorten(occasion.subject, 240)
+        if not occasion.may_ask:  # it is still to come
+            by_day = chances(model, by_example("hour", said=occasion.why.removeprefix("You said ")), ["Day", "Night"])[
+                "Day"
+            ]
+            note_weight(self._world, f"e{occasion.key[1:]}", by_day)
+        found = chances(model, by_example("weigh", said=said), list(_WEIGHTS))
+        note_weight(self._world, occasion.key, sum(_WEIGHTS[word] * found[word] for word in found))
+
+    def _ideas(self, occasion: Occasion, recent: list[Goal], now: datetime) -> list[Proposal]:
+        reading, lessons = headings_on(self._world, occasion.subject), lessons_for(self._world, occasion.subject, now)
+        allowed = [word for word, kind in _KINDS.items() if self._may(kind, occasion, recent, bool(reading))]
+        prompt = self._prompt(occasion, reading, list(lessons.values()), recent, now)
+        found = chances(self._world.models.for_work(), prompt, [*allowed, "Rest"]) if allowed else {"Rest": 1.0}
+        first, *others = sorted(found, key=found.__getitem__, reverse=True)
+        words = [first, *(word for word in others[:1] if found[word] >= _SECOND_IDEA_AT)] if first != "Rest" else []
+        if "Ask" in allowed and "Ask" not in words and (occasion.weight or 0) >= _PRESSING_AT:
+            words = ["Ask"]
+        ideas, titles = [], [goal.title for goal in recent]
+        for word in filter(_KINDS.__contains__, words):
+            title = self._title(prompt, word)
+            if title and novelty(self._world.models.encoder, title, titles) >= REPEATS_BELOW:
+                titles.append(title)
+                ideas.append(self._proposal(_KINDS[word], title, occasion, [f"g{number}" for number in lessons]))
+        return ideas
+
+    def _may(self, kind: Kind, occasion: Occasion, recent: list[Goal], has_reading: bool) -> bool:
+        waiting = [goal for goal in recent if goal.kind == kind and goal.status == "planned"]
+        outweighs = kind == "ask" and all(goal.serves < (occasion.weight or 0) for goal in waiting)
+        is_possible = {"read": has_reading, "ask": occasion.may_ask}.get(kind, True)
+        return is_possible and (len(waiting) < _MOST_OPEN[kind] or outweighs)
+
+    def _prompt(
+        self, occasion: Occasion, reading: list[str], lessons: list[str], recent: list[Goal], now: datetime
+    ) -> Prompt:
+        identity, known = (
+            load_identity(self._store),
+            portrait(self._world.memory.beliefs, now.date(), _PORTRAIT_CHARACTERS),
+        )
+        own = prompt_file("idea")["wording"]["own"].format(
+            creed=" ".join(identity.creed.sentences),
+            goals=shorten(" ".join([identity.creed.lifelong_goal, *identity.current.goals]), 300),
+        )
+        cited = set(occasion.because)
+        done = [f"{goal.title}." for goal in recent if cited & {*goal.because[:1], *goal.made}][:3]
+        about = [] if occasion.because else [f'"{one.words}"' for one in known]
+        return by_example(
+            "idea", own=own, about=about, notice=occasion.notice, reading=reading, done=done, lessons=lessons
+        )
+
+    def _title(self, prompt: Prompt, word: str) -> str:
+        model = self._world.models.for_work()
+        written = model.write(replace(prompt, opening=f"{word}:"), Sampling(40, grammar=_REST_OF_THE_LINE))
+        title = f"{word} {written.text.strip().rstrip('.')}"
+        is_sound = written.ending == "complete" and not unsupported_names(title, prompt.messages[-1].text)
+        return title if is_sound else ""
+
+    def _proposal(self, kind: Kind, title: str, occasion: Occasion, lessons: list[str]) -> Proposal:
+        because = tuple(dict.fromkeys([*occasion.because, *lessons]))
+        why = occasion.why + " I kept a lesson in mind." * bool(lessons)
+        return Proposal(
+            kind, title.lower(), occasion.subject, title, why, CHECKS[kind], because, occasion.weight or 0, _GROWS[kind]
+        )

@@ -1,0 +1,1 @@
+"""Making things over days: writing their parts, and what the user may do with them."""

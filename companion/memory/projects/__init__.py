@@ -1,0 +1,1 @@
+"""The records of what it makes: projects, their pieces, and the tasks that write them."""
