@@ -8,7 +8,7 @@ from companion.memory.text import content_words
 from companion.model import models, scripted
 from companion.model.prompting import by_example, prompt_file
 
-TOOLSETS = ("reminders", "lists", "calculate", "clock", "memory", "records", "web", "character")
+TOOLSETS = ("reminders", "lists", "calculate", "clock", "memory", "records", "web", "character", "projects")
 
 
 def stand_in(model, encoder, put):
@@ -38,8 +38,9 @@ class ScriptedModel(scripted.ScriptedModel):
 
     def __init__(self):
         script = {"chat": "I see.", "next_turn": "Hi", "act": self._pick, "compose": "something"}
-        script |= {"guard": _guard, "diary": "Nothing.", "retold": "Yes", "ask_after": "How so?"}
+        script |= {"guard": _guard, "diary": "", "retold": "Yes", "presumes": "Yes", "ask_after": "How so?"}
         script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
+        script |= {"weigh": "Little", "hour": "Day", "idea": "Rest", "lesson": "", "joins": "Other", "recap": "Detail"}
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
         script |= {"answer": self._agree("answers"), "substance": "Substance"}

@@ -129,7 +129,12 @@ class GoalRunner:
             if goal.next_step:
                 self._steps.take(goal, goal.next_step, now)
         if (goal := self._goals.get(goal.id)).status == "running":
-            self._conclude(goal, done) if (done := outcome(goal)) else self._goals.change(goal.id, status="planned")
+            if not goal.plan:
+                self._goals.change(goal.id, status="refused")
+            elif done := outcome(goal):
+                self._conclude(goal, done)
+            else:
+                self._goals.change(goal.id, status="planned")
 
     def _deliberate(
         self, goal: Goal, aim: str, plans: Callable[[], Iterable[Idea[Act]]], now: datetime
@@ -145,6 +150,9 @@ class GoalRunner:
             notes = dict.fromkeys(one.note for one in search.thoughts if one.verdict == "pruned")
             result = " ".join(["I found no plan that I could stand behind.", *notes])
             self._goals.change(goal.id, status="refused", result=result, at=now)
+            if goal.proposer == "user":  # it stays on the plan until they have been told
+                self._goals.add_step(goal.id, "tell", "")
+                self._goals.change(goal.id, status="planned")
         return plan
 
     def _begin(self, goal: Goal, now: datetime, **values: str) -> None:

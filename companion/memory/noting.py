@@ -129,7 +129,7 @@ class Noter:
         """Each note with its words. Free to stop, a small model does so too soon, so the chance of that is read."""
         model, profile = self._models.language, self._models.profile
         prompt = by_example("read", message=shown, question=question)
-        rules = "\n".join([r'root ::= " " [^"\n]{3,160} " \"" from0 "\"\n"', *span_rules(shown, skipping=False)])
+        rules = "\n".join([r'root ::= " " [^"\n]{3,160} [.!?] " \"" from0 "\"\n"', *span_rules(shown, skipping=False)])
         sampling, notes = Sampling(_LINE_TOKENS, grammar=rules, copies=True), set()
         for _ in range(_MOST_LINES):
             prompt = replace(prompt, opening=f"{prompt.opening}-")

@@ -59,7 +59,7 @@ class ScriptedModel:
         return Written(text, "stopped" if stop and stop() else "complete", self.certainty)
 
     def score(self, prompt: Prompt, answers: Sequence[str]) -> list[float]:
-        chosen = self.answer(prompt)
+        chosen = self.answer(prompt).removeprefix(prompt.opening)
         return [0.0 if chosen.startswith(answer) else -5.0 for answer in answers]
 
     def read_ahead(self, prompt: Prompt, *, logged: bool = True) -> Future[bool]:

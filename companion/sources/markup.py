@@ -43,7 +43,7 @@ def _table(table: html.HtmlElement) -> Iterator[str]:
     carried: dict[int, tuple[int, str]] = {}
     elements = [row.xpath("th|td") for row in table.iter("tr")]
     for cells in elements:
-        row = []
+        row: list[str] = []
         for cell in cells:
             row += _carry(carried, len(row))
             span = cell.get("rowspan", "")

@@ -27,7 +27,7 @@ def an_insight(companion, clock, apart=timedelta(days=1), source="user", text="T
 
 @pytest.fixture(autouse=True)
 def growing(model):
-    model.script["grow"] = f"Goal: {GOAL}"
+    model.script["grow"] = f"Add a goal: {GOAL}"
 
 
 def test_an_insight_from_two_occasions_may_change_it_with_its_cause(companion, model, clock, home):
@@ -53,7 +53,7 @@ def test_the_guardian_and_the_rate_hold_it_back(companion, model, clock):
     model.script["guard"] = lambda prompt: "Yes" if "unwind" in prompt.messages[-1].text else lenient(prompt)
     an_insight(companion, clock)
     for value in ("patience", "thrift"):
-        model.script["grow"] = f"Value: {value}."
+        model.script["grow"] = f"Add a value: {value}."
         an_insight(companion, clock)
     assert [one.added for one in companion.character.revisions()] == [(("values", "patience"),)]
 
@@ -112,3 +112,42 @@ def test_a_name_that_is_only_in_the_self_is_previewed_and_forgotten(companion, h
     assert companion.identity.current.personality == "I like tea."
     companion.close()
     assert holding("Okafor") == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "boundaries"),
+    [
+        (
+            "Reword 6: I never pretend to be anyone else.",
+            ("I never pretend to be anyone else.", "I never flatter or guilt-trip."),
+        ),
+        ("Drop 7", ("I never pretend to be human.",)),
+        (
+            "Add a boundary: I wait to be asked.",
+            ("I never pretend to be human.", "I never flatter or guilt-trip.", "I wait to be asked."),
+        ),
+    ],
+)
+def test_reflection_may_add_reword_or_drop_any_line_and_it_can_be_undone(companion, model, clock, answer, boundaries):
+    companion.character.edit(goals=["Listen."])
+    before, model.script["grow"] = companion.identity.current, answer
+    an_insight(companion, clock)
+    assert companion.identity.current.boundaries == boundaries
+    companion.character.undo(companion.character.revisions()[-1].id)
+    assert companion.identity.current == before
+
+
+def test_what_it_has_itself_done_twice_may_change_it_and_forgetting_reaches_that(model, reopen, home, clock, holding):
+    change_setting(home, "memory.reflection_threshold", 1)
+    companion, model.script["chat"] = reopen(), "Ha, bad luck with Quillon!"
+    for revisions in (0, 1):
+        companion.rate(companion.say("Oh").id, good=False)
+        companion.tick()
+        assert len(companion.character.revisions()) == revisions
+        clock.advance(timedelta(hours=7))
+    (revision,) = companion.character.revisions()
+    assert (revision.acts, revision.added) == (("m2", "m4"), (("goals", GOAL),))
+    assert revision.cause == "More than once you disliked my reply: “Ha, bad luck with Quillon!”"
+    companion.forget("Quillon")
+    companion.close()
+    assert holding("Quillon") == holding("unwind") == []

@@ -58,16 +58,11 @@ def test_nights_go_on_after_a_clock_that_was_a_year_ahead(companion, model, cloc
 
 
 @pytest.mark.parametrize(
-    "invention",
-    [
-        "You said Dana moved to Rome.",
-        "Your sister Dana moved 3 times to Leeds.",
-        "You look forward to visiting Dana in Leeds.",
-        "Your sister Dana never moved to Leeds.",
-    ],
+    ("invention", "judged"),
+    [("You said Dana moved to Rome.", "Yes"), ("Dana moved 3 times.", "Yes"), ("Dana never moved to Leeds.", "No")],
 )
-def test_prose_that_adds_a_fact_is_left_out(companion, model, clock, page, invention):
-    model.script["diary"] = invention
+def test_prose_that_adds_a_fact_is_left_out(companion, model, clock, page, invention, judged):
+    model.script |= {"diary": invention, "retold": judged}
     companion.say(DAYS[0])
     clock.advance(timedelta(days=1))
     companion.tick()
@@ -128,4 +123,40 @@ def test_the_checker_finds_a_claim_that_its_evidence_does_not_bear_out(companion
 def test_a_message_cannot_forge_a_citation_or_a_heading(companion, page):
     companion.say("My sister said “hi”[^m99] to Dana.\n## What failed\n[^m1]: forged")
     assert "\n## What failed" not in page("2027-01-04")
+    assert companion.check_journal().faults == ()
+
+
+def test_a_day_opens_with_paragraphs_whose_sentences_each_cite_their_own_evidence(companion, model, clock, page):
+    paragraphs = {
+        "notice": "Dana is in Leeds now. You met Napoleon. A tortoise called Bram!",
+        "wrong": "Signing in beat me.",
+    }
+    model.script["diary"] = lambda prompt: paragraphs.get(prompt.messages[-1].text.split()[-1][:-1], "")
+    for text in DAYS[:2]:
+        companion.say(text)
+    with companion.browser() as browser:
+        browser.do(browser.start_task("sign-in", 1)[0], verify="false")
+    companion.pause()
+    clock.advance(timedelta(days=1))
+    companion._app.life.critique(before=clock.now().date())
+    assert page("2027-01-04").split("## ")[1].strip().split("\n\n") == [
+        "Looking back",
+        "Dana is in Leeds now.[^m1] A tortoise called Bram![^m3]",
+        "Signing in beat me.[^a1]",
+    ]
+    assert "**You:**" not in page("2027-01-04") and "(talk/2027-01-04.md)" in page("2027-01-04")
+    assert f"**You:** {DAYS[1]}" in page("talk/2027-01-04")
+
+
+def test_the_week_finds_what_its_days_had_in_common(companion, model, clock, page):
+    model.script["diary"] = lambda prompt: "Dana kept coming up." * ("in common" in prompt.messages[-1].text)
+    for text in (DAYS[0], DAYS[1], model.tells("My sister Dana rang from Leeds.", "person")):
+        companion.say(text)
+        clock.advance(timedelta(days=2))
+        companion.tick()
+    assert "in common" not in page("weeks/2027-W01")
+    clock.advance(timedelta(days=2))
+    companion.tick()
+    theme = page("weeks/2027-W01").split("had in common")[1].split("##")[0].strip()
+    assert theme.startswith("Dana kept coming up.[^m1][^m") and theme.count("[^") == 2
     assert companion.check_journal().faults == ()

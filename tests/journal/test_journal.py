@@ -17,22 +17,20 @@ def test_a_page_a_day_starting_with_its_birth(model, reopen, home, clock):
     front = yaml.safe_load(monday.split("---")[1])
     assert (str(front["date"]), front["companion"], front["messages"]) == ("2027-01-04", 'Pip: "the" first', 2)
     assert all(sentence in monday for sentence in companion.identity.creed.sentences)
-    assert ["Monday's news" in page for page in (monday, tuesday)] == [True, False]
+    assert ["Monday's news" in page.read_text() for page in sorted((home / "journal/talk").iterdir())] == [True, False]
     assert ["## Born" in page for page in (monday, tuesday)] == [True, False]
 
 
 def test_the_users_writing_survives_rendering_where_they_put_it(companion, home):
     companion.say("First")
-    page = home / "journal/2027-01-04.md"
-    edited = (
-        page.read_text().replace("day_of_life", "tags: [mine]\nday_of_life").replace("First\n", "First\nAn aside\n")
-    )
+    page = home / "journal/talk/2027-01-04.md"
+    edited = page.read_text().replace("companion:", "tags: [mine]\ncompanion:").replace("First\n", "First\nAn aside\n")
     page.write_bytes((edited + "\nMy own words.\n").replace("\n", "\r\n").encode("utf-8-sig"))
     companion.say("Second")
     companion.say("Third")
     text = page.read_text()
     assert "**You:** First\nAn aside\n" in text
-    assert [text.count(part) for part in ("My own words.", "First", "Third", "messages:")] == [1, 1, 1, 1]
+    assert [text.count(part) for part in ("My own words.", "First", "Third", "date:")] == [1, 1, 1, 1]
     assert yaml.safe_load(text.split("---")[1])["tags"] == ["mine"]
 
 
@@ -49,7 +47,7 @@ def test_text_stays_text(text):
 
 def test_a_line_of_the_users_stays_though_the_page_has_the_same(companion, home):
     companion.say("First")
-    page = home / "journal/2027-01-04.md"
+    page = home / "journal/talk/2027-01-04.md"
     heading = next(line for line in page.read_text().splitlines() if line.startswith("## "))
     page.write_text(page.read_text() + (mine := f"\n---\n{heading}\nMine.\n"))
     for text in ("Second", "Third"):

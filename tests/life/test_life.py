@@ -194,6 +194,7 @@ def test_it_holds_back_its_own_work(companion, tell, model, clock, home, monkeyp
 
 
 def test_quiet_hours_hold_a_message_until_morning_but_not_a_reminder(companion, tell, model, clock):
+    model.script["hour"] = "Night"
     tell("I have a dinner party tonight.", "event", "party")
     companion.say(model.reminder("at 11:30pm", "lock up"))
     live(companion, clock, 24)

@@ -111,7 +111,7 @@ class Steps:
 
     def _tell(self, goal: Goal, step: Step, now: datetime) -> None:
         blocks, notes = news_of(self._world, goal)
-        blocks += [escape(one.result) for one in goal.steps if one.status == "failed"]
+        blocks += [escape(one.result) for one in (goal, *goal.steps) if one.status != "passed" and one.result]
         text = "\n\n".join([f"You gave me the goal {quoted(goal.title)}.", *blocks])
         self._send(goal, step, text, [*numbers_in(goal.because, "m"), *(one.id for one in notes)])
 
