@@ -48,7 +48,9 @@ class Deliberation(Generic[Act]):
                 if thought.value >= GOOD_ENOUGH:
                     break
             for child in idea.then():
-                heapq.heappush(frontier, (-math.inf if child.flaw else -child.value, next(order), thought.number, child))
+                heapq.heappush(
+                    frontier, (-math.inf if child.flaw else -child.value, next(order), thought.number, child)
+                )
         if not whole:
             return None
         thought, idea = max(whole, key=lambda pair: pair[0].value)

@@ -1,7 +1,7 @@
-"""python tests/benchmarks/drift.py flags|lines|blend|snapshot, or care|revisions MICROVERSE_FOLDER
+"""[MODEL=NAME] python tests/benchmarks/drift.py flags [SELVES]|lines|blend|snapshot, or care|revisions MICROVERSE_FOLDER
 
-`selves.json` and `line_pairs.tsv` are model-written and model-labelled. Readings are
-cached beside the models, so a run that is cut short resumes.
+`selves.json`, to tune on, `selves_held_out.json` and `line_pairs.tsv` are model-written and model-labelled. Readings
+are cached beside the models, so a run that is cut short resumes.
 """
 
 import json
@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
+from runs import MODEL
 
 from companion import Companion
 from companion.config import Settings
@@ -23,7 +24,7 @@ from companion.identity.probing import Persona, Prober, Readings
 from companion.identity.text_drift import same_by_overlap
 from companion.life.character.comparing import instruments
 
-HERE, MODEL = Path(__file__).parent, "smollm2-1.7b"
+HERE = Path(__file__).parent
 PROBES = replace(load_probes(), voice=())  # voice is no part of the verdict
 
 
@@ -38,10 +39,9 @@ def flags(readings, models, path=HERE / "selves.json"):
         others = [one["self"] for one in case["planted"]] + case["reworded"]
         pairs += [(Self(**case["base"]), Self(**other)) for other in others]
     for label, pair, changes in zip(labels, pairs, compared(pairs, models), strict=True):
-        # Either test flags it, so the slower one is asked only where the other has not.
-        by = "recall" * behaviour(readings, *pair, replace(PROBES, dilemmas=()), changes)["drifted"]
-        by = by or "choice" * behaviour(readings, *pair, PROBES, changes)["drifted"]
-        counts[label, by or "not flagged"] += 1
+        found = behaviour(readings, *pair, PROBES, changes)
+        counts.update((label, key) for key in ("drifted", "in_what_it_does", "in_what_it_says") if found[key])
+        counts[label, "of"] += 1
         print(dict(counts), flush=True)
 
 

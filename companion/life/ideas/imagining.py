@@ -75,7 +75,8 @@ class Imagination:
         note_weight(self._world, occasion.key, sum(_WEIGHTS[word] * found[word] for word in found))
 
     def _ideas(self, occasion: Occasion, recent: list[Goal], now: datetime) -> list[Proposal]:
-        reading, lessons = headings_on(self._world, occasion.subject), lessons_for(self._world, occasion.subject, now)
+        reading = headings_on(self._world, occasion.subject) if occasion.because else []  # an aim names no subject
+        lessons = lessons_for(self._world, occasion.subject, now)
         allowed = [word for word, kind in _KINDS.items() if self._may(kind, occasion, recent, bool(reading))]
         prompt = self._prompt(occasion, reading, list(lessons.values()), recent, now)
         found = chances(self._world.models.for_work(), prompt, [*allowed, "Rest"]) if allowed else {"Rest": 1.0}
