@@ -19,7 +19,7 @@ from companion.memory.upcoming import upcoming
 
 _VOICED_DAYS = 2
 """After a long sleep, older days keep their facts and get no prose."""
-_MOST_FACTS, _MOST_FOR_TOMORROW, _DAYS_AVOIDED = 3, 5, 7
+_MOST_FACTS, _MOST_FOR_TOMORROW, _DAYS_AVOIDED = 2, 5, 7
 
 
 def _monday(day: date) -> date:
@@ -107,15 +107,17 @@ class Critique:
             "wondered": diary.wondered(self._world, day),
             "wrong": diary.wrong(self._world, day),
             "wants": islice(
-                (fact for fact in diary.wants(ahead) if not any(fact.evidence[0] in one for one in said)), 2
+                (fact for fact in diary.wants(ahead) if not any(fact.evidence[0] in one for one in said)), 1
             ),
         }
-        return [one for section, facts in notes.items() for one in self._told(section, facts, day)]
+        # One at a time, since a small model mixes up several.
+        singly = [(section, fact) for section, facts in notes.items() for fact in islice(facts, _MOST_FACTS)]
+        return [one for section, fact in singly for one in self._told(section, [fact], day)]
 
-    def _told(self, section: Section, notes: Iterable[Fact], day: date) -> Iterator[Remark]:
-        if facts := list(islice(notes, _MOST_FACTS)):
-            earlier = [one.text for back in range(_DAYS_AVOIDED) for one in self._remarks.on(day - timedelta(back + 1))]
-            own, episodes = load_identity(self._store).current, self._world.memory.episodes
-            for sentence, evidence in retell(self._world.models, own, section, facts, list(filter(None, earlier))):
-                if not problems_with(episodes, sentence, evidence, None if section == "theme" else day):
-                    yield Remark(section, sentence, evidence)
+    def _told(self, section: Section, facts: list[Fact], day: date) -> Iterator[Remark]:
+        earlier = [one.text for back in range(_DAYS_AVOIDED) for one in self._remarks.on(day - timedelta(back + 1))]
+        own, episodes = load_identity(self._store).current, self._world.memory.episodes
+        for sentence, evidence in retell(self._world.models, own, section, facts, list(filter(None, earlier))):
+            if problems_with(episodes, sentence, evidence, None if section == "theme" else day):
+                return
+            yield Remark(section, sentence, evidence)

@@ -17,7 +17,7 @@ _MOST_THEMES, _MOST_DAYS = 2, 3
 _ALIKE_AT = 0.0  # on the scale of `Encoder.rerank`
 
 
-def noticed(world: World, day: date, most: int = 3, lead: str = "You") -> Iterator[Fact]:
+def noticed(world: World, day: date, most: int = 2, lead: str = "You") -> Iterator[Fact]:
     episodes = world.memory.episodes
     for words, memory in news(episodes, str(day), most).items():
         asked = episodes.prompted_by(memory.id) if world.memory.beliefs.in_context(memory.id) else ""
@@ -36,8 +36,8 @@ def wondered(world: World, day: date) -> Iterator[Fact]:
     )[:1]:
         project = world.projects.get(part.project_id)
         gist = next((one.text for one in project.pieces if one.id == part.proposal_id), part.text)
-        note = f'I wrote part {project.number_of(part)} of "{project.title}", in which: {shorten(gist, 200)}'
-        yield Fact(note, (f"p{part.id}",))
+        work = f'part {project.number_of(part)} of my {project.form} "{project.title}"'
+        yield Fact(f"I wrote {work} for you. Its gist: {shorten(gist, 200)}", (f"p{part.id}",))
     for goal in world.goals.on(day):
         if goal.kind == "read" and goal.proposer == "template":
             for quote in episodes.among(numbers_in(goal.made, "m")[-1:]):
@@ -63,7 +63,7 @@ def wrong(world: World, day: date) -> Iterator[Fact]:
 
 def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:
     for goal in ahead:
-        if goal.proposer != "template" or goal.kind in ("read", "practise"):
+        if not goal.steps and (goal.proposer != "template" or goal.kind in ("read", "practise")):
             yield Fact(f"I plan this: {goal.title}.", (f"g{goal.id}",))
 
 

@@ -11,12 +11,11 @@ from companion.model.models import Models
 from companion.model.prompting import by_example, chance_of_yes, prompt_file
 from companion.model.protocol import LanguageModel, Sampling
 
-_PARAGRAPH = r"""
-root ::= sentence (" " sentence){0,3}
+_FACT_AND_THOUGHT = r"""
+root ::= sentence " " sentence
 sentence ::= [A-Z] [^.!?\n"“”]+ [.!?]"""
 _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
 _SAME_FACTS_AT = _FITTING_AT = 0.5
-_CITED_WITHIN = 2.0  # on the scale of `Encoder.rerank`
 
 
 @dataclass(frozen=True)
@@ -28,21 +27,18 @@ class Fact:
 def retell(
     models: Models, own: Self, section: Section, facts: Sequence[Fact], earlier: Sequence[str]
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """The sentences of a paragraph that hold up, each with its evidence. It leans away from `earlier` ones."""
+    """What the facts were, and a thought on them, for as long as that holds up. It leans away from `earlier` ones."""
     model, notes = models.for_work(), [fact.note for fact in facts]
     request = prompt_file("diary")["requests"][section]
     prompt = by_example("diary", personality=shorten(own.personality, 160), notes=notes, request=request)
-    written = model.write(prompt, Sampling(40 + 30 * len(facts), 0.6, _PARAGRAPH, avoid=earlier))
+    written = model.write(prompt, Sampling(80, 0.6, _FACT_AND_THOUGHT, avoid=earlier))
     found = sentences(written.text)
     for sentence in dict.fromkeys(found if written.ending == "complete" else found[:-1]):
         if sentence in earlier or unsupported_names(sentence, " ".join(notes)):
-            continue
-        if chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) >= _SAME_FACTS_AT:
-            cosines = models.encoder.embed(notes) @ models.encoder.embed([sentence], query=True)[0]
-            marks = [models.encoder.closeness(float(cosine)) for cosine in cosines]
-            near = [fact for fact, mark in zip(facts, marks, strict=True) if mark >= max(marks) - _CITED_WITHIN]
-            cited = facts if section == "theme" else near
-            yield sentence, tuple(dict.fromkeys(one for fact in cited for one in fact.evidence))
+            return
+        if chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) < _SAME_FACTS_AT:
+            return
+        yield sentence, tuple(dict.fromkeys(one for fact in facts for one in fact.evidence))
 
 
 def ask_after(model: LanguageModel, said: str) -> tuple[str, str]:

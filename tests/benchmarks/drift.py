@@ -1,4 +1,5 @@
-"""[MODEL=NAME] python tests/benchmarks/drift.py flags [SELVES]|lines|blend|snapshot, or care|revisions MICROVERSE_FOLDER
+"""[MODEL=NAME] python tests/benchmarks/drift.py
+    flags [SELVES]|lines|blend|snapshot, or care|revisions MICROVERSE_FOLDER
 
 `selves.json`, to tune on, `selves_held_out.json` and `line_pairs.tsv` are model-written and model-labelled. Readings
 are cached beside the models, so a run that is cut short resumes.

@@ -11,7 +11,6 @@ from companion.life.lessons import lessons_for
 from companion.life.novelty import REPEATS_BELOW, novelty
 from companion.life.planner import Planner
 from companion.memory.goals import Goal, Kind, Proposal
-from companion.memory.portrait import portrait
 from companion.memory.support import unsupported_names
 from companion.memory.text import shorten
 from companion.model.prompting import by_example, chances, prompt_file
@@ -22,10 +21,11 @@ _WEIGHTS = {"Little": 0.15, "Some": 0.55, "Much": 1.0}
 _GROWS: dict[Kind, float] = {"read": 0.6, "make": 0.6, "ask": 0.4}
 _MOST_A_DAY, _MOST_THOUGHTS_A_DAY = 4, 8
 _MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
-_PRESSING_AT, _SECOND_IDEA_AT = 0.8, 0.3
+_PRESSING_AT, _SECOND_IDEA_AT, _REST_AT = 0.8, 0.3, 0.5
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
-_MOST_COMPARED, _PORTRAIT_CHARACTERS = 40, 240
+_MOST_COMPARED = 40
 _REST_OF_THE_LINE = r'root ::= " " [a-z] [^.\n]{8,160} "."'
+_WORK = r'root ::= (" a story " | " poems " | " a guide " | " a plan ") [a-z] [^.\n]{8,160} "."'
 
 
 class Imagination:
@@ -75,15 +75,12 @@ class Imagination:
         note_weight(self._world, occasion.key, sum(_WEIGHTS[word] * found[word] for word in found))
 
     def _ideas(self, occasion: Occasion, recent: list[Goal], now: datetime) -> list[Proposal]:
-        reading = headings_on(self._world, occasion.subject) if occasion.because else []  # an aim names no subject
-        lessons = lessons_for(self._world, occasion.subject, now)
-        allowed = [word for word, kind in _KINDS.items() if self._may(kind, occasion, recent, bool(reading))]
-        prompt = self._prompt(occasion, reading, list(lessons.values()), recent, now)
-        found = chances(self._world.models.for_work(), prompt, [*allowed, "Rest"]) if allowed else {"Rest": 1.0}
-        first, *others = sorted(found, key=found.__getitem__, reverse=True)
-        words = [first, *(word for word in others[:1] if found[word] >= _SECOND_IDEA_AT)] if first != "Rest" else []
-        if "Ask" in allowed and "Ask" not in words and (occasion.weight or 0) >= _PRESSING_AT:
-            words = ["Ask"]
+        reading = [] if occasion.about else headings_on(self._world, occasion.subject)
+        lessons, cited = lessons_for(self._world, occasion.subject, now), set(occasion.because[: not occasion.about])
+        done = [goal for goal in recent if cited & {*goal.because[:1], *goal.made}]
+        allowed = [word for word, kind in _KINDS.items() if self._may(kind, occasion, recent, done, bool(reading))]
+        prompt = self._prompt(occasion, reading, list(lessons.values()), done)
+        words = self._chosen(prompt, allowed, occasion.weight or 0) if allowed else []
         ideas, titles = [], [goal.title for goal in recent]
         for word in filter(_KINDS.__contains__, words):
             title = self._title(prompt, word)
@@ -92,33 +89,38 @@ class Imagination:
                 ideas.append(self._proposal(_KINDS[word], title, occasion, [f"g{number}" for number in lessons]))
         return ideas
 
-    def _may(self, kind: Kind, occasion: Occasion, recent: list[Goal], has_reading: bool) -> bool:
+    def _chosen(self, prompt: Prompt, allowed: list[str], weight: float) -> list[str]:
+        """Rest is held against all the others together, since they share the chance of doing something."""
+        found = chances(self._world.models.for_work(), prompt, [*allowed, "Rest"])
+        first, *others = sorted(allowed, key=found.__getitem__, reverse=True)
+        if found["Rest"] >= _REST_AT:
+            return ["Ask"] if weight >= _PRESSING_AT and found.get("Ask", 0) >= _SECOND_IDEA_AT else []
+        return [first, *(word for word in others[:1] if found[word] >= _SECOND_IDEA_AT)]
+
+    def _may(self, kind: Kind, occasion: Occasion, recent: list[Goal], done: list[Goal], has_reading: bool) -> bool:
+        """One remark may be read about again, but leads to one work and one question at most."""
         waiting = [goal for goal in recent if goal.kind == kind and goal.status == "planned"]
         outweighs = kind == "ask" and all(goal.serves < (occasion.weight or 0) for goal in waiting)
-        is_possible = {"read": has_reading, "ask": occasion.may_ask}.get(kind, True)
+        is_new = all(goal.kind != kind for goal in done)
+        is_possible = {"read": has_reading, "ask": occasion.may_ask and is_new}.get(kind, is_new)
         return is_possible and (len(waiting) < _MOST_OPEN[kind] or outweighs)
 
-    def _prompt(
-        self, occasion: Occasion, reading: list[str], lessons: list[str], recent: list[Goal], now: datetime
-    ) -> Prompt:
-        identity, known = (
-            load_identity(self._store),
-            portrait(self._world.memory.beliefs, now.date(), _PORTRAIT_CHARACTERS),
-        )
+    def _prompt(self, occasion: Occasion, reading: list[str], lessons: list[str], done: list[Goal]) -> Prompt:
+        identity = load_identity(self._store)
         own = prompt_file("idea")["wording"]["own"].format(
             creed=" ".join(identity.creed.sentences),
             goals=shorten(" ".join([identity.creed.lifelong_goal, *identity.current.goals]), 300),
         )
-        cited = set(occasion.because)
-        done = [f"{goal.title}." for goal in recent if cited & {*goal.because[:1], *goal.made}][:3]
-        about = [] if occasion.because else [f'"{one.words}"' for one in known]
+        titles, about = [f"{goal.title}." for goal in done[:3]], [f'"{one}"' for one in occasion.about]
         return by_example(
-            "idea", own=own, about=about, notice=occasion.notice, reading=reading, done=done, lessons=lessons
+            "idea", own=own, about=about, notice=occasion.notice, reading=reading, done=titles, lessons=lessons
         )
 
     def _title(self, prompt: Prompt, word: str) -> str:
         model = self._world.models.for_work()
-        written = model.write(replace(prompt, opening=f"{word}:"), Sampling(40, grammar=_REST_OF_THE_LINE))
+        written = model.write(
+            replace(prompt, opening=f"{word}:"), Sampling(40, grammar=_WORK if word == "Make" else _REST_OF_THE_LINE)
+        )
         title = f"{word} {written.text.strip().rstrip('.')}"
         is_sound = written.ending == "complete" and not unsupported_names(title, prompt.messages[-1].text)
         return title if is_sound else ""

@@ -9,12 +9,13 @@ from companion.identity.record import load_identity
 from companion.life.drive import World
 from companion.memory.beliefs import Belief
 from companion.memory.findings import findings
-from companion.memory.text import shorten
+from companion.memory.text import sentences, shorten
 from companion.model.prompting import prompt_file
 
 _LATELY, _FRESH, _AGAIN_AFTER = timedelta(days=30), timedelta(days=3), timedelta(days=2)
 _MOST_BELIEFS, _MOST_TIMES = 60, 3
 _HALF_LIFE_DAYS = 14
+_AN_INTEREST, _SHOWN_INTERESTS = (0.4, 0.7), 3
 WORTH_A_THOUGHT = 0.25
 
 
@@ -33,6 +34,8 @@ class Occasion:
     may_ask: bool = True
     times: int = 1
     """How often it may be thought about."""
+    about: tuple[str, ...] = ()
+    """What the user cares for, where the occasion itself has no subject."""
 
 
 def weight_of(world: World, key: str) -> float | None:
@@ -74,7 +77,7 @@ def _said(world: World, now: datetime) -> Iterator[Occasion]:
 
     for one in world.memory.beliefs.lasting((now - _LATELY).date(), now.date())[-_MOST_BELIEFS:]:
         if one.statement and not (is_ahead(one) and one.last_day and one.last_day < now.date()):
-            notice, why = _worded("said", one.statement), f"You said “{shorten(one.quote, 160)}”"
+            notice, why = _worded("said", one.statement), f"You said “{_sentence_of(world, one)}”"
             because = (f"m{one.memory_id}",)
             yield Occasion(
                 f"b{one.id}", notice, one.statement, why, because, one.at, None, not is_ahead(one), _MOST_TIMES
@@ -104,9 +107,25 @@ def _own(world: World, now: datetime) -> Iterator[Occasion]:
     for attempt in Attempts(episodes.store).where(failed, str(since)):
         text, cited = shorten(attempt.goal, 160), f"a{attempt.id}"
         yield Occasion(cited, _worded("errand", text), text, f"I failed at “{text}”", (cited,), attempt.at, 0.35)
-    if (aims := load_identity(episodes.store).current.goals) and episodes.last_from_user():
+    if (aims := load_identity(episodes.store).current.goals) and (liked := _interests(world, now)):
         aim, key = aims[now.isocalendar().week % len(aims)], f"aim {now:%G-%V}"
-        yield Occasion(key, _worded("aim", aim), aim, f"One of my aims is “{aim}”", (), now, 0.3, may_ask=False)
+        about, because = tuple(one.statement for one in liked), tuple(f"m{one.memory_id}" for one in liked)
+        why = f"One of my aims is “{aim}”"
+        yield Occasion(key, _worded("aim", aim), aim, why, because, now, 0.3, may_ask=False, about=about)
+
+
+def _interests(world: World, now: datetime) -> list[Belief]:
+    """The lines of the portrait that are neither chores nor worries."""
+    known = world.memory.beliefs.lasting((now - _LATELY).date(), now.date())[-_MOST_BELIEFS:]
+    low, high = _AN_INTEREST
+    liked = [one for one in known if one.statement and low <= (weight_of(world, f"b{one.id}") or 0) <= high]
+    return liked[-_SHOWN_INTERESTS:] if len(liked) >= _SHOWN_INTERESTS else []
+
+
+def _sentence_of(world: World, belief: Belief) -> str:
+    """A quotation alone may be as little as "it's her heart"."""
+    found = sentences(world.memory.episodes.get(belief.memory_id).text)
+    return next((one for one in found if belief.quote in one and len(one) <= 160), shorten(belief.quote, 160))
 
 
 def _worded(name: str, *parts: str) -> str:

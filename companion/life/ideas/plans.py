@@ -20,12 +20,12 @@ from companion.model.protocol import Prompt, Sampling
 Lines = tuple[tuple[str, str], ...]
 """Each a tool and its argument."""
 WORK = re.compile(r"(story|poems|guide|plan) in (\d{1,3}) parts?")
-_MOST_STEPS, _MOST_OWN_PARTS = 3, 6
+_MOST_STEPS, _MOST_OWN_PARTS = 3, 4
 _OPENINGS = (0.0, 0.9)
 """The temperatures at which first steps are written."""
 _RULES = {
     "read": r'"read: " [A-Z] [^?\n]{6,140} "?"',
-    "write": r'"write: " ("story" | "poems" | "guide" | "plan") " in " [1-9] [0-9]? " parts"',
+    "write": r'"write: " ("story" | "poems" | "guide" | "plan") " in " parts " parts"',
     "ask": r'"ask: " [A-Z] [^?\n]{6,180} "?"',
     "cannot": '"cannot"',
 }
@@ -56,7 +56,8 @@ class Planning:
         reading = [] if goal.kind == "ask" else headings_on(world, goal.title)
         prompt = by_example("steps", title=goal.title, why=goal.why, reading=reading, lessons=lessons)
         tools = [MAIN_TOOLS[goal.kind]] if self._is_own else list(_RULES)
-        grammar = f"root ::= {' | '.join(_RULES[tool] for tool in tools)}"
+        parts = f"[1-{_MOST_OWN_PARTS}]" if self._is_own else "[1-9] [0-9]?"
+        grammar = f"root ::= {' | '.join(_RULES[tool] for tool in tools)}\nparts ::= {parts}"
         write = partial(world.models.for_work().write, prompt)
         for lines in dict.fromkeys(_parsed(write(Sampling(48, heat, grammar)).text)[:1] for heat in _OPENINGS):
             yield self._idea(lines, then=partial(self._whole, prompt, lines))
@@ -66,7 +67,7 @@ class Planning:
         tools = ["read"] if self._is_own else ["read", "write"]
         if first[0][0] == "read":
             step = " | ".join(_RULES[tool] for tool in tools)
-            grammar = rf'root ::= (({step}) "\n"){{0,{_MOST_STEPS - 1}}} "end"'
+            grammar = rf'root ::= (({step}) "\n"){{0,{_MOST_STEPS - 1}}} "end"' + "\nparts ::= [1-9] [0-9]?"
             opening = f"{as_text(first)}\n"
             written = self._world.models.for_work().write(replace(prompt, opening=opening), Sampling(80, 0, grammar))
             if written.ending == "complete" and (longer := tuple(dict.fromkeys((*first, *_parsed(written.text)))))[1:]:

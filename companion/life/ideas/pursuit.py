@@ -74,7 +74,7 @@ class Pursuits:
         assert work
         is_own = goal.proposer == "model"
         subject = goal.title.removeprefix("Make ") if is_own else goal.title
-        brief = f"{subject[0].upper()}{subject[1:]}.{f' {goal.why}' * is_own}"
+        brief = f"{subject[0].upper()}{subject[1:]}."
         because = [f"m{number}" for number in numbers_in(goal.because, "m")]
         by: Author = "companion" if is_own else "user"
         started = self._projects.start(working_title(brief), cast(Form, work[1]), brief, int(work[2]), by, now, because)

@@ -19,9 +19,10 @@ from companion.sources.library import Library
 _PROPOSALS, _TEMPERATURE, _PART_TOKENS = 2, 0.8, 170
 _SHOWN_CHARACTERS, _LONGEST_SHOWN = 3600, 1200
 _FEWEST_WORDS, _MOST_FACTS, _MOST_VERDICTS = 15, 2, 2
+_FACTUAL = ("guide", "plan")
 _BEARS_ON_AT = 0.0  # on the scale of `Encoder.rerank`
 _SENTENCE = r'root ::= [A-Z] [^\n#*]{15,240} [.!?] "\n"?'
-_PROSE = r'root ::= [A-Z"“] [^\n#*]+ ("\n\n" [A-Z"“] [^\n#*]+)?'
+_PROSE = r'root ::= [A-Z"“] [^\n#*[]+ ("\n\n" [A-Z"“] [^\n#*[]+)?'
 _VERSE = r'root ::= [A-Z] [^\n#*]+ ("\n" [A-Za-z] [^\n#*]+){3,7}'
 _TITLE = r'root ::= [A-Z] [^\n#*".]{2,50}'
 
@@ -73,6 +74,11 @@ class Writer:
             project, prompt_file("work")["forms"][project.form][stage].format(number=number), waited_for
         )
         model, sampling = self._models.for_work(), Sampling(56, _TEMPERATURE, _SENTENCE)
+        if project.form in _FACTUAL:
+            prompt, sampling = (
+                replace(prompt, opening=f"Heading of part {number}:\n"),
+                replace(sampling, grammar=_TITLE),
+            )
         texts = list(dict.fromkeys(clean(model.write(prompt, sampling).text) for _ in range(_PROPOSALS)))
         turned_down = {one.proposal_id for one in project.pieces if one.status == "dropped"}
         earlier = [*project.canon, *(one.text for one in project.pieces if one.id in turned_down)]
@@ -81,9 +87,9 @@ class Writer:
         return stored[texts.index(best)]
 
     def _facts(self, project: Project, proposal: str) -> list[Passage]:
-        if project.form not in ("guide", "plan") or not self._library.kinds():
+        if project.form not in _FACTUAL or not self._library.kinds():
             return []
-        hits = find(self._library, self._models.encoder, proposal).hits
+        hits = find(self._library, self._models.encoder, f"{proposal}. {shorten(project.brief, 200)}").hits
         return [hit.passage for hit in hits[:_MOST_FACTS] if hit.fit >= _BEARS_ON_AT]
 
     def _name(self, before: Project, waited_for: bool) -> None:
