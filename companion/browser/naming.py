@@ -12,6 +12,8 @@ from companion.errors import BrowserError
 
 WAIT_SECONDS = 5.0
 _SELECTOR = "css="
+_PLAINNESS = {"field": 0, "item": 1}
+"""Of controls with one name, a real button or link is meant before a dialog's heading, and that before a field."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Finder:
         if wanted.name.startswith(_SELECTOR):
             return []
         rated = [
-            ((fit(wanted.name, one.label), best_fit(wanted.near, one.context), one.role != "field"), one)
+            ((fit(wanted.name, one.label), best_fit(wanted.near, one.context), _PLAINNESS.get(one.role, 2)), one)
             for one in page.controls
             if one.role in wanted.roles
         ]

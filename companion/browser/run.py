@@ -66,6 +66,10 @@ class Run:
         self.plan = plan
         self._point_at([text for want in plan.wants if want.verb != "enter" for text in (want.text, want.onto) if text])
 
+    def wait_for_page(self) -> None:
+        """Before anything has been done."""
+        self.first = self._look_again().after
+
     def follow(self, replay: Replay) -> None:
         """Do what a skill says. If that does not end the run, `carry_on` can."""
         self._point_at(replay.pointed_at())

@@ -14,7 +14,8 @@ from companion.browser.pilot.reader import Reader
 from companion.browser.pilot.steering import Pilot
 from companion.browser.pilot.verdict import Verdict, changes
 from companion.browser.run import Rules, Run
-from companion.browser.skills.replay import Replay
+from companion.browser.skills.library import Skill
+from companion.browser.skills.replay import LOOKS, Replay
 from companion.browser.task_log import Outcome, TaskLog, Trial, Verify
 from companion.errors import CompanionError
 
@@ -56,7 +57,7 @@ class Task:
         )
         run = Run(log.sandbox, self.instruction, rules)
         self._suspect_passwords(run)
-        skill, replay = log.library.best_for(self.instruction, run.page) or (None, None)
+        skill, replay = self._skill_for(run) or (None, None)
         trial = Trial(self.instruction, run.first, run.moves, "skill" if skill else "model", skill)
         trial.attempt = self._attempt = log.begin(trial) if learn else None
         try:
@@ -68,10 +69,19 @@ class Task:
         trial.model_calls = self._asker.calls if self._asker else 0
         return self._conclude(run, trial)
 
+    def _skill_for(self, run: Run) -> tuple[Skill, Replay] | None:
+        library = self.log.library
+        for _ in range(LOOKS):
+            found = library.best_for(self.instruction, run.page)
+            if found or not library.is_awaited(self.instruction, run.page):
+                return found
+            run.wait_for_page()
+        return library.best_for(self.instruction, run.page)
+
     def _act(self, run: Run, replay: Replay | None, trial: Trial) -> None:
         if replay:
             run.follow(replay)
-            still_asked = self.instruction.text.endswith("?") and not _answer(run)
+            still_asked = self.instruction.text.endswith("?") and not (_answer(run) or changes(run.moves))
             if not (run.ending or run.lost or self.verify or still_asked):
                 run.ending = "finished"
         followed = len(run.moves)

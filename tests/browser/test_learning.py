@@ -260,3 +260,51 @@ def test_the_nth_result_is_counted_across_pages_whatever_it_is_called(show, brow
     show(page)
     outcome = browser.do('Look for "Oak" and open the 6th result.', "got === 6")
     assert (outcome.succeeded, outcome.model_calls) == (True, 0)
+
+
+FILES = "".join(f"<li onclick='window.got = this.innerText'>{name}.txt 4 kB</li>" for name in ("jam", "ink", "oar"))
+LATE = f"<script>setTimeout(() => document.body.innerHTML = {FILES!r}, 700)</script>"
+SEARCHED = """<input aria-label=Search oninput="a.innerText = value[0].toUpperCase() + value.slice(1)">
+<a id=a href=# onclick="window.got = innerText"></a>"""
+NOTES = """<textarea id=t aria-label=Notes>{}</textarea><button onclick="window.got = t.value">Save</button>"""
+PEOPLE = """<a href=# onclick="u.hidden = false">Labels</a> <a href=# onclick="u.hidden = !u.hidden">People</a>
+<p id=u hidden><a href=# onclick="window.got = innerText">ann</a>
+<a href=# onclick="window.got = innerText">bo</a></p>"""
+
+
+@pytest.mark.parametrize(
+    ("pages", "wording", "values", "steps", "got"),
+    [
+        ([FILES, LATE], "Open {}.", ("jam.txt", "ink.txt"), [("click", "jam.txt")], "ink.txt 4 kB"),
+        ([FILES] * 2, "Open {} for me.", ("jam.txt", "oar.txt"), [("click", "jam.txt")], "oar.txt 4 kB"),
+        (
+            [SEARCHED] * 2,
+            "Show the {} please.",
+            ("enamel mug", "wool rug"),
+            [("type", "Search", "enamel mug"), ("click", "Enamel mug")],
+            "Wool rug",
+        ),
+        (
+            [NOTES.format("eggs\n"), NOTES.format("socks")],
+            'Could you add "{}"?',
+            ("oil", "a hat"),
+            [("type", "Notes", "eggs\noil"), ("click", "Save")],
+            "socks\na hat",
+        ),
+        ([PEOPLE] * 2, "Give it to {}.", ("Ann", "Bo"), [("click", "People"), ("click", "ann")], "bo"),
+    ],
+)
+def test_one_demonstration_carries_over_to_new_values(show, browser, pages, wording, values, steps, got):
+    show(pages[0])
+    with browser.demonstration(wording.format(values[0])):
+        for verb, *arguments in steps:
+            getattr(browser, verb)(*arguments)
+    show(pages[1])
+    assert browser.do(wording.format(values[1])).model_calls == 0
+    assert browser.evaluate("got") == got
+
+
+def test_a_button_is_meant_before_a_heading_of_the_same_name(show, browser):
+    show("<div onclick='window.got = 1'>Delete</div><button onclick='window.got = 2'>Delete</button>")
+    browser.click("Delete")
+    assert browser.evaluate("got") == 2

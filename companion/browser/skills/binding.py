@@ -10,7 +10,10 @@ from companion.browser.instruction import Instruction, Value
 from companion.browser.page import Control, Page
 from companion.browser.skills.find import find, look_of, matches
 from companion.browser.skills.form import Parameter, Target, fill, literal
-from companion.browser.words import Fit, best_fit, fit, tokens
+from companion.browser.words import GENERIC, Fit, best_fit, fit, meaning, tokens
+
+_A_LIST = 2
+"""Other rows, at the least."""
 
 
 class Binder:
@@ -112,16 +115,33 @@ class Binder:
             return {"called": self.slot(value, "field")} if value and value.shape == "quoted" else {}
         if value := self.locate(label, least_fit=Fit.SAME_MEANING):
             among_others = len({other.label for other in page.like(control)}) > 1 and control.name
-            varies = among_others or control.plain or (value.shape != "words" and control.name)
+            varies = (
+                among_others or control.plain or (control.name and (value.shape != "words" or not self.is_free(value)))
+            )
             if value.shape == "quoted" or (varies and not widgets.commits(control)):
-                return {"called": self.slot(value, "choice")}
+                return {
+                    "called": self.slot(value, "choice", "lower" if value.text.lower() == label != value.text else "")
+                }
             return {}
         inside = [value for value in self._usable() if fit(value.text, label) >= Fit.WORDS]
         is_a_row = len(control.context) > 1 and label not in control.context and label in " ".join(control.context)
         if inside and not is_a_row:
             value = max(inside, key=lambda value: value.shape == "quoted")
             return {"called": self.slot(value, "choice"), "loosely": True}
+        if value := self._start_of(control, page):
+            return {"called": self.slot(value, "choice"), "loosely": True}
         return {}
+
+    def _start_of(self, control: Control, page: Page) -> Value | None:
+        """Its first words, if they are said and tell it from other rows: "draft.txt" of "draft.txt 4 kB"."""
+        others, words = [one.label for one in page.like(control) if one != control], control.name.split()
+        if len(set(others)) < _A_LIST or control.region or widgets.commits(control):
+            return None
+        for start in (" ".join(words[:end]) for end in range(len(words) - 1, 0, -1)):
+            is_telling = meaning(start) - GENERIC and best_fit(start, tuple(others)) < Fit.WORDS_IN_ANY_CASE
+            if is_telling and (value := self.locate(start)):
+                return value
+        return None
 
     def _near(self, control: Control, page: Page, known: dict[str, object]) -> list[str]:
         """Up to two things that the instruction says of its row, and that tell it from others."""

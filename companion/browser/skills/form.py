@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from companion.browser.figures import month_of, read_date, read_ordinal
 from companion.browser.instruction import Shape
@@ -93,6 +93,8 @@ class Step(Form):
     text: Annotated[str, Field(max_length=20000)] = ""
     copy_of: Target | None = None
     """The text is the content of this field."""
+    adding: Annotated[str, StringConstraints(max_length=2000, strip_whitespace=False)] = ""
+    """With it, this goes after that content."""
     value_of: Text = ""
     """The text is what the page shows under this label."""
     in_row: Text = ""
@@ -131,7 +133,7 @@ class Step(Form):
         return self
 
     def parameters(self) -> list[str]:
-        texts = [self.text, self.value_of, self.in_row, self.reply, self.times, self.until_shows]
+        texts = [self.text, self.adding, self.value_of, self.in_row, self.reply, self.times, self.until_shows]
         texts += [text for target in (self.target, self.copy_of, self.onto) if target for text in target.templates()]
         return [name for text in texts for name in slots(text)] + [self.for_each] * bool(self.for_each)
 
@@ -148,6 +150,7 @@ class Step(Form):
             or f'"{self.text}"' * bool(self.text)
         )
         manner = {
+            f'adding "{self.adding.strip()}"': self.adding,
             f"in the row of {self.in_row}": self.in_row,
             f"onto {self.onto}": self.onto,
             f'replying "{self.reply}"': self.reply,

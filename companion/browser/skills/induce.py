@@ -174,7 +174,8 @@ class _Reader:
             assert control
             near = self.binder.target(control, move.before).near
             several = len({other.label for other in move.before.like(control)}) > 1 and not widgets.pages_on(control)
-            target = Target(looks=(look_of(control, named=not several),), near=near if slots(near) else "")
+            looks = look_of(control), *[look_of(control, named=False)] * several  # the one that was shown comes first
+            target = Target(looks=looks, near=near if slots(near) else "")
             steps.setdefault(control.kind, Step(do="click", target=target, until_next=True))
         return end - at, list(steps.values())
 
@@ -282,6 +283,11 @@ class _Reader:
             form = form or "upper" * self._task.says("upper ?case") or "lower" * self._task.says("lower ?case")
             return {"text": binder.slot(value, control.label if control else "address", form, secret=secret)}
         self.holds_password |= secret
+        if control and action.verb == "type" and (held := control.value.rstrip()) and text.startswith(held):
+            added = text.removeprefix(held)
+            if value := binder.locate(bare := added.strip(" \n,;")):
+                before, _, after = map(literal, added.partition(bare))
+                return {"copy_of": binder.target(control, page), "adding": before + binder.slot(value, "added") + after}
         if action.verb == "extract" and (cell := self._cell(text, page)):
             return cell
         shown = page.entered | page.labelled if action.verb == "extract" else page.labelled

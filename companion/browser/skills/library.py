@@ -97,6 +97,12 @@ class Library:
                 rated.append(((rate >= 0.5, skill.program.page == page.place, found[1], rate, skill.id), skill, replay))
         return max(rated, key=lambda entry: entry[0])[1:] if rated else None
 
+    def is_awaited(self, instruction: Instruction, page: Page) -> bool:
+        """Whether one was learned in these words at this address, so that the page may yet draw its first control."""
+        return self.in_use and any(
+            one.program.page == page.place and match(one.program, instruction) for one in self.all()
+        )
+
     def note_use(self, skill: Skill, instance: str, *, passed: bool) -> None:
         self._store.execute(
             """UPDATE skills SET passes = passes + ?1, failures = failures + 1 - ?1, trusted = trusted OR (?1 AND NOT

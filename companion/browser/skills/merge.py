@@ -81,7 +81,18 @@ def _key(step: Step, with_looks: bool) -> tuple[object, ...]:
     # Which control it is matters for a click even in a repair: an extra "Confirm" is not a renamed "Send".
     named = look and (with_looks or step.do == "click") and re.sub(r"\d+", "", look.name.lower())
     role = look and look.role in ("checkbox", "radio") and look.role
-    return step.do, step.text, step.value_of, step.for_each, step.every, step.times, step.until_next, bound, role, named
+    return (
+        step.do,
+        step.text + step.adding,
+        step.value_of,
+        step.for_each,
+        step.every,
+        step.times,
+        step.until_next,
+        bound,
+        role,
+        named,
+    )
 
 
 def _merged_step(old: Step, new: Step) -> Step:

@@ -12,7 +12,7 @@ from companion.browser.words import Fit, best_fit, fit
 Acting = Generator[Action, Move, None]
 LOOK_AGAIN = Action("wait", text="briefly")
 """Not a step: the page may still be loading."""
-_LOOKS = 3
+LOOKS = 3
 _MOST_REPEATS = 60
 
 
@@ -79,7 +79,7 @@ class Replay:
         return find(target, self._page, values, least_fit=least_fit, passed=passed)
 
     def _once(self, step: Step, values: Values) -> Acting:
-        for _ in range(_LOOKS + 1):
+        for _ in range(LOOKS + 1):
             # Having looked everywhere for an exact name, it takes one that holds it.
             least_fit = Fit.WORDS if self._searched and step.target and not step.target.loosely else None
             control = self._find(step.target, values, least_fit) if step.target else None
@@ -98,7 +98,9 @@ class Replay:
     def _text(self, step: Step, values: Values, control: Control | None) -> str | None:
         if step.copy_of:
             source = find(step.copy_of, self._page, values)
-            return source.value if source and not source.secret else None
+            if not source or source.secret:
+                return None
+            return source.value.rstrip() + fill(step.adding, values) if step.adding else source.value
         if step.line:
             return next(iter(self._page.lines[step.line - 1 :]), None)
         if step.in_row:
