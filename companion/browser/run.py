@@ -66,9 +66,11 @@ class Run:
         self.plan = plan
         self._point_at([text for want in plan.wants if want.verb != "enter" for text in (want.text, want.onto) if text])
 
-    def wait_for_page(self) -> None:
-        """Before anything has been done."""
-        self.first = self._look_again().after
+    def wait_for_page(self, seconds: float = _LOOK_AGAIN_SECONDS) -> None:
+        """Until something is done, what the page has drawn late counts as part of the first."""
+        if not self.moves:
+            time.sleep(seconds)
+            self.first = self.page = self._seen(self._sandbox.read())
 
     def follow(self, replay: Replay) -> None:
         """Do what a skill says. If that does not end the run, `carry_on` can."""

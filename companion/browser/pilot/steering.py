@@ -59,6 +59,7 @@ class Pilot:
         sampling = Sampling(_LINE_TOKENS * MOST_LINES, grammar=plan_grammar(self._task), copies=True)
         written = asker.write("plan", sampling, task=self._task).text if asker.trust else ""
         self._permission = Permission(asker, self._task, read_plan(run.instruction, written, only_asks=False))
+        run.wait_for_page(0)  # the plan took long enough
         run.adopt(read_plan(run.instruction, written, only_asks=self._permission.only_asks))
 
     def choose(self, options: list[Choice]) -> Action:
