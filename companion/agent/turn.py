@@ -142,7 +142,8 @@ class TurnLoop:
         actions, tools = [outcome.action for outcome in self._outcomes], self._acting.runner.tools
         if any(outcome.result.material for outcome in self._outcomes):
             return True
-        if all(action.status == "failed" and signals.chances[action.tool] < _SURELY_ASKED_AT for action in actions):
+        doubtful = (one.asked_in == one.message_id and signals.chances[one.tool] < _SURELY_ASKED_AT for one in actions)
+        if all(action.status == "failed" for action in actions) and all(doubtful):
             return True  # it may have been news, and no request
         if any(
             not action.was_run or action.asked_in != action.message_id or not action.arguments for action in actions

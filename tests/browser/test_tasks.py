@@ -279,6 +279,16 @@ def test_a_skill_exported_as_a_playwright_test_does_the_task(companion, server, 
     assert site.posts == [site.posts[0]] * 2
 
 
+def test_look_it_up_opens_the_best_result_that_it_may(companion, server, model, home):
+    other = server({"/": "<p>Swifts never leave."})
+    links = f"<a href=/owls>Owls</a> <a href={other.url}/>Swifts elsewhere</a> <a href=/swifts>Swifts</a>"
+    site = server({"/find": links, "/swifts": "<article><p>Swifts leave for Africa in early August, every year.</p>"})
+    change_setting(home, "browser.search", f"{site.url}/find?q=%s")
+    change_setting(home, "browser.allowed_sites", site.url)
+    assert "early August" in companion.say(model.calls("look up swifts", 'look_up(about="swifts")')).text
+    assert not other.requests
+
+
 def test_look_it_up_reads_the_results_on_the_users_search_site(companion, server, model, home):
     site = server({"/find": "<article><p>Swifts leave for Africa in early August, once their young have flown.</p>"})
     asking = model.calls("look up swifts & co", 'look_up(about="swifts & co")')

@@ -19,6 +19,7 @@ from companion.tools.web.watches import Watches
 _MOST_INTERESTS = 8
 _MOST_STEPS_SHOWN = 12
 _MOST_SITES_OFFERED = 8
+_MOST_RESULTS, _A_RESULT_AT = 20, -4.0  # on the scale of `Encoder.rerank`
 _MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10080, "month": 43200, "year": 525600}
 
 
@@ -38,7 +39,12 @@ class WebTools(Toolset):
 
     @tool("goes outward", asks=_ask_to_open)
     def read_page(self, request: Request, url: Address, about: Quote) -> Result:
-        with self._opening(request), self._browsers.at(self._whole(url)) as browser:
+        return self._read(request, self._whole(url), about)
+
+    def _read(self, request: Request, url: str, about: str, *, is_search: bool = False) -> Result:
+        with self._opening(request), self._browsers.at(url) as browser:
+            if is_search and (best := self._best_result(browser.read(), url, about)):
+                browser.open(best)
             page, lines, blocked = browser.read(), list(map(browser.mask, browser.article())), browser.blocked()
             page = replace(page, url=browser.mask(page.url), title=browser.mask(page.title))
         beliefs = self._memory.beliefs.about_user()
@@ -69,7 +75,17 @@ class WebTools(Toolset):
     def look_up(self, request: Request, about: Quote) -> Result:
         if not (url := self._browsers.search_for(about)):
             raise ToolError("I have nowhere to search. Choose a search site in Settings, or set `browser.search`.")
-        return self.read_page(request, url, about)
+        return self._read(request, url, about, is_search=True)
+
+    def _best_result(self, page: Page, search: str, about: str) -> str:
+        """Of those on allowed sites. A search that went straight to an article has none."""
+        if page.place != Page(search).place:
+            return ""
+        links = [one for one in page.controls if one.href.startswith("http") and one.name and not one.region]
+        links = [one for one in links if Page(one.href).place != page.place and not self._browsers.to_allow(one.href)]
+        texts = [" ".join([one.name, *one.context[1:]])[:300] for one in links[:_MOST_RESULTS]]
+        fits = self._memory.recall.encoder.rerank(about, texts) if texts else []
+        return links[fits.index(max(fits))].href if fits and max(fits) >= _A_RESULT_AT else ""
 
     @tool("changes", asks=_ask_to_open)
     def watch_page(self, request: Request, url: Address, every: When) -> Result:
