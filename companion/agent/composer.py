@@ -147,7 +147,10 @@ class Composer:
 
 def _results(outcomes: Sequence[Outcome]) -> list[str]:
     found = [f"- {shorten(line, 320)}" for outcome in outcomes for line in outcome.result.material]
-    return [prompt_file("turn")["material"].format("\n".join(found))] if found else []
+    wording = prompt_file("turn")
+    put_off = [one.result.subject for one in outcomes if one.action.asked_in != one.action.message_id]
+    found += [wording["put_off"].format(shorten(subject, 200)) for subject in put_off if subject]
+    return [wording["material"].format("\n".join(found))] if found else []
 
 
 def _asides(signals: Signals, notes: Notes, outcomes: Sequence[Outcome]) -> list[str]:

@@ -58,6 +58,8 @@ class Result:
     """Shown with the reply."""
     made_from: Sequence[int] = ()
     """Other memories that the receipt depends on, so that forgetting one takes it too."""
+    subject: str = ""
+    """What the `material` is to answer, since by then the message may be only a yes."""
 
 
 class ToolError(Exception):

@@ -63,7 +63,7 @@ class WebTools(Toolset):
         notes = [self._memory.quote_page(quote, page.url, site_name(page.url)) for quote in quotes if request.message]
         lead = f"I noted this from {source}:" if request.message else f"From {source}, and not stored:"
         receipt = "\n\n".join([lead, *(f"> “{escape(quote)}”" for quote in quotes), *_left_out(page)])
-        return Result(receipt, material=quotes if about else (), sources=notes)
+        return Result(receipt, material=quotes if about else (), sources=notes, subject=about)
 
     def _ask_to_search(self, request: Request, about: Quote) -> QuestionError | None:
         if not about:
