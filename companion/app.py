@@ -114,7 +114,7 @@ class App:
             ClockTools(),
             ProjectTools(self.life, memory, models),
             *(() if "memory" in models.off else remembering),
-            WebTools(self.browsers, self.watches, memory, models),
+            WebTools(self.browsers, self.watches, self.library, memory, models),
         ]
 
     def close(self) -> None:

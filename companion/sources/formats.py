@@ -122,4 +122,6 @@ def _text(data: bytes, path: Path) -> Document:
     """A line that was only wrapped goes on, and a Markdown heading starts a section."""
     text = re.sub(r"(?m)^(#{1,6} .*)", r"\n\1\n", decode(data, path))
     blocks = re.split(r"\n\s*\n|\n(?=\s*(?:[-*|]|\d+[.)]) )", text)
-    return Document("", under_headings((bool(re.match(r"\s*#+ ", one)), one.strip().lstrip("#")) for one in blocks))
+    sections = under_headings((bool(re.match(r"\s*#+ ", one)), one.strip().lstrip("#")) for one in blocks)
+    titles = re.findall(r"(?m)^# (.*)", text)
+    return Document(titles[0] if len(titles) == 1 else "", sections)

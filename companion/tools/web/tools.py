@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from companion.agent.consulting import WORTH_READING_AT
 from companion.agent.tool import Address, Json, QuestionError, Quote, Request, Result, ToolError, Toolset, When, tool
 from companion.browser.browsers import Browsers
 from companion.browser.page import Page
@@ -13,6 +14,8 @@ from companion.journal.markdown import escape, link
 from companion.memory.gist import gist
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
+from companion.sources.finding import find
+from companion.sources.library import Library
 from companion.tools.reminders.reading import TimeReader
 from companion.tools.web.watches import Watches
 
@@ -26,7 +29,10 @@ _MINUTES = {"minute": 1, "hour": 60, "day": 1440, "week": 10080, "month": 43200,
 class WebTools(Toolset):
     name = "web"
 
-    def __init__(self, browsers: Browsers, watches: Watches, memory: MemoryStream, models: Models) -> None:
+    def __init__(
+        self, browsers: Browsers, watches: Watches, library: Library, memory: MemoryStream, models: Models
+    ) -> None:
+        self._library = library
         self._browsers, self._watches, self._memory, self._models = browsers, watches, memory, models
         self._times = TimeReader(models)
 
@@ -60,9 +66,13 @@ class WebTools(Toolset):
             )
         if not quotes:
             raise ToolError(f"I found no text to note on {source}.")
-        notes = [self._memory.quote_page(quote, page.url, site_name(page.url)) for quote in quotes if request.message]
+        noted = self._noted(request, quotes, source, page.url, site_name(page.url), about)
+        return replace(noted, receipt="\n\n".join([noted.receipt, *_left_out(page)]))
+
+    def _noted(self, request: Request, quotes: list[str], source: str, origin: str, name: str, about: str) -> Result:
+        notes = [self._memory.quote_page(quote, origin, name) for quote in quotes if request.message]
         lead = f"I noted this from {source}:" if request.message else f"From {source}, and not stored:"
-        receipt = "\n\n".join([lead, *(f"> “{escape(quote)}”" for quote in quotes), *_left_out(page)])
+        receipt = "\n\n".join([lead, *(f"> “{escape(quote)}”" for quote in quotes)])
         return Result(receipt, material=quotes if about else (), sources=notes, subject=about)
 
     def _ask_to_search(self, request: Request, about: Quote) -> QuestionError | None:
@@ -73,9 +83,16 @@ class WebTools(Toolset):
 
     @tool("goes outward", asks=_ask_to_search, looks_back=("about",))
     def look_up(self, request: Request, about: Quote) -> Result:
-        if not (url := self._browsers.search_for(about)):
-            raise ToolError("I have nowhere to search. Choose a search site in Settings, or set `browser.search`.")
-        return self._read(request, url, about, is_search=True)
+        if url := self._browsers.search_for(about):
+            return self._read(request, url, about, is_search=True)
+        if not self._library.kinds():
+            raise ToolError("I have nowhere to search. Add a source, or choose a search site in Settings.")
+        hits = find(self._library, self._models.encoder, about).hits
+        if not hits or hits[0].fit < WORTH_READING_AT:
+            raise ToolError("I found nothing on that in your sources.")
+        passage = hits[0].passage
+        quotes = gist(passage.text.splitlines(), self._models.encoder, about, []) or [passage.text]
+        return self._noted(request, quotes, escape(passage.heading), passage.location, passage.heading, about)
 
     def _best_result(self, page: Page, search: str, about: str) -> str:
         """Of those on allowed sites. A search that went straight to an article has none."""
