@@ -68,6 +68,8 @@ class Composer:
         notes = self._notes(text, own, want == "Life", signals.wants_few_words, now) if recalls else Notes()
         opening = self.opening(now, own)
         shown, notices = self._cut(text, stored=bool(message))
+        put_off = (one.result.subject for one in outcomes if one.action.asked_in != one.action.message_id)
+        shown = next(filter(None, put_off), shown)
         if trace and (notes.known is not None or notes.leads):
             seen = [*own, *(lead.memory.id for lead in notes.leads)]
             search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
@@ -147,10 +149,7 @@ class Composer:
 
 def _results(outcomes: Sequence[Outcome]) -> list[str]:
     found = [f"- {shorten(line, 320)}" for outcome in outcomes for line in outcome.result.material]
-    wording = prompt_file("turn")
-    put_off = [one.result.subject for one in outcomes if one.action.asked_in != one.action.message_id]
-    found += [wording["put_off"].format(shorten(subject, 200)) for subject in put_off if subject]
-    return [wording["material"].format("\n".join(found))] if found else []
+    return [prompt_file("turn")["material"].format("\n".join(found))] if found else []
 
 
 def _asides(signals: Signals, notes: Notes, outcomes: Sequence[Outcome]) -> list[str]:

@@ -284,8 +284,9 @@ def test_look_it_up_opens_the_best_result_that_it_may(companion, server, model, 
     links = f"<a href=/owls>Owls</a> <a href={other.url}/>Swifts elsewhere</a> <a href=/swifts>Swifts</a>"
     site = server({"/find": links, "/swifts": "<article><p>Swifts leave for Africa in early August, every year.</p>"})
     change_setting(home, "browser.search", f"{site.url}/find?q=%s")
-    change_setting(home, "browser.allowed_sites", site.url)
-    assert "early August" in companion.say(model.calls("look up swifts", 'look_up(about="swifts")')).text
+    companion.say(model.calls("look up swifts", 'look_up(about="swifts")'))
+    assert "early August" in companion.say("yes").text
+    assert model.chats[-1].messages[-1].text.endswith("My message:\nswifts")
     assert not other.requests
 
 
