@@ -28,7 +28,7 @@ def answering(prompt):
 
 def once(answer):
     return lambda prompt: (
-        "Rest" if "Done already" in prompt.messages[-1].text or "They said" not in prompt.messages[-1].text else answer
+        "Rest" if "Done already" in prompt.messages[-1].text or "You told me" not in prompt.messages[-1].text else answer
     )
 
 
@@ -79,11 +79,16 @@ def test_a_plan_with_no_check_of_its_goal_is_refused(owls, companion, model, liv
     assert companion.projects() == []
 
 
-@pytest.mark.parametrize("answer", ["Not there.", "They hunt in Peru."])
-def test_an_answer_that_is_not_in_the_passage_fails_its_goal(owls, companion, model, live, answer):
-    model.script["consult"] = answer
+def test_a_question_that_the_passage_does_not_answer_fails_its_goal(owls, companion, model, live):
+    model.script["consult"] = "Not there."
     live(companion, 1)
     assert [(goal.status, goal.made, goal.reward < 0) for goal in own(companion)] == [("failed", (), True)]
+
+
+def test_an_answer_that_adds_to_the_passage_gives_way_to_a_quotation(owls, companion, model, live):
+    model.script |= {"consult": "They hunt in Peru.", "steps": "read: How do they hunt?\nend"}
+    live(companion, 1)
+    assert [(goal.status, goal.result) for goal in own(companion)] == [("verified", "Owls hunt by ear.")]
 
 
 @pytest.mark.parametrize("off", ["", "lessons"])

@@ -24,7 +24,7 @@ _MOST_STEPS, _MOST_OWN_PARTS = 3, 4
 _OPENINGS = (0.0, 0.9)
 """The temperatures at which first steps are written."""
 _RULES = {
-    "read": r'"read: " [A-Z] [^?\n]{6,140} "?"',
+    "read": r'"read: " [A-Z] [^?.\n]{6,140} "?"',
     "write": r'"write: " ("story" | "poems" | "guide" | "plan") " in " parts " parts"',
     "ask": r'"ask: " [A-Z] [^?\n]{6,180} "?"',
     "cannot": '"cannot"',

@@ -13,8 +13,9 @@ from companion.life.sharing import news_of, send
 from companion.memory.findings import findings
 from companion.memory.goals import Goal, Kind, Step, StepTool, numbers_in
 from companion.memory.support import unsupported_names
-from companion.memory.text import stems
+from companion.memory.text import sentences, shorten, stems
 from companion.model.protocol import Sampling
+from companion.sources.excerpts import Passage
 from companion.sources.finding import Hit, find
 
 MAIN_TOOLS: dict[Kind, StepTool] = {"read": "read", "make": "write", "ask": "ask"}
@@ -25,7 +26,7 @@ CHECKS: dict[Kind, str] = {
 }
 _MOST_HEADINGS, _MOST_PASSAGES, _MOST_COMPARED = 4, 2, 30
 _NEAR_AT, _ANSWERS_AT = -6.0, 1.0  # on the scale of `Encoder.rerank`
-_ENTAILED_AT = 0.5
+_ENTAILED_AT, _LONGEST_QUOTED = 0.5, 400
 _LATER_SITTING = 6 * 3600
 _COMPARED_WITHIN = timedelta(days=30)
 
@@ -69,6 +70,8 @@ class Steps:
         answer = " ".join(written.text.split())
         passage = max(passages, key=lambda one: len(stems(answer) & stems(f"{one.heading} {one.text}")))
         if written.ending != "complete" or not self._follows(answer, f"{passage.heading}: {passage.text}", question):
+            passage, answer = self._quotation(passages, question)
+        if not answer:
             return self._end(goal, step, Done(False, f"My answer to “{question}” went beyond what I had read."))
         earlier = [one.answer for one in findings(self._memory.episodes, (now - _COMPARED_WITHIN).date())]
         gain = novelty(models.encoder, answer, earlier[-_MOST_COMPARED:])
@@ -77,6 +80,13 @@ class Steps:
                 passage.text, passage.location, passage.heading, numbers_in(goal.because, "m")
             )
             return self._end(goal, step, Done(True, answer, (f"m{note.id}",), gain))
+
+    def _quotation(self, passages: Sequence[Passage], question: str) -> tuple[Passage, str]:
+        """The sentence that answers it, if there is one, for when its own words have added something."""
+        found = [(one, shorten(sentence, _LONGEST_QUOTED)) for one in passages for sentence in sentences(one.text)]
+        fits = self._world.models.encoder.rerank(question, [sentence for _, sentence in found])
+        passage, sentence = found[fits.index(max(fits))]
+        return passage, sentence if max(fits) >= _ANSWERS_AT else ""
 
     def _follows(self, answer: str, passage: str, question: str) -> bool:
         if not stems(answer) - stems(question) or unsupported_names(answer, f"{passage} {question}"):

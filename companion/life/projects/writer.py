@@ -11,7 +11,7 @@ from companion.memory.projects.tasks import Task, Tasks
 from companion.memory.text import sentence_spans, shorten, words
 from companion.model.models import Models
 from companion.model.prompting import by_example, prompt_file
-from companion.model.protocol import Prompt, Sampling
+from companion.model.protocol import Prompt, Sampling, Written
 from companion.sources.excerpts import Passage
 from companion.sources.finding import find
 from companion.sources.library import Library
@@ -51,7 +51,7 @@ class Writer:
         )
         sampling = Sampling(_PART_TOKENS, 0.6, _VERSE if project.form == "poems" else _PROSE)
         written = self._models.for_work().write(replace(prompt, opening=f"Part {number}:\n"), sampling)
-        text = clean(written.text if written.ending == "complete" else _whole_sentences(written.text))
+        text = _whole(written)
         gain, flaw = novelty(self._models.encoder, text, project.canon), ""
         if len(words(text)) < _FEWEST_WORDS:
             flaw = "What I wrote was too short to be a part."
@@ -73,13 +73,14 @@ class Writer:
         prompt = self._prompt(
             project, prompt_file("work")["forms"][project.form][stage].format(number=number), waited_for
         )
-        model, sampling = self._models.for_work(), Sampling(56, _TEMPERATURE, _SENTENCE)
+        model, sampling = self._models.for_work(), Sampling(72, _TEMPERATURE, _SENTENCE)
         if project.form in _FACTUAL:
             prompt, sampling = (
                 replace(prompt, opening=f"Heading of part {number}:\n"),
                 replace(sampling, grammar=_TITLE),
             )
-        texts = list(dict.fromkeys(clean(model.write(prompt, sampling).text) for _ in range(_PROPOSALS)))
+        written = (model.write(prompt, sampling) for _ in range(_PROPOSALS))
+        texts = list(dict.fromkeys(map(_whole, written)))
         turned_down = {one.proposal_id for one in project.pieces if one.status == "dropped"}
         earlier = [*project.canon, *(one.text for one in project.pieces if one.id in turned_down)]
         best = max(texts, key=lambda text: novelty(self._models.encoder, text, earlier))
@@ -117,9 +118,10 @@ def working_title(brief: str) -> str:
     return shorten(brief[:1].upper() + brief[1:], 60)
 
 
-def _whole_sentences(text: str) -> str:
-    spans = sentence_spans(text)
-    return text[: spans[-2][1]] if spans[1:] else text
+def _whole(written: Written) -> str:
+    """Without a sentence that was cut short."""
+    spans = sentence_spans(written.text)
+    return clean(written.text[: spans[-2][1]] if spans[1:] and written.ending != "complete" else written.text)
 
 
 def _in_view(canon: Sequence[str], characters: int) -> list[tuple[int, str]]:
