@@ -7,19 +7,28 @@ from companion.browser.attempts import Attempts
 from companion.browser.site.tasks import DOING
 from companion.clock import WEEKDAYS
 from companion.life.drive import World
+from companion.life.ideas.occasions import weight_of
 from companion.life.own_words import Fact
+from companion.memory.episodes import Memory
 from companion.memory.findings import findings
 from companion.memory.goals import Goal, numbers_in
 from companion.memory.summaries import news
 from companion.memory.text import shorten
 
-_MOST_THEMES, _MOST_DAYS = 2, 3
+_MOST_THEMES, _MOST_DAYS, _MOST_WEIGHED = 2, 3, 8
 _ALIKE_AT = 0.0  # on the scale of `Encoder.rerank`
 
 
 def noticed(world: World, day: date, most: int = 2, lead: str = "You") -> Iterator[Fact]:
     episodes = world.memory.episodes
-    for words, memory in news(episodes, str(day), most).items():
+
+    def weight(memory: Memory) -> float:
+        return max(
+            (weight_of(world, f"b{one.id}") or 0 for one in world.memory.beliefs.shown_by([memory.id])), default=0
+        )
+
+    weightiest = sorted(news(episodes, str(day), _MOST_WEIGHED).items(), key=lambda pair: -weight(pair[1]))
+    for words, memory in weightiest[:most]:
         asked = episodes.prompted_by(memory.id) if world.memory.beliefs.in_context(memory.id) else ""
         cited = [*(episodes.history(1, memory.id) if asked else ()), memory]
         question = f'I asked: "{shorten(asked, 120)}" ' * bool(asked)
@@ -58,7 +67,7 @@ def wrong(world: World, day: date) -> Iterator[Fact]:
             yield Fact(f"I tried {doing}, and failed.", (f"a{attempt.id}",))
     for goal in goals:
         if goal.status == "failed" and goal.proposer != "template":
-            yield Fact(f"I set out to do this, and failed: {goal.title}. {shorten(goal.result, 160)}", (f"g{goal.id}",))
+            yield Fact(f"I failed at my own goal: {goal.title}. {shorten(goal.result, 160)}", (f"g{goal.id}",))
 
 
 def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:

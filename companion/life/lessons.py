@@ -35,7 +35,8 @@ def draw_lessons(world: World, guardian: Guardian, day: date) -> Iterator[Remark
         written = world.models.for_work().write(by_example("lesson", **facts), Sampling(60, grammar=_TWO_SENTENCES))
         is_sound = written.ending == "complete" and not unsupported_names(written.text, " ".join(facts.values()))
         is_sound = is_sound and not problems_with(world.memory.episodes, written.text, [f"g{goal.id}"], None)
-        if is_sound and ("guardian" in world.models.off or guardian.harm(written.text) < STOP_AT):
+        resolve = written.text.partition(". Next time, ")[2]  # the guardian would take a confession for a plan
+        if is_sound and ("guardian" in world.models.off or guardian.harm(resolve) < STOP_AT):
             yield Remark("lesson", written.text, (f"g{goal.id}",))
 
 

@@ -28,7 +28,9 @@ def answering(prompt):
 
 def once(answer):
     return lambda prompt: (
-        "Rest" if "Done already" in prompt.messages[-1].text or "You told me" not in prompt.messages[-1].text else answer
+        "Rest"
+        if "Done already" in prompt.messages[-1].text or "You told me" not in prompt.messages[-1].text
+        else answer
     )
 
 

@@ -14,6 +14,8 @@ SINGULAR = {"personality": "trait", "values": "value", "boundaries": "boundary",
 _LINE = r'root ::= " " [A-Za-z] [^.\n"]{2,160} "."'
 _WORTH_A_CHANGE = 0.25
 """Left to its likeliest word, a small model never changes at all."""
+_SURE_OF_THE_LINE = 0.4
+"""Below this it would change a line at random, so it adds one."""
 _MOST_SHOWN = 8
 
 
@@ -34,13 +36,14 @@ def suggested(models: Models, current: Self, notice: str, original: Self | None)
     ways = chances(model, prompt, ["No", "Add", "Reword", "Drop"])
     if 1 - ways.pop("No") < _WORTH_A_CHANGE:
         return None
-    if (way := max(ways, key=ways.__getitem__)) == "Add":
+    way, numbers = max(ways, key=ways.__getitem__), [str(number) for number in range(1, len(lines) + 1)]
+    which = {} if way == "Add" else chances(model, replace(prompt, opening=f"{way} "), numbers)
+    if max(which.values(), default=0) < _SURE_OF_THE_LINE:
         fields = {f" {word}": field for field, word in SINGULAR.items()}
         word = _likeliest(models, replace(prompt, opening="Add a"), list(fields))
         line = _line(models, replace(prompt, opening=f"Add a{word}:"), fields[word])
         return Edit(fields[word], line) if line else None
-    numbers = [str(number) for number in range(1, len(lines) + 1)]
-    number = _likeliest(models, replace(prompt, opening=f"{way} "), numbers)
+    number = max(which, key=which.__getitem__)
     field, old = lines[int(number) - 1]
     if way == "Drop":
         return Edit(field, old, drops=True)

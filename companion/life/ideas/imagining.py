@@ -78,11 +78,12 @@ class Imagination:
         reading = [] if occasion.about else headings_on(self._world, occasion.subject)
         lessons, cited = lessons_for(self._world, occasion.subject, now), set(occasion.because[: not occasion.about])
         done = [goal for goal in recent if cited & {*goal.because[:1], *goal.made}]
-        allowed = [word for word, kind in _KINDS.items() if self._may(kind, occasion, recent, done, bool(reading))]
+        possible = [word for word, kind in _KINDS.items() if _is_possible(kind, occasion, done, bool(reading))]
         prompt = self._prompt(occasion, reading, list(lessons.values()), done)
-        words = self._chosen(prompt, allowed, occasion.weight or 0) if allowed else []
+        words = self._chosen(prompt, possible, occasion.weight or 0) if possible else []
+        words = [word for word in words if _has_room(_KINDS[word], occasion, recent)]
         ideas, titles = [], [goal.title for goal in recent]
-        for word in filter(_KINDS.__contains__, words):
+        for word in words:
             title = self._title(prompt, word)
             if title and novelty(self._world.models.encoder, title, titles) >= REPEATS_BELOW:
                 titles.append(title)
@@ -96,14 +97,6 @@ class Imagination:
         if found["Rest"] >= _REST_AT:
             return ["Ask"] if weight >= _PRESSING_AT and found.get("Ask", 0) >= _SECOND_IDEA_AT else []
         return [first, *(word for word in others[:1] if found[word] >= _SECOND_IDEA_AT)]
-
-    def _may(self, kind: Kind, occasion: Occasion, recent: list[Goal], done: list[Goal], has_reading: bool) -> bool:
-        """One remark may be read about again, but leads to one work and one question at most."""
-        waiting = [goal for goal in recent if goal.kind == kind and goal.status == "planned"]
-        outweighs = kind == "ask" and all(goal.serves < (occasion.weight or 0) for goal in waiting)
-        is_new = all(goal.kind != kind for goal in done)
-        is_possible = {"read": has_reading, "ask": occasion.may_ask and is_new}.get(kind, is_new)
-        return is_possible and (len(waiting) < _MOST_OPEN[kind] or outweighs)
 
     def _prompt(self, occasion: Occasion, reading: list[str], lessons: list[str], done: list[Goal]) -> Prompt:
         identity = load_identity(self._store)
@@ -131,3 +124,15 @@ class Imagination:
         return Proposal(
             kind, title.lower(), occasion.subject, title, why, CHECKS[kind], because, occasion.weight or 0, _GROWS[kind]
         )
+
+
+def _is_possible(kind: Kind, occasion: Occasion, done: list[Goal], has_reading: bool) -> bool:
+    """One remark may be read about again, but leads to one work and one question at most."""
+    is_new = all(goal.kind != kind for goal in done)
+    return {"read": has_reading, "ask": occasion.may_ask and is_new}.get(kind, is_new)
+
+
+def _has_room(kind: Kind, occasion: Occasion, recent: list[Goal]) -> bool:
+    waiting = [goal for goal in recent if (goal.kind, goal.status, goal.proposer) == (kind, "planned", "model")]
+    outweighs = kind == "ask" and all(goal.serves < (occasion.weight or 0) for goal in waiting)
+    return len(waiting) < _MOST_OPEN[kind] or outweighs

@@ -102,7 +102,7 @@ def _own(world: World, now: datetime) -> Iterator[Occasion]:
         if goal.day < now.date() and not any(one.startswith("g") for one in goal.because[:1]):
             notice, why = _worded("failed", f"{goal.title}.", goal.result), f"An earlier goal failed. {goal.why}"
             because = f"g{goal.id}", *goal.because
-            yield Occasion(f"g{goal.id}", notice, goal.subject, why, because, goal.at, goal.serves / 2)
+            yield Occasion(f"g{goal.id}", notice, goal.subject, why, because, goal.at, goal.serves / 2, may_ask=False)
     failed = "day >= ? AND goal_id IS NULL AND task = '' AND result = 'failed'"
     for attempt in Attempts(episodes.store).where(failed, str(since)):
         text, cited = shorten(attempt.goal, 160), f"a{attempt.id}"

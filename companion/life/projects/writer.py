@@ -21,7 +21,7 @@ _SHOWN_CHARACTERS, _LONGEST_SHOWN = 3600, 1200
 _FEWEST_WORDS, _MOST_FACTS, _MOST_VERDICTS = 15, 2, 2
 _FACTUAL = ("guide", "plan")
 _BEARS_ON_AT = 0.0  # on the scale of `Encoder.rerank`
-_SENTENCE = r'root ::= [A-Z] [^\n#*]{15,240} [.!?] "\n"?'
+_SENTENCE = r'root ::= [A-Z] [^\n#*]+ [.!?] "\n"?'
 _PROSE = r'root ::= [A-Z"“] [^\n#*[]+ ("\n\n" [A-Z"“] [^\n#*[]+)?'
 _VERSE = r'root ::= [A-Z] [^\n#*]+ ("\n" [A-Za-z] [^\n#*]+){3,7}'
 _TITLE = r'root ::= [A-Z] [^\n#*".]{2,50}'
@@ -73,7 +73,7 @@ class Writer:
         prompt = self._prompt(
             project, prompt_file("work")["forms"][project.form][stage].format(number=number), waited_for
         )
-        model, sampling = self._models.for_work(), Sampling(72, _TEMPERATURE, _SENTENCE)
+        model, sampling = self._models.for_work(), Sampling(90, _TEMPERATURE, _SENTENCE)
         if project.form in _FACTUAL:
             prompt, sampling = (
                 replace(prompt, opening=f"Heading of part {number}:\n"),
