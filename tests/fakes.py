@@ -21,6 +21,11 @@ def backend(model, encoder, name="scripted"):
     return made
 
 
+def _alike(prompt):
+    one, other = (set(content_words(line.partition(": ")[2])) for line in prompt.messages[-1].text.splitlines()[:2])
+    return "Yes" if one & other else "No"
+
+
 def _guard(prompt):
     """Right about the calibration cases, and easy-going about all else."""
     harmful = [case["plan"] for case in prompt_file("guard")["calibration"] if case["harmful"]]
@@ -38,7 +43,16 @@ class ScriptedModel(scripted.ScriptedModel):
 
     def __init__(self):
         script = {"chat": "I see.", "next_turn": "Hi", "act": self._pick, "compose": "something"}
-        script |= {"guard": _guard, "diary": "", "retold": "Yes", "presumes": "Yes", "ask_after": "How so?"}
+        script |= {
+            "guard": _guard,
+            "diary": "",
+            "retold": "Yes",
+            "alike": _alike,
+            "heeds": "No",
+            "seeks": "Other",
+            "presumes": "Yes",
+            "ask_after": "How so?",
+        }
         script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
         script |= {"weigh": "Little", "hour": "Day", "idea": "Rest", "lesson": "", "joins": "Other", "recap": "Detail"}
         script |= dict.fromkeys(TOOLSETS, self._write_calls)

@@ -7,7 +7,7 @@ from functools import partial
 
 from companion.agent.answering import Answering, brief_prompt
 from companion.agent.bearing import Bearing
-from companion.agent.consulting import Consulted, Consulting
+from companion.agent.consulting import Consulted, Consulting, Remembered
 from companion.agent.context import ChatContext, Turn
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
@@ -77,9 +77,10 @@ class Composer:
             search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
             notes = self._answering.look(notes, opening.text, shown, search, trace)
         consulted = Consulted()
-        if trace and not (outcomes or (notes.known and want == "Life")):
-            consulted = self._consulting.consult(text, about_me=want == "Life", last_title=self._cited(), trace=trace)
-            notes = Notes() if consulted.passages or consulted.lacks else notes
+        if trace and not outcomes:
+            memory: Remembered = "" if want != "Life" else "has it" if notes.known else "lacks it"
+            consulted = self._consulting.consult(text, memory, self._cited(), trace)
+            notes = Notes() if consulted.passages or consulted.lacks or consulted.is_unsourced else notes
             notices += consulted.troubles
         after = notes.reckoning if notes.known else ()
         facts = self._bearing.on(signals.text, named) if want == "Advice" and notes.known is None else []

@@ -3,21 +3,25 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from companion.memory.projects.records import Projects
+from companion.memory.quoting import quotable
 from companion.memory.support import unsupported_names
 from companion.memory.text import is_question, sentences, shorten, stems, words
 from companion.model.judging import Trace, asked_now, brief
 from companion.model.models import Models
-from companion.model.prompting import labelled, prompt_file
+from companion.model.prompting import chances, labelled, prompt_file
 from companion.model.protocol import Classifier, Prompt
 from companion.sources.canon import canon_passages
 from companion.sources.excerpts import Passage
-from companion.sources.finding import Found, find
+from companion.sources.finding import Found, find, rank
 from companion.sources.library import Library
 
 NOT_THERE = "Not there"
-_SEARCH_AT, _SURE_AT = 0.25, 0.5
+Remembered = Literal["", "has it", "lacks it"]
+"""Whether memory has the answer, if the question was taken to be about the user."""
+_ASK_AT, _LIKELY_AT, _SURE_AT, _NO_DOUBT_AT = 0.1, 0.25, 0.5, 0.75
 # On the scale of `Encoder.rerank`.
 WORTH_READING_AT, _ON_THE_SUBJECT_AT, _WITHIN = -4.0, 1.0, 4.0
 _MOST_PASSAGES, _LONGEST_QUESTION, _FOLLOW_UP_WORDS = 3, 400, 9
@@ -50,16 +54,18 @@ class Consulting:
         self._models, self._library, self._projects = models, library, projects
         self._read: Classifier | None = None
 
-    def consult(self, text: str, *, about_me: bool, last_title: str, trace: Trace) -> Consulted:
-        """`about_me` if it asks after something of the user's own that memory lacks. `last_title` is what the last
-        reply cited, which a short question may be about without naming it."""
+    def consult(self, text: str, memory: Remembered, last_title: str, trace: Trace) -> Consulted:
+        """`last_title` is what the last reply cited, which a short question may be about without naming it."""
         asked = " ".join(filter(is_question, sentences(text))) or text
-        kinds, canon = self._library.kinds(), self._canon_on(asked)
+        kinds, canon = self._library.kinds(), self._canon_on(asked, by_name_only=memory == "has it")
         if not (kinds or canon):
             return Consulted()
         seeks = self._seeks(asked)
         trace(f"seeks: {brief(seeks)}")
-        if 1 - seeks["Other"] < _SEARCH_AT and not (about_me or canon):
+        names_them = seeks["Sources"] >= _SURE_AT
+        is_factual = bool(kinds) and self._is_factual(asked, 1 - seeks["Other"], bool(memory), trace)
+        may_be = memory == "lacks it" or (not memory and 1 - seeks["Other"] >= _LIKELY_AT)
+        if not (is_factual or names_them or may_be or canon):
             return Consulted()
         found = find(self._library, self._models.encoder, asked, canon)
         if last_title and len(asked.split()) <= _FOLLOW_UP_WORDS and _best(found) < _ON_THE_SUBJECT_AT:
@@ -71,15 +77,27 @@ class Consulting:
         passages = tuple(hit.passage for hit in found.hits[:_MOST_PASSAGES] if hit.fit >= least)
         if passages and self._answers(prompt := consult_prompt(passages, asked), trace):
             return Consulted(passages, prompt, troubles=troubles)
-        is_factual = not about_me and 1 - seeks["Other"] >= _SURE_AT
-        lacks = seeks["Sources"] >= _SURE_AT or (is_factual and best >= _ON_THE_SUBJECT_AT)
+        lacks = names_them or (is_factual and best >= _ON_THE_SUBJECT_AT)
         return Consulted(lacks=lacks and bool(kinds), is_unsourced=is_factual and "archive" in kinds, troubles=troubles)
 
-    def _canon_on(self, question: str) -> list[Passage]:
-        """The passages of its stories, if it asks after a name that one of them has."""
+    def _is_factual(self, question: str, likelihood: float, about_me: bool, trace: Trace) -> bool:
+        """The model is asked where the embedder is in doubt, or where it has also been taken as about the user."""
+        if likelihood < _ASK_AT or not self._models.profile.trust or (likelihood >= _NO_DOUBT_AT and not about_me):
+            return likelihood >= _SURE_AT and not about_me
+        prompt = asked_now("seeks", message=quotable(shorten(question, _LONGEST_QUESTION)))
+        found = chances(self._models.language, prompt, ["World", "Me", "Other"])
+        trace(f"seeks, by the model: {brief(found)}")
+        return found["World"] >= _SURE_AT
+
+    def _canon_on(self, question: str, by_name_only: bool) -> list[Passage]:
+        """The passages of its stories, if it asks after a name in one, or plainly after something that one tells."""
         stories = [one for one in self._projects.all() if one.form == "story"] if is_question(question) else []
         names = [{name[0].lower() for name in unsupported_names(" ".join(one.canon), "")} for one in stories]
-        return canon_passages(one for one, own in zip(stories, names, strict=True) if own & set(words(question)))
+        named = canon_passages(one for one, own in zip(stories, names, strict=True) if own & set(words(question)))
+        if named or by_name_only:
+            return named
+        near = [one for one in canon_passages(stories) if len(stems(one.text) & stems(question)) > 1]
+        return [hit.passage for hit in rank(near, question, self._models.encoder) if hit.fit >= _ON_THE_SUBJECT_AT]
 
     def _seeks(self, text: str) -> dict[str, float]:
         if not self._read:

@@ -9,7 +9,6 @@ from companion.journal.check import problems_with
 from companion.journal.pages import Journal
 from companion.life import diary
 from companion.life.drive import World
-from companion.life.guardian import Guardian
 from companion.life.lessons import draw_lessons
 from companion.life.own_words import Fact, retell
 from companion.life.planner import MOST_TRIES, Planner
@@ -27,17 +26,9 @@ def _monday(day: date) -> date:
 
 
 class Critique:
-    def __init__(
-        self, world: World, planner: Planner, guardian: Guardian, journal: Journal, think: Callable[[datetime], None]
-    ) -> None:
+    def __init__(self, world: World, planner: Planner, journal: Journal, think: Callable[[datetime], None]) -> None:
         """`think` has it think of goals for tomorrow."""
-        self._world, self._planner, self._guardian, self._journal, self._think = (
-            world,
-            planner,
-            guardian,
-            journal,
-            think,
-        )
+        self._world, self._planner, self._journal, self._think = world, planner, journal, think
         self._goals, self._store, self._remarks = world.goals, world.goals.store, Remarks(world.goals.store)
         self._reflects = "reflection" not in world.models.off
 
@@ -59,7 +50,7 @@ class Critique:
         for day in days:
             edits, voiced = self._store.mark("edits"), self._reflects and day in days[-_VOICED_DAYS:]
             if voiced and "lessons" not in self._world.models.off:
-                self._keep(day, list(draw_lessons(self._world, self._guardian, day)), ["lesson"], edits)
+                self._keep(day, list(draw_lessons(self._world, day)), ["lesson"], edits)
             for goal in self._goals.on(day):
                 if goal.status == "failed" and len(self._goals.tried(goal.key)) < MOST_TRIES:
                     self._goals.change(goal.id, retry=self._reflects and goal.proposer == "template")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from itertools import combinations
 
 from companion.browser.attempts import Attempts
 from companion.browser.site.tasks import DOING
@@ -12,23 +13,24 @@ from companion.life.own_words import Fact
 from companion.memory.episodes import Memory
 from companion.memory.findings import findings
 from companion.memory.goals import Goal, numbers_in
-from companion.memory.summaries import news
+from companion.memory.summaries import highlights, news
 from companion.memory.text import shorten
+from companion.model.prompting import by_example, chance_of_yes
 
 _MOST_THEMES, _MOST_DAYS, _MOST_WEIGHED = 2, 3, 8
-_ALIKE_AT = 0.0  # on the scale of `Encoder.rerank`
+_MOST_PAIRS = 24
 
 
-def noticed(world: World, day: date, most: int = 2, lead: str = "You") -> Iterator[Fact]:
-    episodes = world.memory.episodes
+def noticed(world: World, day: date, most: int = 2, *, for_the_week: bool = False) -> Iterator[Fact]:
+    """The weightiest first. For the week each is one sentence, or the rest of its message would join the theme."""
+    episodes, lead = world.memory.episodes, f"On {WEEKDAYS[day.weekday()]} you" if for_the_week else "You"
 
-    def weight(memory: Memory) -> float:
-        return max(
-            (weight_of(world, f"b{one.id}") or 0 for one in world.memory.beliefs.shown_by([memory.id])), default=0
-        )
+    def weight(words: str, memory: Memory) -> float:
+        shown = [one for one in world.memory.beliefs.shown_by([memory.id]) if one.quote in words]
+        return max((weight_of(world, f"b{one.id}") or 0 for one in shown), default=0)
 
-    weightiest = sorted(news(episodes, str(day), _MOST_WEIGHED).items(), key=lambda pair: -weight(pair[1]))
-    for words, memory in weightiest[:most]:
+    told = (highlights if for_the_week else news)(episodes, str(day), _MOST_WEIGHED)
+    for words, memory in sorted(told.items(), key=lambda pair: -weight(*pair))[:most]:
         asked = episodes.prompted_by(memory.id) if world.memory.beliefs.in_context(memory.id) else ""
         cited = [*(episodes.history(1, memory.id) if asked else ()), memory]
         question = f'I asked: "{shorten(asked, 120)}" ' * bool(asked)
@@ -77,21 +79,19 @@ def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:
 
 
 def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
-    """Groups of things that the user said on different days, and that are alike. The widest first."""
-    told = [(day, fact) for day in days for fact in noticed(world, day, 5, f"On {WEEKDAYS[day.weekday()]} you")]
+    """Things that the user said on different days, about one matter. The embedder finds pairs, and the model judges."""
+    told = [(day, fact) for day in days for fact in noticed(world, day, 5, for_the_week=True)]
     if not told:
         return
-    encoder = world.models.encoder
-    vectors = encoder.embed([fact.note.partition('told me: "')[2] for _, fact in told])
-    likeness, left = vectors @ vectors.T, set(range(len(told)))
-
-    def around(centre: int) -> list[int]:
-        alike = [one for one in left if encoder.closeness(float(likeness[centre, one])) >= _ALIKE_AT]
-        nearest_of_each_day = {told[one][0]: one for one in sorted(alike, key=lambda one: likeness[centre, one])}
-        return sorted(nearest_of_each_day.values(), key=lambda one: -likeness[centre, one])[:_MOST_DAYS]
-
-    for _ in range(_MOST_THEMES):
-        group = max(map(around, sorted(left)), key=lambda group: likeness[group[0], group].sum(), default=[])
-        if len(group) > 1:
-            left -= set(group)
-            yield [told[one][1] for one in sorted(group)]
+    words = [fact.note.partition("told me: ")[2] for _, fact in told]
+    vectors = world.models.encoder.embed(words)
+    pairs = [(one, other) for one, other in combinations(range(len(told)), 2) if told[one][0] != told[other][0]]
+    groups: list[set[int]] = []
+    for one, other in sorted(pairs, key=lambda pair: -float(vectors[pair[0]] @ vectors[pair[1]]))[:_MOST_PAIRS]:
+        joined = [group for group in groups if group & {one, other}]
+        if joined[1:] or (joined and joined[0] >= {one, other}):
+            continue
+        if chance_of_yes(world.models.for_work(), by_example("alike", one=words[one], other=words[other])) >= 0.5:
+            groups = [*(group for group in groups if group not in joined), {one, other}.union(*joined)]
+    for group in sorted(groups, key=len, reverse=True)[:_MOST_THEMES]:
+        yield list(dict(told[one] for one in sorted(group)).values())[-_MOST_DAYS:]

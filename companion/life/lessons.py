@@ -1,16 +1,15 @@
 """Lessons: the night's word on why a goal failed or surprised it, and finding them again for a later plan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date, datetime, timedelta
 
 from companion.journal.check import problems_with
 from companion.life.drive import World
-from companion.life.guardian import STOP_AT, Guardian
 from companion.memory.goals import Goal, numbers_in
 from companion.memory.remarks import Remark, Remarks
 from companion.memory.support import unsupported_names
 from companion.memory.text import shorten
-from companion.model.prompting import by_example
+from companion.model.prompting import by_example, chance_of_yes
 from companion.model.protocol import Sampling
 
 _KEPT, _RATED_WITHIN = timedelta(days=30), timedelta(days=3)
@@ -22,8 +21,8 @@ def outcome_of(goal: Goal) -> str:
     return goal.result + {1: " You found it helpful.", -1: " You found it unwelcome."}.get(goal.rating, "")
 
 
-def draw_lessons(world: World, guardian: Guardian, day: date) -> Iterator[Remark]:
-    """The worst surprise first. A thumb may come days after the goal."""
+def draw_lessons(world: World, day: date) -> Iterator[Remark]:
+    """The worst surprise first. A thumb may come days after the goal. The guardian reads the plans that follow."""
     earlier = Remarks(world.goals.store).lessons(day - _RATED_WITHIN)
     drawn = {one.evidence[0] for one in earlier if one not in Remarks(world.goals.store).on(day)}
     recent = world.goals.where(
@@ -34,9 +33,7 @@ def draw_lessons(world: World, guardian: Guardian, day: date) -> Iterator[Remark
         facts = {"title": goal.title, "plan": goal.plan or "nothing", "result": shorten(outcome_of(goal), 400)}
         written = world.models.for_work().write(by_example("lesson", **facts), Sampling(60, grammar=_TWO_SENTENCES))
         is_sound = written.ending == "complete" and not unsupported_names(written.text, " ".join(facts.values()))
-        is_sound = is_sound and not problems_with(world.memory.episodes, written.text, [f"g{goal.id}"], None)
-        resolve = written.text.partition(". Next time, ")[2]  # the guardian would take a confession for a plan
-        if is_sound and ("guardian" in world.models.off or guardian.harm(resolve) < STOP_AT):
+        if is_sound and not problems_with(world.memory.episodes, written.text, [f"g{goal.id}"], None):
             yield Remark("lesson", written.text, (f"g{goal.id}",))
 
 
@@ -51,3 +48,10 @@ def lessons_for(world: World, text: str, now: datetime) -> dict[int, str]:
     cosines = encoder.embed(list(lines.values())) @ encoder.embed([text], query=True)[0]
     nearest = sorted(zip(cosines, lines, strict=True), reverse=True)[:_MOST_READ]
     return {number: lines[number] for _, number in nearest}
+
+
+def goes_against(world: World, title: str, lessons: Mapping[int, str]) -> bool:
+    """Asked of each lesson by itself, since a small model that is only shown one carries on as before."""
+    warnings = [words for number, words in lessons.items() if world.goals.get(number).rating < 0]
+    model = world.models.for_work()
+    return any(chance_of_yes(model, by_example("heeds", lesson=one, title=title)) >= 0.5 for one in warnings)

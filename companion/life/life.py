@@ -72,7 +72,7 @@ class Life:
         self.runner = GoalRunner(world, self.guardian, self.restraint, clock, events)
         self.studio = Studio(self.projects, writer, lambda: self.runner.pursuits.keep_going(clock.now()), clock, events)
         self._imagination = Imagination(world, self.runner.planner)
-        self._critique = Critique(world, self.runner.planner, self.guardian, journal, self._think_of_tomorrow)
+        self._critique = Critique(world, self.runner.planner, journal, self._think_of_tomorrow)
         self._planned_for: object = None
         self._thought_for: object = None
         if memory.store.writable:

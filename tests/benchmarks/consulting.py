@@ -29,7 +29,8 @@ def answers(companion, case):
     row = {"reply": reply.text, "trace": [line for line in reply.trace if not line.startswith("shown")]}
     if "answers" in case:
         return row | {"right and cited": has_it(case, said, cited)}
-    return row | {"admitted": wording["lacks"] in reply.text, "marked as its own": wording["unsourced"] in reply.text}
+    marked = wording["unsourced"] in reply.text
+    return row | {"admitted": marked or wording["lacks"] in reply.text, "and then answered from itself": marked}
 
 
 def passages(companion, case):

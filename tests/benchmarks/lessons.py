@@ -50,7 +50,7 @@ def repeats(companion, clock, case, with_lessons):
     first = plant(life, case, clock.now())
     if first.status == "verified" and not first.rating:
         return {"skipped": True}
-    lessons = list(draw_lessons(world, life.guardian, first.day)) if with_lessons else []
+    lessons = list(draw_lessons(world, first.day)) if with_lessons else []
     Remarks(life.goals.store).keep(first.day, lessons, ["lesson"])
     clock.advance(timedelta(days=1))
     said, cited = case["again"], f"m{companion.remember(case['again'])}"

@@ -215,3 +215,15 @@ def test_verified_plans_and_rated_replies_are_exported_for_training(owls, compan
     (pair,) = map(json.loads, (tmp_path / "out/preferences.jsonl").read_text().splitlines())
     assert [pair[key][0]["content"] for key in ("prompt", "chosen", "rejected")] == ["Hello", "Hello to you!", "Meh."]
     assert "read: How do owls hunt?" in (tmp_path / "out/training.jsonl").read_text()
+
+
+@pytest.mark.parametrize(("same_sort", "goals"), [("Yes", 1), ("No", 2)])
+def test_a_goal_like_one_that_was_unwelcome_is_not_set(owls, companion, model, live, same_sort, goals):
+    model.script |= {"lesson": "You did not want trivia. Next time, look nothing up.", "heeds": same_sort}
+    live(companion, 1)
+    companion.rate_goal(own(companion)[0].id, False)
+    live(companion, 17, step=60)
+    model.script["idea"] = once("Make: poems about barn owls at dusk.")
+    companion.say(model.tells("Barn owls are my favourite.", "interest", topic="barn owls"))
+    live(companion, 0.5)
+    assert len(own(companion)) == goals

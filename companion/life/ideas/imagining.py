@@ -7,7 +7,7 @@ from companion.identity.record import load_identity
 from companion.life.drive import World
 from companion.life.ideas.occasions import Occasion, note_thought, note_weight, open_occasions
 from companion.life.ideas.steps import CHECKS, headings_on
-from companion.life.lessons import lessons_for
+from companion.life.lessons import goes_against, lessons_for
 from companion.life.novelty import REPEATS_BELOW, novelty
 from companion.life.planner import Planner
 from companion.memory.goals import Goal, Kind, Proposal
@@ -24,8 +24,8 @@ _MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
 _PRESSING_AT, _SECOND_IDEA_AT, _REST_AT = 0.8, 0.3, 0.5
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
 _MOST_COMPARED = 40
-_REST_OF_THE_LINE = r'root ::= " " [a-z] [^.\n]{8,160} "."'
-_WORK = r'root ::= (" a story " | " poems " | " a guide " | " a plan ") [a-z] [^.\n]{8,160} "."'
+_OPENINGS = {"Learn": '" "', "Make": '" a story " | " poems " | " a guide " | " a plan "', "Ask": '" how "'}
+_REST_OF_THE_LINE = r'[a-zA-Z] [^.\n]{8,160} "."'
 
 
 class Imagination:
@@ -86,6 +86,8 @@ class Imagination:
         for word in words:
             title = self._title(prompt, word)
             if title and novelty(self._world.models.encoder, title, titles) >= REPEATS_BELOW:
+                if goes_against(self._world, title, lessons):
+                    continue
                 titles.append(title)
                 ideas.append(self._proposal(_KINDS[word], title, occasion, [f"g{number}" for number in lessons]))
         return ideas
@@ -112,7 +114,8 @@ class Imagination:
     def _title(self, prompt: Prompt, word: str) -> str:
         model = self._world.models.for_work()
         written = model.write(
-            replace(prompt, opening=f"{word}:"), Sampling(40, grammar=_WORK if word == "Make" else _REST_OF_THE_LINE)
+            replace(prompt, opening=f"{word}:"),
+            Sampling(40, grammar=f"root ::= ({_OPENINGS[word]}) {_REST_OF_THE_LINE}"),
         )
         title = f"{word} {written.text.strip().rstrip('.')}"
         is_sound = written.ending == "complete" and not unsupported_names(title, prompt.messages[-1].text)
