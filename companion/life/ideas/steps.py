@@ -121,7 +121,8 @@ class Steps:
 
     def _tell(self, goal: Goal, step: Step, now: datetime) -> None:
         blocks, notes = news_of(self._world, goal)
-        blocks += [escape(one.result) for one in (goal, *goal.steps) if one.status != "passed" and one.result]
+        troubles = [goal.result, *(one.result for one in goal.steps if one.status != "passed")]
+        blocks += map(escape, filter(None, troubles))
         text = "\n\n".join([f"You gave me the goal {quoted(goal.title)}.", *blocks])
         self._send(goal, step, text, [*numbers_in(goal.because, "m"), *(one.id for one in notes)])
 
