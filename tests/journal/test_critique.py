@@ -128,10 +128,15 @@ def test_a_message_cannot_forge_a_citation_or_a_heading(companion, page):
 
 def test_a_day_opens_with_paragraphs_whose_sentences_each_cite_their_own_evidence(companion, model, clock, page):
     paragraphs = {
-        "notice": "Dana is in Leeds now. You met Napoleon. A tortoise called Bram!",
-        "wrong": "Signing in beat me.",
+        "Dana": "Dana is in Leeds now. You met Napoleon.",
+        "Bram": "A tortoise called Bram!",
+        "failed": "Signing in beat me.",
     }
-    model.script["diary"] = lambda prompt: paragraphs.get(prompt.messages[-1].text.split()[-1][:-1], "")
+    model.script["diary"] = lambda prompt: "".join(
+        said
+        for word, said in paragraphs.items()
+        if word in prompt.messages[-1].text and "I plan" not in str(prompt.messages[-1])
+    )
     for text in DAYS[:2]:
         companion.say(text)
     with companion.browser() as browser:

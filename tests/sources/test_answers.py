@@ -70,6 +70,6 @@ def test_the_window_suggests_a_first_source_and_adds_one(launch, companion, shel
 
 
 def test_with_no_search_site_look_it_up_reads_the_sources(companion, birds, model):
-    (action,) = companion.say(model.calls("look up puffin eggs", 'look_up(about="puffin eggs")')).actions
+    (action,) = companion.say(model.calls("look up speckled eggs", 'look_up(about="speckled eggs")')).actions
     assert action.receipt == "I noted this from Puffin, Breeding:\n\n> “A puffin lays one speckled egg in a burrow.”"
     assert not companion.say(model.calls("look up tides", 'look_up(about="tides")')).actions[0].ok

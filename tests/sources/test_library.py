@@ -25,7 +25,7 @@ def test_a_folder_is_read_whatever_its_kinds(companion, shelf, found):
     assert found("boiler") == [("lease, page 2", "The landlord mends the boiler.")]
     assert found("attic") == [("terms, Deposit", "The deposit is 900 pounds.\nRoom: Attic; Floor: 3; Rent: 410")]
     assert found("sank") == [("Salt Roads, Dusk", "The ferry sank.")]
-    assert found("cafe") == [("notes, Café", "Open until midnight.")]
+    assert found("cafe") == [("Café", "Open until midnight.")]
 
 
 def _bomb(path):
