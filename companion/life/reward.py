@@ -37,10 +37,16 @@ def surprises(goals: Goals, now: datetime) -> dict[Kind, float]:
     recent = goals.where(
         "day >= ? AND +status IN ('verified', 'failed') ORDER BY +id", str((now - _LEARNS_FROM).date())
     )
-    errors: dict[Kind, list[float]] = {}
+    judged: dict[Kind, list[Goal]] = {}
     for goal in (one for one in recent if one.rating or one.drive != "relatedness"):
-        errors.setdefault(goal.kind, []).append(goal.reward - mixed(goal.beta, goal.serves, goal.grows))
-    return {kind: sum(values[-8:]) / (len(values[-8:]) + 1) for kind, values in errors.items()}
+        judged.setdefault(goal.kind, []).append(goal)
+    return {kind: _surprise(found[-8:]) for kind, found in judged.items()}
+
+
+def _surprise(goals: Sequence[Goal]) -> float:
+    """A thumb tells at once. It takes more than two failures to give up a kind of goal."""
+    as_hoped = 1 if any(goal.rating for goal in goals) else 4
+    return sum(goal.reward - mixed(goal.beta, goal.serves, goal.grows) for goal in goals) / (len(goals) + as_hoped)
 
 
 def expected(goal: Proposal, beta: float, learned: dict[Kind, float]) -> float:
