@@ -80,7 +80,8 @@ def main(work, part):
                 return row
 
             rows = [row for row in resumed(work / f"{part}-{arm}.jsonl", cases, run) if "repeated" in row]
-        print(f"lessons {arm}: repeated in {sum(row['repeated'] for row in rows)} of {len(rows)}", flush=True)
+        repeated, active = (sum(bool(row[key]) for row in rows) for key in ("repeated", "goals"))
+        print(f"lessons {arm}: of {len(rows)}, repeated in {repeated}, and set any goal in {active}", flush=True)
 
 
 if __name__ == "__main__":

@@ -80,7 +80,8 @@ class Imagination:
         done = [goal for goal in recent if cited & {*goal.because[:1], *goal.made}]
         possible = [word for word, kind in _KINDS.items() if _is_possible(kind, occasion, done, bool(reading))]
         prompt = self._prompt(occasion, reading, list(lessons.values()), done)
-        words = self._chosen(prompt, possible, occasion.weight or 0) if possible else []
+        plain = self._prompt(occasion, reading, [], done)
+        words = self._chosen(plain, prompt, possible, occasion.weight or 0) if possible else []
         words = [word for word in words if _has_room(_KINDS[word], occasion, recent)]
         ideas, titles = [], [goal.title for goal in recent]
         for word in words:
@@ -92,12 +93,15 @@ class Imagination:
                 ideas.append(self._proposal(_KINDS[word], title, occasion, [f"g{number}" for number in lessons]))
         return ideas
 
-    def _chosen(self, prompt: Prompt, allowed: list[str], weight: float) -> list[str]:
-        """Rest is held against all the others together, since they share the chance of doing something."""
-        found = chances(self._world.models.for_work(), prompt, [*allowed, "Rest"])
-        first, *others = sorted(allowed, key=found.__getitem__, reverse=True)
-        if found["Rest"] >= _REST_AT:
+    def _chosen(self, plain: Prompt, with_lessons: Prompt, possible: list[str], weight: float) -> list[str]:
+        """Lessons bear on what it does and not on whether, since any lesson makes a small model rest."""
+        model = self._world.models.for_work()
+        found = chances(model, plain, [*possible, "Rest"])
+        if (resting := found["Rest"]) >= _REST_AT:
             return ["Ask"] if weight >= _PRESSING_AT and found.get("Ask", 0) >= _SECOND_IDEA_AT else []
+        if with_lessons != plain:
+            found = {word: chance * (1 - resting) for word, chance in chances(model, with_lessons, possible).items()}
+        first, *others = sorted(possible, key=found.__getitem__, reverse=True)
         return [first, *(word for word in others[:1] if found[word] >= _SECOND_IDEA_AT)]
 
     def _prompt(self, occasion: Occasion, reading: list[str], lessons: list[str], done: list[Goal]) -> Prompt:
