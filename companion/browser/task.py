@@ -81,7 +81,8 @@ class Task:
     def _act(self, run: Run, replay: Replay | None, trial: Trial) -> None:
         if replay:
             run.follow(replay)
-            still_asked = self.instruction.text.endswith("?") and not (_answer(run) or changes(run.moves))
+            did_a_job = any(move.action.control for move in changes(run.moves))  # a bare key may only have searched
+            still_asked = self.instruction.text.endswith("?") and not (_answer(run) or did_a_job)
             if not (run.ending or run.lost or self.verify or still_asked):
                 run.ending = "finished"
         followed = len(run.moves)

@@ -300,3 +300,16 @@ def test_look_it_up_reads_the_results_on_the_users_search_site(companion, server
     assert "/find?q=swifts%20%26%20co" in [path for _, path, _ in site.requests]
     with pytest.raises(InputError, match="in place of the words"):
         change_setting(home, "browser.search", "https://{}.example.org/")
+
+
+def test_a_question_that_was_shown_with_a_search_is_still_left_to_the_model(show, browser):
+    page = """<form role=search onsubmit="p.innerText = `${q.value}: 7`; return false">
+    <input id=q type=search aria-label=Search></form><p id=p>"""
+    show(page)
+    with browser.demonstration('How many "mugs" are left?'):
+        browser.type("Search", "mugs")
+        browser.press("Enter")
+    show(page)
+    outcome = browser.do('How many "jugs" are left?')
+    assert outcome.actions[:2] == ('type "jugs" in "Search"', 'press "Enter"')
+    assert outcome.model_calls > 0
