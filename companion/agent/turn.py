@@ -142,8 +142,10 @@ class TurnLoop:
         actions, tools = [outcome.action for outcome in self._outcomes], self._acting.runner.tools
         if any(outcome.result.material for outcome in self._outcomes):
             return True
-        doubtful = (one.asked_in == one.message_id and signals.chances[one.tool] < _SURELY_ASKED_AT for one in actions)
-        if all(action.status == "failed" for action in actions) and all(doubtful):
+        if all(
+            one.status == "failed" and one.asked_in == one.message_id and signals.chances[one.tool] < _SURELY_ASKED_AT
+            for one in actions
+        ):
             return True  # it may have been news, and no request
         if any(
             not action.was_run or action.asked_in != action.message_id or not action.arguments for action in actions

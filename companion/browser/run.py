@@ -69,8 +69,7 @@ class Run:
     def wait_for_page(self, seconds: float = _LOOK_AGAIN_SECONDS) -> None:
         """Until something is done, what the page has drawn late counts as part of the first."""
         if not self.moves:
-            time.sleep(seconds)
-            self.first = self.page = self._seen(self._sandbox.read())
+            self.first = self._look_again(seconds).after
 
     def follow(self, replay: Replay) -> None:
         """Do what a skill says. If that does not end the run, `carry_on` can."""
@@ -124,8 +123,8 @@ class Run:
             self._pointed_at = texts
             self.page = self._seen(self._sandbox.read())
 
-    def _look_again(self) -> Move:
-        time.sleep(_LOOK_AGAIN_SECONDS)
+    def _look_again(self, seconds: float = _LOOK_AGAIN_SECONDS) -> Move:
+        time.sleep(seconds)
         before, self.page = self.page, self._seen(self._sandbox.read())
         return Move(before, LOOK_AGAIN, self.page)
 

@@ -115,22 +115,19 @@ class Binder:
             return {"called": self.slot(value, "field")} if value and value.shape == "quoted" else {}
         if value := self.locate(label, least_fit=Fit.SAME_MEANING):
             among_others = len({other.label for other in page.like(control)}) > 1 and control.name
-            varies = (
-                among_others or control.plain or (control.name and (value.shape != "words" or not self.is_free(value)))
-            )
+            stands_out = value.shape != "words" or not self.is_free(value)
+            varies = among_others or control.plain or (control.name and stands_out)
             if value.shape == "quoted" or (varies and not widgets.commits(control)):
-                return {
-                    "called": self.slot(value, "choice", "lower" if value.text.lower() == label != value.text else "")
-                }
+                form = "lower" if value.text.lower() == label != value.text else ""
+                return {"called": self.slot(value, "choice", form)}
             return {}
         inside = [value for value in self._usable() if fit(value.text, label) >= Fit.WORDS]
         is_a_row = len(control.context) > 1 and label not in control.context and label in " ".join(control.context)
         if inside and not is_a_row:
             value = max(inside, key=lambda value: value.shape == "quoted")
-            return {"called": self.slot(value, "choice"), "loosely": True}
-        if value := self._start_of(control, page):
-            return {"called": self.slot(value, "choice"), "loosely": True}
-        return {}
+        else:
+            value = self._start_of(control, page)
+        return {"called": self.slot(value, "choice"), "loosely": True} if value else {}
 
     def _start_of(self, control: Control, page: Page) -> Value | None:
         """Its first words, if they are said and tell it from other rows: "draft.txt" of "draft.txt 4 kB"."""
