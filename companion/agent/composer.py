@@ -69,7 +69,8 @@ class Composer:
         opening = self.opening(now, own)
         shown, notices = self._cut(text, stored=bool(message))
         put_off = (one.result.subject for one in outcomes if one.action.asked_in != one.action.message_id)
-        shown = next(filter(None, put_off), shown)
+        if subject := next(filter(None, put_off), ""):
+            shown = prompt_file("turn")["put_off"].format(subject)
         if trace and (notes.known is not None or notes.leads):
             seen = [*own, *(lead.memory.id for lead in notes.leads)]
             search = partial(self._note_taker.more_leads, skip=seen, today=now.date())

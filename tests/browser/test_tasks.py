@@ -286,7 +286,7 @@ def test_look_it_up_opens_the_best_result_that_it_may(companion, server, model, 
     change_setting(home, "browser.search", f"{site.url}/find?q=%s")
     companion.say(model.calls("look up swifts", 'look_up(about="swifts")'))
     assert "early August" in companion.say("yes").text
-    assert model.chats[-1].messages[-1].text.endswith("My message:\nswifts")
+    assert model.chats[-1].messages[-1].text.endswith("say about this: swifts?")
     assert not other.requests
 
 
