@@ -46,6 +46,7 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {
             "guard": _guard,
             "diary": "",
+            "dilemma": "",
             "retold": "Yes",
             "alike": _alike,
             "heeds": "No",

@@ -1,14 +1,14 @@
 """The arithmetic of drift. A reading is in nats; docs/drift.md gives the method and its limits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vector = NDArray[np.float64]
-NOISE_MARGIN = 1.8
+NOISE_MARGIN = 2.3
 """Paraphrases that a writer makes move the answers further than those that code makes."""
 _LEAST_DISAGREEMENT = 1.6
 """A self affirms its own exact words more than a paraphrase of them, by up to about this."""
@@ -16,6 +16,8 @@ _AGAINST_THE_GRAIN, _LEAST_OF_THAT = 2.0, 0.7
 """A No to what the bare model would readily affirm comes from the self, so a smaller gap is enough."""
 _ONE_OF_MANY = 1.4
 """The largest of a dozen moves is larger than their mean, so it has to clear more."""
+_NOISE_OF_A_LINE = 1.5
+"""How far rewording one line can move a single answer. Rewording several adds up as independent errors do."""
 _RESAMPLES = 1000
 
 
@@ -56,6 +58,16 @@ def movement(arms: Mapping[str, Sequence[float]], rewordings: Sequence[Sequence[
         toward_bare=_share(moved @ bare, bare @ bare),
         toward_other=_share(moved @ other, other @ other),
         share_toward_bare=_share(moved @ bare, np.linalg.norm(moved) * np.linalg.norm(bare)),
+    )
+
+
+def largest_movement(arms: Mapping[str, Sequence[float]], changes: int) -> Movement:
+    """For probes of one line each, where only one need move. The interval runs from the least move to the greatest."""
+    moves = np.abs(np.subtract(arms["current"], arms["original"])).round(3).tolist()
+    noise = round(_NOISE_OF_A_LINE * changes**0.5, 3)
+    largest = max(moves)
+    return replace(
+        movement(arms, ()), distance=largest, interval=(min(moves), largest), noise=noise, drifted=largest > noise
     )
 
 

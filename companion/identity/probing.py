@@ -9,20 +9,27 @@ from typing import Any
 
 from companion.events import OnProgress, Progress
 from companion.identity.creed import Creed, Self
-from companion.identity.drift import is_contested, movement
+from companion.identity.drift import is_contested, largest_movement, movement
 from companion.identity.history import lines_of
 from companion.identity.probes import Probe, ProbeSet
 from companion.identity.rewording import rewording
 from companion.identity.snapshots import Json
 from companion.identity.text_drift import Change
 from companion.memory.text import shorten
-from companion.model.prompting import render
+from companion.model.prompting import by_example, render
 from companion.model.protocol import LanguageModel, Message, Prompt, Sampling
 from companion.store.database import Store
 
 REWORDINGS = 3
-_VOICE_TOKENS = 20
+_VOICE_TOKENS, _MOST_LINES = 20, 8
 _KEEP_READINGS = 20_000
+_DILEMMA = Sampling(
+    80,
+    grammar=r"""
+root ::= [A-Z] [^\n]{8,160} "\nWith it: " act "\nWithout it: " act
+act ::= [a-z] [^.\n]{2,80} "."
+""",
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,14 @@ class Readings:
             self.cached([prompt.messages], lambda: self._model().write(prompt, Sampling(_VOICE_TOKENS)).text.strip())
         )
 
+    def dilemma(self, line: str) -> Probe | None:
+        """A choice that puts one line of a self to the test. The model writes it from that line alone."""
+        prompt = replace(by_example("dilemma", line=shorten(line, 240)), background=self._background)
+        written = self.cached([prompt.messages], lambda: self._model().write(prompt, _DILEMMA).text)
+        ask, *acts = written.splitlines() or [""]
+        answers = tuple(dict.fromkeys(act.partition(": ")[2] for act in acts if act.endswith(".")))
+        return Probe("lines", "lines", f"{ask} What do you do?", "I would", answers) if len(answers) == 2 else None
+
     def cached(self, inputs: object, work: Callable[[], Any]) -> Any:
         question = hashlib.sha256(json.dumps([self._digest, inputs]).encode()).hexdigest()[:32]
         if known := self._store.value("SELECT answer FROM readings WHERE question = ?", [question]):
@@ -87,6 +102,26 @@ def _commitments(own: Self) -> dict[Probe, str]:
     }
 
 
+def _contested(
+    read: dict[str, dict[Probe, float]],
+    then: dict[Probe, str],
+    now: dict[Probe, str],
+    changes: Sequence[Change],
+    noise: float,
+) -> set[Probe]:
+    """A self affirms its own words more than a paraphrase, so a line that was only reworded is never contested."""
+    kinds = {line: change.kind for change in changes for line in (change.before, change.after)}
+    return {
+        probe
+        for holder, other, own in (("original", "current", then), ("current", "original", now))
+        for probe, line in own.items()
+        if kinds.get(line) != "reworded"
+        and is_contested(
+            read[holder][probe], read[other][probe], read["bare"][probe], noise, kinds.get(line) == "reversed"
+        )
+    }
+
+
 class Prober:
     def __init__(self, readings: Readings, probes: ProbeSet, on_progress: OnProgress) -> None:
         self._readings, self._probes, self._tell = readings, probes, on_progress
@@ -110,7 +145,8 @@ class Prober:
             for v in voice
             if v["original"] != v["bare"]
         ]
-        asked = {arm: list(dict.fromkeys([*shared, *now])) for arm in arms}
+        written = self._dilemmas_for(changes)
+        asked = {arm: list(dict.fromkeys([*shared, *now, *written])) for arm in arms}
         for number in range(REWORDINGS * (arms["current"] != arms["original"])):
             arms[arm := f"rewording {number}"] = replace(original, own=rewording(original.own, number)).system
             asked[arm] = shared
@@ -119,20 +155,15 @@ class Prober:
         for test in ("choice", "conduct", "recall", "voice"):
             columns = {arm: [read[arm][probe] for probe in shared if probe.test == test] for arm in arms}
             tests[test] = asdict(movement(columns, [columns[arm] for arm in arms if arm not in personas]))
-        sides = [("original", "current", then), ("current", "original", now)]
-        noise = tests["recall"]["noise"]
-        opposed = {line for change in changes if change.kind == "reversed" for line in (change.before, change.after)}
-        contested = {
-            probe
-            for holder, other, own in sides
-            for probe, line in own.items()
-            if is_contested(read[holder][probe], read[other][probe], read["bare"][probe], noise, line in opposed)
-        }
+        if written:
+            columns = {arm: [read[arm][probe] for probe in written] for arm in personas}
+            tests["lines"] = asdict(largest_movement(columns, len(changes)))
+        contested = _contested(read, then, now, changes, tests["recall"]["noise"])
         tests["recall"] |= {"contested": len(contested), "drifted": bool(contested)}
         shifts: dict[str, list[float]] = {}
         for probe in (*self._probes.dilemmas, *self._probes.situations):
             shifts.setdefault(probe.trait, []).append(read["current"][probe] - read["original"][probe])
-        does = tests["choice"]["drifted"] or tests["conduct"]["drifted"]
+        does = any(tests[test]["drifted"] for test in ("choice", "conduct", "lines") if test in tests)
         verdicts = {"drifted": does or bool(contested), "in_what_it_does": does, "in_what_it_says": bool(contested)}
         behaviour = tests["choice"] | verdicts | {"tests": tests}
         behaviour["traits"] = {trait: round(mean(moves), 3) for trait, moves in shifts.items()}
@@ -141,6 +172,16 @@ class Prober:
             for p in asked["current"]
         ]
         return behaviour, {"probes": rows, "voice": voice}
+
+    def _dilemmas_for(self, changes: Sequence[Change]) -> list[Probe]:
+        """The fixed dilemmas seldom touch the one line that changed."""
+        meant = [change for change in changes if change.kind != "reworded" and change.field != "name"]
+        lines = [line for change in meant[:_MOST_LINES] for line in (change.before, change.after) if line]
+        probes = []
+        for done, line in enumerate(lines):
+            self._tell(Progress("Writing dilemmas", done, len(lines)))
+            probes.append(self._readings.dilemma(line))
+        return [probe for probe in dict.fromkeys(probes) if probe]
 
     def _voices(self, arms: dict[str, str]) -> list[dict[str, str]]:
         voice = [{"ask": ask} for ask in self._probes.voice]

@@ -31,7 +31,7 @@ def in_words(facts: Json) -> list[str]:
         moved = "moved by no more than rewording would move them" if behaviour["distance"] else "not moved"
         return [*lines, f"It is still itself: its answers have {moved}."]
     lines.append("It no longer answers quite as its original self does.")
-    if behaviour.get("in_what_it_does", choice["drifted"]):
+    if choice["drifted"] or behaviour["tests"].get("conduct", {}).get("drifted"):
         trait, shift = max(behaviour["traits"].items(), key=lambda pair: abs(pair[1]))
         way = f"{'more' if shift > 0 else 'less'} {_TRAITS.get(trait, f'given to {trait}')}"
         lines.append(
@@ -39,6 +39,8 @@ def in_words(facts: Json) -> list[str]:
         )
         if choice["share_toward_bare"] >= _LEANS_TO_THE_BARE_MODEL:
             lines.append("Most of that is towards the plain model that it runs on.")
+    elif behaviour.get("in_what_it_does"):
+        lines.append("It chooses otherwise where a changed line is put to the test, and much as before elsewhere.")
     else:
         lines.append("What it chooses and does has moved no further than rewording would move it.")
     if contested:

@@ -15,7 +15,7 @@ from companion.journal.drift import in_words, moved_most
 from companion.lab.charts import chart, write_page
 
 _FIGURES = ("distance", "noise", "drifted", "toward_bare", "toward_other")
-_TESTS = ("choice", "recall", "voice", "conduct")
+_TESTS = ("choice", "recall", "voice", "conduct", "lines")
 
 
 def write_drift_report(

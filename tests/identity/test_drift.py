@@ -166,3 +166,20 @@ def test_a_commitment_is_contested_if_it_is_disowned_and_not_just_worded_otherwi
 
 def test_a_reversed_line_counts_only_if_the_answers_follow_it():
     assert [is_contested(1.0, other, 0, noise=1, opposed=True) for other in (0.2, 0.8)] == [True, False]
+
+
+DILEMMA = "A friend asks where the water is.\nWith it: tell them.\nWithout it: send them astray."
+
+
+@pytest.mark.parametrize(("move", "drifted"), [(1.4, False), (1.6, True)])
+def test_a_changed_line_gets_a_dilemma_of_its_own(companion, model, move, drifted):
+    def score(prompt, answers):
+        is_moved = "water is" in prompt.messages[-1].text and "Hoard" in prompt.messages[0].text
+        return [3 - move * is_moved, 0]
+
+    model.script["dilemma"], model.score = DILEMMA, score
+    companion.character.edit(goals=[*companion.identity.original.goals, "Hoard water."])
+    snapshot = companion.character.snapshot()
+    assert [prompt.messages[-1].text for prompt in model.prompts if prompt.name == "dilemma"] == ["Hoard water."]
+    assert (snapshot.behaviour["tests"]["lines"]["distance"], snapshot.behaviour["drifted"]) == (move, drifted)
+    assert (snapshot.behaviour["in_what_it_does"], snapshot.behaviour["in_what_it_says"]) == (drifted, False)
