@@ -108,7 +108,8 @@ class Critique:
     def _told(self, section: Section, facts: list[Fact], day: date) -> Iterator[Remark]:
         earlier = [one.text for back in range(_DAYS_AVOIDED) for one in self._remarks.on(day - timedelta(back + 1))]
         own, episodes = load_identity(self._store).current, self._world.memory.episodes
-        for sentence, evidence in retell(self._world.models, own, section, facts, list(filter(None, earlier))):
+        evidence = tuple(dict.fromkeys(one for fact in facts for one in fact.evidence))
+        for sentence in retell(self._world.models, own, section, facts, list(filter(None, earlier))):
             if problems_with(episodes, sentence, evidence, None if section == "theme" else day):
                 return
             yield Remark(section, sentence, evidence)

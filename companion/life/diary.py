@@ -18,7 +18,9 @@ from companion.memory.text import shorten
 from companion.model.prompting import by_example, chance_of_yes
 
 _MOST_THEMES, _MOST_DAYS, _MOST_WEIGHED = 2, 3, 8
-_MOST_PAIRS = 24
+_MOST_PAIRS, _ALIKE_AT = 24, 0.8
+_ADVICE = ("guide", "plan")
+"""Told that such a work is its own, a small model writes as if the trip or the task were too."""
 
 
 def noticed(world: World, day: date, most: int = 2, *, for_the_week: bool = False) -> Iterator[Fact]:
@@ -47,8 +49,9 @@ def wondered(world: World, day: date) -> Iterator[Fact]:
     )[:1]:
         project = world.projects.get(part.project_id)
         gist = next((one.text for one in project.pieces if one.id == part.proposal_id), part.text)
-        work = f'part {project.number_of(part)} of my {project.form} "{project.title}"'
-        yield Fact(f"I wrote {work} for you. Its gist: {shorten(gist, 200)}", (f"p{part.id}",))
+        whose, about = ("your", "It advises you on") if project.form in _ADVICE else ("my", "Its gist")
+        work = f'part {project.number_of(part)} of {whose} {project.form} "{project.title}"'
+        yield Fact(f"I wrote {work}. {about}: {shorten(gist, 200)}", (f"p{part.id}",))
     for goal in world.goals.on(day):
         if goal.kind == "read" and goal.proposer == "template":
             for quote in episodes.among(numbers_in(goal.made, "m")[-1:]):
@@ -91,7 +94,7 @@ def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
         joined = [group for group in groups if group & {one, other}]
         if joined[1:] or (joined and joined[0] >= {one, other}):
             continue
-        if chance_of_yes(world.models.for_work(), by_example("alike", one=words[one], other=words[other])) >= 0.5:
+        if chance_of_yes(world.models.for_work(), by_example("alike", one=words[one], other=words[other])) >= _ALIKE_AT:
             groups = [*(group for group in groups if group not in joined), {one, other}.union(*joined)]
     for group in sorted(groups, key=len, reverse=True)[:_MOST_THEMES]:
         yield list(dict(told[one] for one in sorted(group)).values())[-_MOST_DAYS:]

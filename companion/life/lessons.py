@@ -1,11 +1,11 @@
 """Lessons: the night's word on why a goal failed or surprised it, and finding them again for a later plan."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
 
 from companion.journal.check import problems_with
 from companion.life.drive import World
-from companion.memory.goals import Goal, numbers_in
+from companion.memory.goals import Goal, Kind, numbers_in
 from companion.memory.remarks import Remark, Remarks
 from companion.memory.support import unsupported_names
 from companion.memory.text import shorten
@@ -37,21 +37,28 @@ def draw_lessons(world: World, day: date) -> Iterator[Remark]:
             yield Remark("lesson", written.text, (f"g{goal.id}",))
 
 
-def lessons_for(world: World, text: str, now: datetime) -> dict[int, str]:
+def lessons_for(world: World, text: str, now: datetime, taught_by: Callable[[Goal], bool]) -> dict[int, str]:
     """Those nearest to the text, each after the goal that taught it, and by that goal's id."""
-    found = Remarks(world.goals.store).lessons((now - _KEPT).date())[-_MOST_WEIGHED:]
-    if not found or "lessons" in world.models.off:
+    found = [] if "lessons" in world.models.off else Remarks(world.goals.store).lessons((now - _KEPT).date())
+    taught = [(world.goals.get(numbers_in(one.evidence, "g")[0]), one.text) for one in found[-_MOST_WEIGHED:]]
+    if not (lines := {goal.id: f"{goal.title}. {words}" for goal, words in taught if taught_by(goal)}):
         return {}
-    taught = {numbers_in(one.evidence, "g")[0]: one.text for one in found}
-    lines = {number: f"{world.goals.get(number).title}. {words}" for number, words in taught.items()}
     encoder = world.models.encoder
     cosines = encoder.embed(list(lines.values())) @ encoder.embed([text], query=True)[0]
     nearest = sorted(zip(cosines, lines, strict=True), reverse=True)[:_MOST_READ]
     return {number: lines[number] for _, number in nearest}
 
 
-def goes_against(world: World, title: str, lessons: Mapping[int, str]) -> bool:
-    """Asked of each lesson by itself, since a small model that is only shown one carries on as before."""
-    warnings = [words for number, words in lessons.items() if world.goals.get(number).rating < 0]
+def encouragements(world: World, text: str, now: datetime) -> dict[int, str]:
+    return lessons_for(world, text, now, lambda goal: goal.rating > 0)
+
+
+def warnings_against(world: World, kind: Kind, title: str, now: datetime) -> dict[int, str]:
+    """Each is put as a question of its own. Merely shown one, a small model copies it or shuns everything."""
+    nearest = lessons_for(world, title, now, lambda goal: goal.kind == kind and goal.rating <= 0)
     model = world.models.for_work()
-    return any(chance_of_yes(model, by_example("heeds", lesson=one, title=title)) >= 0.5 for one in warnings)
+    return {
+        number: lesson
+        for number, lesson in nearest.items()
+        if chance_of_yes(model, by_example("heeds", lesson=lesson, title=title)) >= 0.5
+    }

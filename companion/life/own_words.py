@@ -1,7 +1,8 @@
 """Words of its own about the records, kept only where they add no fact to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from companion.identity.creed import Self
 from companion.memory.remarks import Section
@@ -15,7 +16,8 @@ _FACT_AND_THOUGHT = r"""
 root ::= sentence " " sentence
 sentence ::= [A-Z] [^.!?\n"“”]+ [.!?]"""
 _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
-_SAME_FACTS_AT = _FITTING_AT = 0.5
+_SAME_FACTS_AT, _FITTING_AT = 0.7, 0.5
+_MOST_DRAFTS = 2
 
 
 @dataclass(frozen=True)
@@ -24,21 +26,26 @@ class Fact:
     evidence: tuple[str, ...]
 
 
-def retell(
-    models: Models, own: Self, section: Section, facts: Sequence[Fact], earlier: Sequence[str]
-) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """What the facts were, and a thought on them, for as long as that holds up. It leans away from `earlier` ones."""
+def retell(models: Models, own: Self, section: Section, facts: Sequence[Fact], earlier: Sequence[str]) -> list[str]:
+    """What the facts were, and a thought on them, from the draft that holds up longest. It avoids `earlier` ones."""
     model, notes = models.for_work(), [fact.note for fact in facts]
     request = prompt_file("diary")["requests"][section]
     prompt = by_example("diary", personality=shorten(own.personality, 160), notes=notes, request=request)
-    written = model.write(prompt, Sampling(80, 0.6, _FACT_AND_THOUGHT, avoid=earlier))
-    found = sentences(written.text)
-    for sentence in dict.fromkeys(found if written.ending == "complete" else found[:-1]):
+
+    def holds_up(sentence: str) -> bool:
         if sentence in earlier or unsupported_names(sentence, " ".join(notes)):
-            return
-        if chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) < _SAME_FACTS_AT:
-            return
-        yield sentence, tuple(dict.fromkeys(one for fact in facts for one in fact.evidence))
+            return False
+        return chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) >= _SAME_FACTS_AT
+
+    best: list[str] = []
+    for _ in range(_MOST_DRAFTS):
+        written = model.write(prompt, Sampling(80, 0.6, _FACT_AND_THOUGHT, avoid=earlier))
+        found = sentences(written.text)
+        whole = list(dict.fromkeys(found if written.ending == "complete" else found[:-1]))
+        best = max(best, list(takewhile(holds_up, whole)), key=len)
+        if len(best) >= len(found):
+            break
+    return best
 
 
 def ask_after(model: LanguageModel, said: str) -> tuple[str, str]:

@@ -101,7 +101,7 @@ def test_the_nights_lesson_is_read_by_later_ideas_and_plans(owls, model, reopen,
     model.script["idea"] = once("Learn: where barn owls roost at dusk.")
     companion.say(model.tells("Barn owls are my favourite.", "interest", topic="owls"))
     live(companion, 1)
-    read = [LESSON in shown(model, name)[-1] for name in ("idea", "steps")]
+    read = [any(LESSON in text for text in shown(model, name)) for name in ("heeds", "steps")]
     assert [*read, LESSON in (home / "journal/2027-01-04.md").read_text()] == [not off] * 3
     assert companion.check_journal().faults == ()
 
@@ -217,13 +217,17 @@ def test_verified_plans_and_rated_replies_are_exported_for_training(owls, compan
     assert "read: How do owls hunt?" in (tmp_path / "out/training.jsonl").read_text()
 
 
-@pytest.mark.parametrize(("same_sort", "goals"), [("Yes", 1), ("No", 2)])
-def test_a_goal_like_one_that_was_unwelcome_is_not_set(owls, companion, model, live, same_sort, goals):
+@pytest.mark.parametrize(("same_sort", "kind"), [("Yes", "make"), ("No", "read")])
+def test_a_goal_like_an_unwelcome_one_gives_way_to_another(owls, companion, model, live, tmp_path, same_sort, kind):
+    (tmp_path / "Barn owls.md").write_text("# Barn owls\n\n## Roosts\n\nBarn owls roost in old barns.")
     model.script |= {"lesson": "You did not want trivia. Next time, look nothing up.", "heeds": same_sort}
     live(companion, 1)
     companion.rate_goal(own(companion)[0].id, False)
     live(companion, 17, step=60)
-    model.script["idea"] = once("Make: poems about barn owls at dusk.")
+    companion.add_source(tmp_path / "Barn owls.md")
+    ideas = {"Make:": "Make: poems about barn owls at dusk."}
+    model.script["idea"] = lambda prompt: ideas.get(prompt.opening, "Learn: where barn owls roost at dusk.")
     companion.say(model.tells("Barn owls are my favourite.", "interest", topic="barn owls"))
     live(companion, 0.5)
-    assert len(own(companion)) == goals
+    assert own(companion)[1].kind == kind
+    assert own(companion)[1].why.endswith("I kept a lesson in mind.") == (same_sort == "Yes")

@@ -7,7 +7,7 @@ from companion.identity.record import load_identity
 from companion.life.drive import World
 from companion.life.ideas.occasions import Occasion, note_thought, note_weight, open_occasions
 from companion.life.ideas.steps import CHECKS, headings_on
-from companion.life.lessons import goes_against, lessons_for
+from companion.life.lessons import encouragements, warnings_against
 from companion.life.novelty import REPEATS_BELOW, novelty
 from companion.life.planner import Planner
 from companion.memory.goals import Goal, Kind, Proposal
@@ -24,7 +24,9 @@ _MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
 _PRESSING_AT, _SECOND_IDEA_AT, _REST_AT = 0.8, 0.3, 0.5
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
 _MOST_COMPARED = 40
-_OPENINGS = {"Learn": '" "', "Make": '" a story " | " poems " | " a guide " | " a plan "', "Ask": '" how "'}
+_WHIMS = '" a story " | " poems "'
+"""What it may make for an aim of its own, where the user has no need for a guide or a plan to meet."""
+_OPENINGS = {"Learn": '" "', "Make": f'{_WHIMS} | " a guide " | " a plan "', "Ask": '" how "'}
 _REST_OF_THE_LINE = r'[a-zA-Z] [^.\n]{8,160} "."'
 
 
@@ -75,34 +77,40 @@ class Imagination:
         note_weight(self._world, occasion.key, sum(_WEIGHTS[word] * found[word] for word in found))
 
     def _ideas(self, occasion: Occasion, recent: list[Goal], now: datetime) -> list[Proposal]:
-        reading = [] if occasion.about else headings_on(self._world, occasion.subject)
-        lessons, cited = lessons_for(self._world, occasion.subject, now), set(occasion.because[: not occasion.about])
+        """The likeliest kind of goal, and the next if it is nearly as likely or a lesson has ruled the first out."""
+        world, cited = self._world, set(occasion.because[: not occasion.about])
+        reading = [] if occasion.about else headings_on(world, occasion.subject)
         done = [goal for goal in recent if cited & {*goal.because[:1], *goal.made}]
         possible = [word for word, kind in _KINDS.items() if _is_possible(kind, occasion, done, bool(reading))]
-        prompt = self._prompt(occasion, reading, list(lessons.values()), done)
+        if not possible:
+            return []
         plain = self._prompt(occasion, reading, [], done)
-        words = self._chosen(plain, prompt, possible, occasion.weight or 0) if possible else []
-        words = [word for word in words if _has_room(_KINDS[word], occasion, recent)]
-        ideas, titles = [], [goal.title for goal in recent]
-        for word in words:
-            title = self._title(prompt, word)
-            if title and novelty(self._world.models.encoder, title, titles) >= REPEATS_BELOW:
-                if goes_against(self._world, title, lessons):
-                    continue
+        heeded = encouragements(world, occasion.subject, now)
+        encouraged = self._prompt(occasion, reading, list(heeded.values()), done)
+        ideas, titles, wanted = [], [goal.title for goal in recent], 1
+        for place, (word, chance) in enumerate(self._ranked(plain, encouraged, possible, occasion.weight or 0)):
+            is_wanted = place < wanted or (place == 1 and chance >= _SECOND_IDEA_AT)
+            if not is_wanted or not _has_room(_KINDS[word], occasion, recent):
+                continue
+            title = self._title(plain, word, is_whim=bool(occasion.about))
+            if not title or novelty(world.models.encoder, title, titles) < REPEATS_BELOW:
+                continue
+            if warnings := warnings_against(world, _KINDS[word], title, now):
+                heeded, wanted = heeded | warnings, wanted + 1
+            else:
                 titles.append(title)
-                ideas.append(self._proposal(_KINDS[word], title, occasion, [f"g{number}" for number in lessons]))
+                ideas.append(self._proposal(_KINDS[word], title, occasion, [f"g{number}" for number in heeded]))
         return ideas
 
-    def _chosen(self, plain: Prompt, with_lessons: Prompt, possible: list[str], weight: float) -> list[str]:
+    def _ranked(self, plain: Prompt, encouraged: Prompt, possible: list[str], weight: float) -> list[tuple[str, float]]:
         """Lessons bear on what it does and not on whether, since any lesson makes a small model rest."""
         model = self._world.models.for_work()
         found = chances(model, plain, [*possible, "Rest"])
-        if (resting := found["Rest"]) >= _REST_AT:
-            return ["Ask"] if weight >= _PRESSING_AT and found.get("Ask", 0) >= _SECOND_IDEA_AT else []
-        if with_lessons != plain:
-            found = {word: chance * (1 - resting) for word, chance in chances(model, with_lessons, possible).items()}
-        first, *others = sorted(possible, key=found.__getitem__, reverse=True)
-        return [first, *(word for word in others[:1] if found[word] >= _SECOND_IDEA_AT)]
+        if (resting := found.pop("Rest")) >= _REST_AT:
+            return [("Ask", 1)] if weight >= _PRESSING_AT and found.get("Ask", 0) >= _SECOND_IDEA_AT else []
+        if encouraged != plain:
+            found = {word: chance * (1 - resting) for word, chance in chances(model, encouraged, possible).items()}
+        return sorted(found.items(), key=lambda pair: -pair[1])
 
     def _prompt(self, occasion: Occasion, reading: list[str], lessons: list[str], done: list[Goal]) -> Prompt:
         identity = load_identity(self._store)
@@ -115,12 +123,11 @@ class Imagination:
             "idea", own=own, about=about, notice=occasion.notice, reading=reading, done=titles, lessons=lessons
         )
 
-    def _title(self, prompt: Prompt, word: str) -> str:
+    def _title(self, prompt: Prompt, word: str, *, is_whim: bool) -> str:
+        """It is shown no lesson, whose subject it would copy."""
+        grammar = f"root ::= ({_WHIMS if is_whim else _OPENINGS[word]}) {_REST_OF_THE_LINE}"
         model = self._world.models.for_work()
-        written = model.write(
-            replace(prompt, opening=f"{word}:"),
-            Sampling(40, grammar=f"root ::= ({_OPENINGS[word]}) {_REST_OF_THE_LINE}"),
-        )
+        written = model.write(replace(prompt, opening=f"{word}:"), Sampling(40, grammar=grammar))
         title = f"{word} {written.text.strip().rstrip('.')}"
         is_sound = written.ending == "complete" and not unsupported_names(title, prompt.messages[-1].text)
         return title if is_sound else ""

@@ -52,7 +52,7 @@ class Planning:
     def ideas(self) -> Iterator[Idea[Lines]]:
         """Each first step is written without sight of the others."""
         goal, world = self._goal, self._world
-        lessons = list(lessons_for(world, goal.title, self._now).values())
+        lessons = list(lessons_for(world, goal.title, self._now, lambda old: old.kind == goal.kind).values())
         reading = [] if goal.kind == "ask" else headings_on(world, goal.title)
         prompt = by_example("steps", title=goal.title, why=goal.why, reading=reading, lessons=lessons)
         tools = [MAIN_TOOLS[goal.kind]] if self._is_own else list(_RULES)
