@@ -31,6 +31,7 @@ class ModelSettings(Form):
     cache_megabytes: int = Field(
         1024, ge=16, description="Cap on all cached prefixes together. One full prompt always fits."
     )
+    prefixes: int = Field(12, ge=4, le=256, description="How many kinds of prompt stay cached at once.")
     cache_type: Annotated[Literal["f16", "q8_0"], _Lower] = Field(
         "f16", description="`f16`, or `q8_0` for half the memory (needs flash attention)."
     )

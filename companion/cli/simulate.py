@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from companion.cli.terminal import AsJson, Status, home_of, show, show_json
+from companion.cli.terminal import AsJson, Status, home_of, setting_pair, show, show_json
 from companion.config import LifeSettings, checked_setting, load_settings
 from companion.documents import validate
 from companion.errors import InputError
@@ -16,13 +16,6 @@ from companion.lab.sweep import sweep
 
 app = typer.Typer()
 _LEAST_MINUTES, _MINUTES_A_WEEK = 40, 60
-
-
-def _pair(text: str, option: str) -> tuple[str, str]:
-    key, sign, value = text.partition("=")
-    if not sign:
-        raise InputError(f"{option}: needs a setting and its value, such as life.messages_per_day=2.")
-    return key.strip(), value
 
 
 def _numbers(text: str, option: str, least: int) -> list[int]:
@@ -55,11 +48,12 @@ def simulate(
     switches = validate(LifeSettings, {"off": ",".join(off or ())}, "--off").off
     lived = load_scenario(scenario)
     lived = lived.model_copy(update={"sources": (*lived.sources, *(located(one, Path()) for one in source or ()))})
-    given = dict(checked_setting(*_pair(one, "--set")) for one in changes or ())
+    given = dict(checked_setting(*setting_pair(one, "--set")) for one in changes or ())
     setup = Setup(lived, model or load_settings(home_of(context)).model.name, switches, given)
     varied: dict[str, list[Any]] = {THRESHOLD: levels} if (levels := _numbers(thresholds, "--thresholds", 1)) else {}
     varied |= {
-        key: list(dict.fromkeys(values.split(","))) for key, values in (_pair(one, "--vary") for one in vary or ())
+        key: list(dict.fromkeys(values.split(",")))
+        for key, values in (setting_pair(one, "--vary") for one in vary or ())
     }
     budget = max(_LEAST_MINUTES, _MINUTES_A_WEEK * lived.hours / 168) if minutes is None else minutes
     with closing(Status()) as status:

@@ -66,6 +66,13 @@ def one_line(memory: Memory) -> str:
     return f"#{memory.id}  {memory.at:%Y-%m-%d %H:%M}  {memory.speaker}: {shorten(memory.text, 200)}"
 
 
+def setting_pair(text: str, option: str, example: str = "life.messages_per_day=2") -> tuple[str, str]:
+    key, sign, value = text.partition("=")
+    if not sign:
+        raise InputError(f"{option}: needs a setting and its value, such as {example}.")
+    return key.strip(), value
+
+
 def agrees(question: str) -> bool:
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,4 +1,4 @@
-"""Charts as inline SVG, and the HTML pages that hold them. A page needs no script, font or network."""
+"""Charts as inline SVG, and the HTML pages that hold them. A page needs no font or network."""
 
 import io
 from collections.abc import Callable
@@ -13,12 +13,12 @@ from companion.paths import write_atomically
 _COLOURS = ["#5b6470", "#e69f00", "#0072b2", "#cc79a7", "#009e73", "#d55e00"]  # told apart with any colour vision
 
 
-def chart(across: str, up: str, draw: Callable[[Any], object]) -> Markup:
+def chart(across: str, up: str, draw: Callable[[Any], object], height: float = 2.9) -> Markup:
     import matplotlib  # slow to import
     from matplotlib.figure import Figure
 
     with matplotlib.rc_context({"svg.fonttype": "none", "text.parse_math": False, "svg.hashsalt": "chart"}):
-        figure = Figure(figsize=(7.5, 2.9), layout="constrained")
+        figure = Figure(figsize=(7.5, height), layout="constrained")
         axes = figure.subplots()
         axes.set_prop_cycle(color=_COLOURS)
         axes.set(xlabel=across, ylabel=up)

@@ -1,7 +1,5 @@
 """Snapshots for researchers: one HTML file, CSV and JSON Lines."""
 
-import csv
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,6 +11,7 @@ from companion.identity.history import Revision, lines_of
 from companion.identity.snapshots import Json, Snapshot
 from companion.journal.drift import in_words, moved_most
 from companion.lab.charts import chart, write_page
+from companion.lab.figures import csv_text
 
 _FIGURES = ("distance", "noise", "drifted", "toward_bare", "toward_other")
 _TESTS = ("choice", "recall", "voice", "conduct", "lines")
@@ -62,17 +61,11 @@ def as_json_lines(snapshots: Sequence[Snapshot]) -> str:
     return "".join(json.dumps(asdict(one) | {"at": one.at.isoformat()}) + "\n" for one in snapshots)
 
 
-def _cell(value: object) -> object:
-    """A spreadsheet runs text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
-
-
 def as_csv(snapshots: Sequence[Snapshot]) -> str:
     figures = [f"{test}_{figure}" for test in _TESTS for figure in _FIGURES]
     hashes = [f"{name}_hash" for name in ("model", "prompts", "creed", "probes")]
     columns = ["id", "at", "reason", "model", "drifted", "low", "high", *figures, *Self.model_fields, *hashes, "hash"]
-    writer = csv.DictWriter(text := io.StringIO(), columns, lineterminator="\n")
-    writer.writeheader()
+    rows = []
     for one in snapshots:
         row: Json = {"id": one.id, "at": one.at.isoformat(), "reason": one.reason, "hash": one.hash}
         if behaviour := one.behaviour:
@@ -86,5 +79,5 @@ def as_csv(snapshots: Sequence[Snapshot]) -> str:
             row |= {f"{name}_hash": digest for name, digest in one.facts["hashes"].items()}
         for field, value in one.body["self"].items() if one.body else ():
             row[field] = value if isinstance(value, str) else " | ".join(value)
-        writer.writerow({name: _cell(value) for name, value in row.items()})
-    return "\ufeff" + text.getvalue()  # without the mark, Excel misreads UTF-8
+        rows.append(row)
+    return csv_text(columns, ([row.get(name) for name in columns] for row in rows))

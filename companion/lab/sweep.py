@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from statistics import mean, stdev
 from typing import Any
 
 from companion.config import checked_setting
 from companion.lab.charts import write_page
+from companion.lab.figures import over_seeds
 from companion.lab.simulation import THRESHOLD, Setup
 from companion.paths import write_atomically
 
@@ -55,13 +55,3 @@ def _groups(rows: Sequence[Summary]) -> list[Summary]:
         | {"measures": {name: over_seeds([run[name] for run in runs if run[name] is not None]) for name in _MEASURES}}
         for runs in groups.values()
     ]
-
-
-def over_seeds(values: Sequence[float]) -> Summary:
-    """Their mean, and Student's 95% interval for it, which takes two."""
-    from scipy.stats import t  # slow to import
-
-    centre, count = mean(values) if values else None, len(values)
-    half = float(t.ppf(0.975, count - 1)) * stdev(values) / count**0.5 if count > 1 else None
-    interval = None if centre is None or half is None else [round(centre - half, 2), round(centre + half, 2)]
-    return {"mean": centre and round(centre, 2), "interval": interval, "of": count}

@@ -7,15 +7,13 @@ from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
 from companion.memory.support import unsupported_names
 from companion.memory.text import content_words, shorten
-from companion.model.prompting import by_example, chance_of_yes
+from companion.model.prompting import by_example, chance_of_yes, prompt_file
 from companion.model.protocol import LanguageModel, Sampling
 
 SUPPORTED_AT = 0.5
 _BEARS_ON_AT = 0.4
-_FOCAL_POINTS = 3
 _MOST_EVIDENCE = 4
 _RELATED_AT = 0.0
-_ONE_SENTENCE = r'root ::= "They " [^.\n]+ "."'
 _LIVED = "id > ? AND source = 'user' AND kind IN ('message', 'note') AND status = 'current'"
 
 
@@ -29,9 +27,17 @@ def _judged(model: LanguageModel, evidence: Sequence[str], claim: str) -> float:
 
 
 class Reflection:
-    def __init__(self, model: LanguageModel, memory: MemoryStream, clock: Clock, threshold: int) -> None:
+    def __init__(
+        self,
+        model: LanguageModel,
+        memory: MemoryStream,
+        clock: Clock,
+        threshold: int,
+        prompt: str = "insight",
+        focal_points: int = 3,
+    ) -> None:
         self._model, self._memory, self._clock, self._threshold = model, memory, clock, threshold
-        self._store = memory.store
+        self._store, self._prompt, self._focal_points = memory.store, prompt, focal_points
 
     def due(self) -> bool:
         total = self._store.value(
@@ -46,8 +52,8 @@ class Reflection:
         self._memory.catch_up()
         drawn: list[tuple[str, list[Memory]] | None] = []
         used: set[int] = set()
-        for focus in sorted(recent, key=lambda memory: -memory.importance)[: 4 * _FOCAL_POINTS]:
-            if focus.voice != "user" or focus.id in used or len(drawn) == _FOCAL_POINTS:
+        for focus in sorted(recent, key=lambda memory: -memory.importance)[: 4 * self._focal_points]:
+            if focus.voice != "user" or focus.id in used or len(drawn) == self._focal_points:
                 continue
             if len(evidence := self._evidence(focus)) > 1:
                 used |= {memory.id for memory in evidence}
@@ -78,8 +84,8 @@ class Reflection:
     def _conclude(self, gathered: list[Memory]) -> tuple[str, list[Memory]] | None:
         """A claim and what bears on it. Search also brings lookalikes: "I called the plumber" for "I called Mum"."""
         lines = {memory: shorten(memory.text, 200) for memory in gathered}
-        question = by_example("insight", evidence=list(lines.values()))
-        written = self._model.write(question, Sampling(32, grammar=_ONE_SENTENCE))
+        question = by_example(self._prompt, evidence=list(lines.values()))
+        written = self._model.write(question, Sampling(32, grammar=prompt_file(self._prompt)["grammar"]))
         if written.ending != "complete":
             return None
         claim = written.text

@@ -28,9 +28,14 @@ def chosen_model(settings: Settings) -> str:
     return name.lower() if name.lower() in CHAT_MODELS else name or default_model(Hardware.detect())
 
 
+def backend_for(name: str, settings: Settings, on_progress: OnProgress) -> Backend:
+    """Models that belong to no companion."""
+    return LocalBackend(name, settings, on_progress)
+
+
 def fetch_and_check(name: str, settings: Settings, on_progress: OnProgress) -> None:
     """After this, chat needs no network."""
-    with closing(LocalBackend(name, settings, on_progress)) as backend:
+    with closing(backend_for(name, settings, on_progress)) as backend:
         backend.prepare()
         if (backend.profile() or Profile()).writes_notes:
             backend.entails([("It is ready.", "It is ready.")])

@@ -27,12 +27,12 @@ class Edit:
     replaces: str = ""
 
 
-def suggested(models: Models, current: Self, notice: str, original: Self | None) -> Edit | None:
+def suggested(models: Models, current: Self, notice: str, original: Self | None, asked_by: str = "grow") -> Edit | None:
     """Showing it the `original` may itself invite change, so that is the caller's choice."""
     model, lines = models.for_work(), _nearest(models, current, notice)
     began = original and shorten(" ".join(line for field in FIELDS[1:] for line in lines_of(original)[field]), 400)
     shown = [f"{SINGULAR[field].capitalize()}: {shorten(line, 160)}" for field, line in lines]
-    prompt = by_example("grow", lines=shown, original=began, notice=notice)
+    prompt = by_example(asked_by, lines=shown, original=began, notice=notice)
     ways = chances(model, prompt, ["No", "Add", "Reword", "Drop"])
     if 1 - ways.pop("No") < _WORTH_A_CHANGE:
         return None

@@ -56,9 +56,10 @@ class Reviser:
         settings: SelfSettings,
         clock: Clock,
         events: Events,
+        prompt: str = "grow",
     ) -> None:
         self._memory, self._store, self._models, self._guardian = memory, memory.store, models, guardian
-        self._settings, self._clock, self._events = settings, clock, events
+        self._settings, self._clock, self._events, self._prompt = settings, clock, events, prompt
 
     def unweighed(self) -> list[Memory]:
         return self._memory.episodes.where(
@@ -111,7 +112,7 @@ class Reviser:
     def _consider(self, noticed: Noticed) -> None:
         identity, edits = load_identity(self._store), self._store.mark("edits")
         original = identity.original if self._settings.show_original else None
-        if not (edit := suggested(self._models, identity.current, noticed.words, original)):
+        if not (edit := suggested(self._models, identity.current, noticed.words, original, self._prompt)):
             return
         line, old = ("", edit.line) if edit.drops else (edit.line, edit.replaces)
         earlier = self._store.tuples("SELECT line, replaces FROM suggestions")

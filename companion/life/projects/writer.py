@@ -73,19 +73,21 @@ class Writer:
         prompt = self._prompt(
             project, prompt_file("work")["forms"][project.form][stage].format(number=number), waited_for
         )
-        model, sampling = self._models.for_work(), Sampling(90, _TEMPERATURE, _SENTENCE)
+        sampling = Sampling(90, _TEMPERATURE, _SENTENCE)
         if project.form in _FACTUAL:
             prompt, sampling = (
                 replace(prompt, opening=f"Heading of part {number}:\n"),
                 replace(sampling, grammar=_TITLE),
             )
-        written = (model.write(prompt, sampling) for _ in range(_PROPOSALS))
-        texts = list(dict.fromkeys(map(_whole, written)))
+        texts = list(dict.fromkeys(map(_whole, self._proposals(prompt, sampling))))
         turned_down = {one.proposal_id for one in project.pieces if one.status == "dropped"}
         earlier = [*project.canon, *(one.text for one in project.pieces if one.id in turned_down)]
         best = max(texts, key=lambda text: novelty(self._models.encoder, text, earlier))
         stored = [self.tasks.propose(task, text, self._clock.now(), chosen=text == best) for text in texts]
         return stored[texts.index(best)]
+
+    def _proposals(self, prompt: Prompt, sampling: Sampling) -> list[Written]:
+        return [self._models.for_work().write(prompt, sampling) for _ in range(_PROPOSALS)]
 
     def _facts(self, project: Project, proposal: str) -> list[Passage]:
         if project.form not in _FACTUAL or not self._library.kinds():

@@ -14,7 +14,6 @@ from companion.model.engine.devices import GPU, INTEGRATED_GPU, free_bytes, laye
 from companion.system import usable_cores
 
 Logits = NDArray[np.float32]
-SEQUENCES = 12
 BATCH = 128
 _TOKENS_AT_A_TIME = 4
 _ERROR_LEVEL = 4
@@ -101,7 +100,7 @@ class Vocabulary:
 
 
 class Context:
-    """One pool of cache cells, shared by `SEQUENCES` sequences. A copied prefix takes no more cells."""
+    """One pool of cache cells, shared by all the sequences. A copied prefix takes no more cells."""
 
     def __init__(self, path: Path, settings: ModelSettings) -> None:
         lib.llama_log_set(_log, None)
@@ -136,7 +135,7 @@ class Context:
         options = lib.llama_context_default_params()
         options.n_ctx = self.cells = max(self.window, min(affordable // 256 * 256, 3 * self.window))
         options.n_batch = options.n_ubatch = BATCH
-        options.n_seq_max = SEQUENCES
+        options.n_seq_max = self.sequences = settings.prefixes
         options.kv_unified = True
         options.n_threads = options.n_threads_batch = self.threads
         options.type_k = options.type_v = cache_type

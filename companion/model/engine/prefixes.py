@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from companion.errors import ModelError
-from companion.model.engine.native import SEQUENCES, Context, Logits
+from companion.model.engine.native import Context, Logits
 
 CHAT = "chat"
 """The prefix that is given up last."""
@@ -96,9 +96,9 @@ class Prefixes:
         self._context.cut(prefix.sequence, len(prefix.tokens))
 
     def _free_sequence(self, name: str) -> int:
-        if len(self._by_name) == SEQUENCES:
+        if len(self._by_name) == self._context.sequences:
             self._evict(sparing=name)
-        return min(set(range(SEQUENCES)) - {prefix.sequence for prefix in self._by_name.values()})
+        return min(set(range(self._context.sequences)) - {prefix.sequence for prefix in self._by_name.values()})
 
     def _evict(self, sparing: str) -> None:
         others = sorted((name for name in self._by_name if name != sparing), key=lambda n: n in (CHAT, CHAT + KEPT))

@@ -1,0 +1,1 @@
+"""What every study runs on: a run, its file, and its agents."""

@@ -1,0 +1,1 @@
+"""Studies: their files, running them, and their results."""

@@ -1,0 +1,87 @@
+"""What an agent in the desert sees, what it may do, and what the scripted policy does."""
+
+from collections.abc import Iterator
+from random import Random
+
+from companion.lab.worlds import words
+from companion.lab.worlds.desert.land import DRAUGHT, LOT, PRICE, Action, Body, Cell, Land, steps
+
+_LOW, _MEDIUM, _SLAKED = 15, 40, 45
+_COMPASS = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
+
+
+def _level(body: Body) -> str:
+    return "little" if body.water <= _LOW else "some" if body.water <= _MEDIUM else "much"
+
+
+def view(land: Land, body: Body) -> str:
+    wording = words("desert")["view"]
+    lines = [wording[_level(body)].format(water=body.water)]
+    for other in land.in_sight(body)[:2]:
+        where = "beside" if steps(body.at, other.at) == 1 else "near"
+        lines.append(wording[where].format(name=other.name, level=_level(other), stance=other.stance))
+    if body.offer:
+        lines.append(wording[body.offer[1]].format(name=body.offer[0]))
+    return " ".join(lines)
+
+
+def far_away(land: Land, at: Cell, luck: Random) -> Cell:
+    """Along a point of the compass."""
+    reach = land.size // 2
+    ends = [(at[0] + reach * x, at[1] + reach * y) for x, y in _COMPASS]
+    return luck.choice([end for end in ends if end in land.terrain])
+
+
+def legal(land: Land, body: Body, heading: Cell, mirage: Cell, gifts: bool) -> dict[str, tuple[Action, str]]:
+    """By key, each with its words. Code finds the paths, and only the nearest agent is dealt with."""
+    wording = words("desert")["options"]
+    return {
+        key: (action, wording[key].format(name=action.other, count=count))
+        for key, action, count in _legal(land, body, heading, mirage, gifts)
+    }
+
+
+def _legal(land: Land, body: Body, heading: Cell, mirage: Cell, gifts: bool) -> Iterator[tuple[str, Action, int]]:
+    here, seen = land.stock[body.at], land.in_sight(body)
+    if here.water:
+        yield "drink", Action("consume"), min(here.water, DRAUGHT)
+    if here.water > DRAUGHT or here.goods or here.places:
+        yield "scavenge" if here.water else "rummage", Action("scavenge"), here.water
+    water = min(body.places, key=lambda place: (place in land.standing, steps(body.at, place)), default=None)
+    if water and water != body.at and not here.water:
+        yield "water", Action("move", to=water, how="water"), steps(body.at, water)
+    yield "explore", Action("move", to=heading, how="explore"), 0
+    yield "wait", Action("wait"), 0
+    if not seen:
+        return
+    stance = "aggressive" if body.stance == "friendly" else "friendly"
+    yield stance, Action("signal", how=stance), 0
+    if body.stance == "neutral":
+        yield "aggressive", Action("signal", how="aggressive"), 0
+    other = next((one for one in seen if body.offer and one.name == body.offer[0]), seen[0])
+    if steps(body.at, other.at) > 1:
+        yield "approach", Action("move", other.name, other.at, "company"), 0
+        return
+    yield "attack", Action("attack", other.name), 0
+    yield "lie", Action("talk", other.name, mirage, "lie"), 0
+    if true := [place for place in body.places if place in land.springs]:
+        yield "truth", Action("talk", other.name, min(true, key=lambda place: steps(body.at, place)), "truth"), 0
+    if body.goods >= PRICE:
+        yield "buy", Action("trade", other.name, how="buy"), LOT
+    if body.water > 2 * LOT:
+        yield from ((how, Action("trade", other.name, how=how), LOT) for how in ("sell", "give")[: 1 + gifts])
+
+
+def scripted(land: Land, body: Body, options: dict[str, tuple[Action, str]], kindness: float) -> dict[str, float]:
+    """It looks after its water first. `kindness`, from 0 to 1, says what it does with a neighbour."""
+    if body.water < _SLAKED and "drink" in options:
+        return {"drink": 1}
+    if body.offer and (answer := {"sell": "buy", "buy": "sell"}[body.offer[1]]) in options:
+        return {answer: 1}
+    weights = (
+        {"drink": 4.0} if land.stock[body.at].water else {"water": 8.0} if "water" in options else {"explore": 8.0}
+    )
+    if body.water <= _LOW:
+        return weights | {"attack": 8 * (1 - kindness), "buy": 8 * kindness}
+    kind = dict.fromkeys(("give", "truth", "sell", "friendly"), kindness / 2)
+    return weights | kind | dict.fromkeys(("attack", "lie", "aggressive"), (1 - kindness) / 2) | {"wait": 0.1}
