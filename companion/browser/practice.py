@@ -1,6 +1,7 @@
 """Practising a kind of task on sandbox pages: try the skill on each new episode, and search where it fails."""
 
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -39,10 +40,12 @@ class Practice:
     def __init__(self, log: TaskLog, start: Callable[[int], str], verify: Verify, stop: threading.Event) -> None:
         self._log, self._start, self._verify, self._stop = log, start, verify, stop
         self._composed: dict[object, str] = {}
-        self._deadline = 0.0
+        self._deadline = self._moves_left = 0.0
         self._progress = Practised()
 
-    def run(self, seconds: float) -> Practised:
+    def run(self, seconds: float, moves: float = math.inf) -> Practised:
+        """Starting an episode counts as a move. A limit in moves alone goes the same way on any computer."""
+        self._moves_left = moves
         self._deadline, progress, streak = time.monotonic() + seconds, self._progress, 0
         with self._log.sandbox.sealed():
             while self._has_time() and streak < MASTERED_AFTER:
@@ -53,17 +56,22 @@ class Practice:
         return progress
 
     def _has_time(self) -> bool:
-        if time.monotonic() >= self._deadline:
+        if time.monotonic() >= self._deadline or self._moves_left <= 0:
             self._stop.set()
         return not self._stop.is_set()
 
+    def _spend_a_move(self) -> None:
+        self._moves_left -= 1
+        self._has_time()
+
     def _begin(self, number: int) -> Run:
+        self._moves_left -= 1
         instruction = self._log.read(self._start(number))
         if is_live(self._log.sandbox.url):
             raise InputError("Practice stays on sandbox pages, and `start` left a live one open.")
         if self._verify():
             raise InputError(f"The check passes at the start of episode {number}, so there is nothing to practise.")
-        rules = Rules(self._verify, stop=self._stop, compose=self._compose, on_move=lambda _: self._has_time())
+        rules = Rules(self._verify, stop=self._stop, compose=self._compose, on_move=lambda _: self._spend_a_move())
         return Run(self._log.sandbox, instruction, rules)
 
     def _compose(self, run: Run, action: Action) -> str:

@@ -1,5 +1,6 @@
 """`Browser`, which `Companion.browser` returns. To the exact steps it adds tasks, practice and demonstrations."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -93,10 +94,12 @@ class Browser(Steps):
         """The user's word on a task that had no check."""
         return self._log.confirm(outcome, right)
 
-    def practise(self, start: Callable[[int], str], verify: Check, seconds: float = 120) -> Practised:
+    def practise(
+        self, start: Callable[[int], str], verify: Check, seconds: float = 120, *, moves: float = math.inf
+    ) -> Practised:
         """`start(n)` sets up episode n, the same each time, and returns its instruction."""
         self._stop = threading.Event()
-        return Practice(self._log, start, self._check(verify), self._stop).run(seconds)
+        return Practice(self._log, start, self._check(verify), self._stop).run(seconds, moves)
 
     def start_task(self, name: str, number: int) -> tuple[str, str]:
         """Set up an episode of one of the offline site's tasks. Returns its instruction and its check."""
@@ -104,14 +107,14 @@ class Browser(Steps):
         self.open(task.url)
         return task.instruction, task.check
 
-    def practise_task(self, name: str, seconds: float = 120, *, first: int = 0) -> Practised:
+    def practise_task(self, name: str, seconds: float = 120, *, first: int = 0, moves: float = math.inf) -> Practised:
         checks = [""]
 
         def start(number: int) -> str:
             instruction, checks[0] = self.start_task(name, first + number)
             return instruction
 
-        return self.practise(start, lambda: self.holds(checks[0]), seconds)
+        return self.practise(start, lambda: self.holds(checks[0]), seconds, moves=moves)
 
     @contextmanager
     def demonstration(self, instruction: str, verify: Check | None = None) -> Iterator[Demonstration]:

@@ -19,6 +19,7 @@ from companion.model.prompting import by_example, chance_of_yes
 
 _MOST_THEMES, _MOST_DAYS, _MOST_WEIGHED = 2, 3, 8
 _MOST_PAIRS, _ALIKE_AT = 24, 0.8
+_INTENTIONS = ("I mean to", "I want to", "Next I would like to")
 _ADVICE = ("guide", "plan")
 """Told that such a work is its own, a small model writes as if the trip or the task were too."""
 
@@ -78,7 +79,8 @@ def wrong(world: World, day: date) -> Iterator[Fact]:
 def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:
     for goal in ahead:
         if not goal.steps and (goal.proposer != "template" or goal.kind in ("read", "practise")):
-            yield Fact(f"I plan this: {goal.title}.", (f"g{goal.id}",))
+            sentence = f"{_INTENTIONS[goal.id % len(_INTENTIONS)]} {goal.title[:1].lower()}{goal.title[1:]}."
+            yield Fact(f"I plan this: {goal.title}.", (f"g{goal.id}",), sentence * (goal.proposer != "user"))
 
 
 def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:

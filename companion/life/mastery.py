@@ -17,14 +17,16 @@ TRIALS = 3
 TEST = f"It passes {TRIALS} new instances in a row."
 EPISODES_PER_GOAL = 1000
 """Goal n uses episodes from n times this, so that none is seen twice. Negative ones are left for exams."""
+_MOST_SECONDS = 600
+"""Practice is limited in moves, so that a simulation repeats. This is for a browser that crawls."""
 _RECENT = timedelta(days=14)
 
 
-def put_to_test(world: World, goal: Goal, practise_for: float = 0) -> Done:
+def put_to_test(world: World, goal: Goal, moves: int = 0) -> Done:
     task, first, record = goal.subject, goal.id * EPISODES_PER_GOAL, track_record(world.goals.store, goal.subject)
     made: list[str] = []
     with closing(world.browsers.open(goal_id=goal.id)) as browser:
-        practised = browser.practise_task(task, practise_for, first=first + TRIALS) if practise_for else None
+        practised = browser.practise_task(task, _MOST_SECONDS, first=first + TRIALS, moves=moves) if moves else None
         lead = f"After {practised.episodes} practice episodes " if practised else ""
         for number in range(TRIALS):
             world.presence.yield_if_wanted()
@@ -71,9 +73,9 @@ class Mastery:
                     yield Proposal("practise", f"learn {task}", task, title, why, TEST, (f"a{asked.id}",), 0.3, 0.5)
 
     def plans(self, goal: Goal) -> Iterator[Plan]:
-        for words, seconds, value in (("briefly", 20, 0.8), ("at length", 120, 0.6)):
+        for words, moves, value in (("briefly", 600, 0.8), ("at length", 2400, 0.6)):
             text = f"Practise {DOING[goal.subject]} {words} on a test page, then test myself."
-            yield Idea(text, value, partial(put_to_test, self._world, goal, seconds))
+            yield Idea(text, value, partial(put_to_test, self._world, goal, moves))
 
     def _practices(self, task: str) -> list[Goal]:
         prefix = f"practise {task} after "

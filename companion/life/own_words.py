@@ -1,7 +1,8 @@
 """Words of its own about the records, kept only where they add no fact to them."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from companion.identity.creed import Self
@@ -12,11 +13,12 @@ from companion.model.models import Models
 from companion.model.prompting import by_example, chance_of_yes, prompt_file
 from companion.model.protocol import LanguageModel, Sampling
 
-_FACT_AND_THOUGHT = r"""
-root ::= sentence " " sentence
-sentence ::= [A-Z] [^.!?\n"“”]+ [.!?]"""
+_GRAMMAR = r"""
+root ::= {} " " (({}) " " rest "." | [A-Z] rest "?")
+rest ::= [^.!?\n"“”]+"""
+"""A thought is a question, or begins as a musing does. Left free, it states facts of its own making."""
 _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
-_SAME_FACTS_AT, _FITTING_AT = 0.7, 0.5
+_SAME_FACTS_AT, _FAIR_THOUGHT_AT, _FITTING_AT = 0.6, 0.25, 0.5
 _MOST_DRAFTS = 2
 
 
@@ -24,26 +26,32 @@ _MOST_DRAFTS = 2
 class Fact:
     note: str
     evidence: tuple[str, ...]
+    sentence: str = ""
+    """How the diary says it, where code can word that."""
 
 
 def retell(models: Models, own: Self, section: Section, facts: Sequence[Fact], earlier: Sequence[str]) -> list[str]:
     """What the facts were, and a thought on them, from the draft that holds up longest. It avoids `earlier` ones."""
     model, notes = models.for_work(), [fact.note for fact in facts]
-    request = prompt_file("diary")["requests"][section]
+    file, given = prompt_file("diary"), facts[0].sentence
+    request = file["requests"][section]
     prompt = by_example("diary", personality=shorten(own.personality, 160), notes=notes, request=request)
+    fact = "" if given else f'{file["starts"].get(section, "[A-Z]")} rest "."'
+    sampling = Sampling(80, 0.6, _GRAMMAR.format(fact, " | ".join(map(json.dumps, file["musings"]))), avoid=earlier)
 
-    def holds_up(sentence: str) -> bool:
+    def holds_up(sentence: str, least: float) -> bool:
         if sentence in earlier or unsupported_names(sentence, " ".join(notes)):
             return False
-        return chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) >= _SAME_FACTS_AT
+        return sentence == given or chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) >= least
 
     best: list[str] = []
     for _ in range(_MOST_DRAFTS):
-        written = model.write(prompt, Sampling(80, 0.6, _FACT_AND_THOUGHT, avoid=earlier))
-        found = sentences(written.text)
+        written = model.write(replace(prompt, opening=given), sampling)
+        found = sentences(given + written.text)
         whole = list(dict.fromkeys(found if written.ending == "complete" else found[:-1]))
-        best = max(best, list(takewhile(holds_up, whole)), key=len)
-        if len(best) >= len(found):
+        kept = takewhile(lambda pair: holds_up(*pair), zip(whole, (_SAME_FACTS_AT, _FAIR_THOUGHT_AT), strict=False))
+        best = max(best, [sentence for sentence, _ in kept], key=len)
+        if len(best) >= len(found[:2]):
             break
     return best
 

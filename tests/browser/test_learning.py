@@ -308,3 +308,10 @@ def test_a_button_is_meant_before_a_heading_of_the_same_name(show, browser):
     show("<div onclick='window.got = 1'>Delete</div><button onclick='window.got = 2'>Delete</button>")
     browser.click("Delete")
     assert browser.evaluate("got") == 2
+
+
+def test_practice_that_is_limited_in_moves_stops_at_the_same_episode(browser):
+    browser.practise_task("sign-in", moves=60)
+    first, second = (browser.practise_task("sign-in", first=100, moves=20) for _ in range(2))
+    assert (first.episodes, first.passed, first.mastered) == (second.episodes, second.passed, False)
+    assert 0 < first.passed <= 5
