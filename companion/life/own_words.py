@@ -14,9 +14,9 @@ from companion.model.prompting import by_example, chance_of_yes, prompt_file
 from companion.model.protocol import LanguageModel, Sampling
 
 _GRAMMAR = r"""
-root ::= {} " " (({}) " " rest "." | [A-Z] rest "?")
+root ::= {} " " ({}) " " rest [.!?]
 rest ::= [^.!?\n"“”]+"""
-"""A thought is a question, or begins as a musing does. Left free, it states facts of its own making."""
+"""A thought begins as a question or a musing does. Left free, it states facts of its own making."""
 _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
 _SAME_FACTS_AT, _FAIR_THOUGHT_AT, _FITTING_AT = 0.6, 0.25, 0.5
 _MOST_DRAFTS = 2
@@ -36,7 +36,7 @@ def retell(models: Models, own: Self, section: Section, facts: Sequence[Fact], e
     file, given = prompt_file("diary"), facts[0].sentence
     request = file["requests"][section]
     prompt = by_example("diary", personality=shorten(own.personality, 160), notes=notes, request=request)
-    fact = "" if given else f'{file["starts"].get(section, "[A-Z]")} rest "."'
+    fact = "" if given else f'{file["starts"].get(section, "[A-Z]")} rest [.!?]'
     sampling = Sampling(80, 0.6, _GRAMMAR.format(fact, " | ".join(map(json.dumps, file["musings"]))), avoid=earlier)
 
     def holds_up(sentence: str, least: float) -> bool:
