@@ -36,7 +36,7 @@ def retell(models: Models, own: Self, section: Section, facts: Sequence[Fact], e
     file, given = prompt_file("diary"), facts[0].sentence
     request = file["requests"][section]
     prompt = by_example("diary", personality=shorten(own.personality, 160), notes=notes, request=request)
-    fact = "" if given else f'{file["starts"].get(section, "[A-Z]")} rest [.!?]'
+    fact = "" if given else f"{file['starts'].get(section, '[A-Z]')} rest [.!?]"
     sampling = Sampling(80, 0.6, _GRAMMAR.format(fact, " | ".join(map(json.dumps, file["musings"]))), avoid=earlier)
 
     def holds_up(sentence: str, least: float) -> bool:
