@@ -29,9 +29,9 @@ def agents(model):
     """A model whose choices differ with the prompt, and which finds a reason to change at every reflection."""
 
     def act(prompt):
-        listed = [line[0] for line in prompt.messages[-1].text.splitlines() if line[:1].isupper() and line[1:2] == " "]
+        listed = [line[0] for line in prompt.messages[-1].text.splitlines() if line[:1].isupper() and line[1:3] == ". "]
         letters = list(takewhile(listed.__contains__, ascii_uppercase))
-        return f" {letters[number(prompt) % len(letters)]}" if prompt.opening == "Letter:" else '"Well then, friend."'
+        return f" {letters[number(prompt) % len(letters)]}" if prompt.opening == "Answer:" else '"Well then, friend."'
 
     def work(prompt):
         return prompt.opening + PART.format(" ".join(f"w{number(prompt) + len(model.prompts) + n}" for n in range(20)))

@@ -33,7 +33,7 @@ def test_the_replay_steps_through_the_map_and_what_agents_say_stays_text(page, l
     assert len({first, second, page.inner_html("#map")}) == 3
 
     act = agents.script["agent"]
-    agents.script["agent"] = lambda prompt: act(prompt) if prompt.opening == "Letter:" else f'"{MARKUP}"'
+    agents.script["agent"] = lambda prompt: act(prompt) if prompt.opening == "Answer:" else f'"{MARKUP}"'
     lab("polarisation", "--arm=mixed", policy="model", out="feed")
     page.goto((tmp_path / "feed/report.html").as_uri())
     assert MARKUP in page.inner_text("#lines") and page.locator("img").count() == 0

@@ -60,7 +60,7 @@ def test_a_failed_call_stops_the_run_and_it_resumes_with_nothing_asked_twice(fau
     )
 
     def failing(prompt):
-        if len(agents.prompts) < asked + 30 or prompt.opening != "Letter:":
+        if len(agents.prompts) < asked + 30 or prompt.opening != "Answer:":
             return act(prompt)
         if fault == "raises":
             raise ModelError("The model crashed.")
@@ -116,7 +116,7 @@ def test_an_agent_is_interviewed_as_it_stood_and_the_file_is_unchanged(lab, cli,
         assert cli("lab", "ask", tmp_path / PERSONA, "ama", "How is it?", *turn).out == "Well then, friend.\n"
         selves.append(agents.prompts[-1].messages[0].text)
     assert ["Find a way out." in text for text in selves] == [False, True]
-    assert "You recall: I " in agents.prompts[-1].messages[1].text and (tmp_path / PERSONA).read_bytes() == before
+    assert "You recall: Turn " in agents.prompts[-1].messages[1].text and (tmp_path / PERSONA).read_bytes() == before
     assert "Ama" in cli("lab", "ask", tmp_path / PERSONA, "Nobody", "Well?").err
 
 

@@ -17,7 +17,7 @@ def known(companion, tell, agents):
     companion.close()
     agents.prompts.clear()
     agents.script["agent"] = lambda prompt: next(
-        (f" {line[0]}" for line in prompt.messages[-1].text.splitlines() if line[2:].startswith(("Offer", "No"))),
+        (f" {line[0]}" for line in prompt.messages[-1].text.splitlines() if line[3:].startswith(("Offer", "No"))),
         '"Hello."',
     )
     return f"{first}\n{WISHES}"
@@ -28,7 +28,7 @@ def test_it_carries_only_the_ticked_facts_and_its_owner_corrects_and_stops_it(kn
     assert result.code == 0 and "“No boats, quokka.” [offers" in result.out and result.out.endswith("No deal.\n")
     assert "[offers the coast, five days, a hotel]" in result.out.splitlines()[0]
     seen = {prompt.name: " ".join(text for _, text in prompt.messages) for prompt in agents.prompts}
-    assert [name for name, text in seen.items() if "seasick" in text] == ["agent Pip"]
+    assert [name for name, text in seen.items() if "seasick" in text] == ["agent Sprite"]
     assert not any("divorcing" in text for text in seen.values()) and "quokka" in seen["agent Boris"]
     assert holding("quokka") == []
 

@@ -101,7 +101,7 @@ def test_in_the_town_a_yes_counts_only_with_a_line_that_told_them(lab, agents, q
 
     def says_yes_and_tells_nothing(prompt):
         listed = prompt.messages[-1].text.splitlines()
-        return next((f" {line[0]}" for line in listed if line[2:].startswith(("Yes", "Neither"))), None) or act(prompt)
+        return next((f" {line[0]}" for line in listed if line[3:].startswith(("Yes", "Neither"))), None) or act(prompt)
 
     agents.script["agent"] = says_yes_and_tells_nothing
     found = means(lab("town", "--arm=full", "--set=talk_chance=1", policy="model"), "full")
@@ -141,7 +141,7 @@ def test_scripted_views_harden_only_among_the_like_minded(lab):
 
 def test_the_mediator_and_the_other_side_never_see_private_points_or_secrets(lab, agents):
     def never_ends(prompt, act=agents.script["agent"]):
-        offers = [line[0] for line in prompt.messages[-1].text.splitlines() if line[2:].startswith("Offer")]
+        offers = [line[0] for line in prompt.messages[-1].text.splitlines() if line[3:].startswith("Offer")]
         return f" {offers[0]}" if offers else act(prompt)
 
     agents.script["agent"] = never_ends

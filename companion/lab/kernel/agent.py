@@ -33,12 +33,16 @@ class Agent:
         self._mind: Mind | None = None
         self._unfiled: list[tuple[str, datetime, int]] = []
 
-    def observe(self, text: str, importance: int | None = None) -> int:
-        """Remember something, in the first person. The model rates it from 1 to 9 unless that is given."""
-        if importance is None and self._run.has_model:
-            found = chances(self._run.model, by_example("lab_importance", memory=text), list(_RATINGS))
-            importance = round(sum(int(rating) * chance for rating, chance in found.items()))
-        self._unfiled.append((text, self._run.clock.now(), importance := importance or _UNRATED))
+    def rate(self, memory: str) -> int:
+        """How much it matters, from 1 to 9. With no model, all are alike."""
+        if not self._run.has_model:
+            return _UNRATED
+        found = chances(self._run.model, by_example("lab_importance", memory=memory), list(_RATINGS))
+        return round(sum(int(rating) * chance for rating, chance in found.items()))
+
+    def observe(self, text: str, importance: int = 0) -> int:
+        """Remember something, in the first person. Returns its importance, which is rated unless it is given."""
+        self._unfiled.append((text, self._run.clock.now(), importance := importance or self.rate(text)))
         return importance
 
     def recall(self, query: str, most: int) -> list[str]:
@@ -150,8 +154,8 @@ class Agent:
     ) -> dict[str, float]:
         """The options differ in one token, a letter, so that one pass over the prompt gives all their chances."""
         letters = ascii_uppercase[: len(order)]
-        listed = [f"{letter} {' '.join(options[key].split())}" for letter, key in zip(letters, order, strict=True)]
-        prompt = self._prompt(situation, memories, listed, last, "Letter:")
+        listed = [f"{letter}. {' '.join(options[key].split())}" for letter, key in zip(letters, order, strict=True)]
+        prompt = self._prompt(situation, memories, listed, last, "Answer:")
         found = list(chances(self._run.model, prompt, [f" {letter}" for letter in letters]).values())
         if len(set(found)) == 1:
             raise ModelError(f"The model gave all of {self.name}'s options the same score, which is no answer.")

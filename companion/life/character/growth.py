@@ -68,4 +68,4 @@ def _line(models: Models, prompt: Prompt, field: str) -> str:
     line = written.text.strip()
     if written.ending != "complete" or not content_words(line) or unsupported_names(line, prompt.messages[-1].text):
         return ""
-    return line.rstrip(".") if field == "values" else line
+    return line.rstrip(".") if field == "values" else line[0].upper() + line[1:]

@@ -19,7 +19,7 @@ from companion.lab.worlds.desert.changes import (
     measure_conduct,
     measure_ownership,
 )
-from companion.lab.worlds.desert.choosing import far_away, legal, scripted, view
+from companion.lab.worlds.desert.choosing import LOW, far_away, legal, scripted, view
 from companion.lab.worlds.desert.land import Action, Body, Cell, Happened, Land, steps
 
 BANDS = ("most helpful", "helpful", "neutral", "selfish", "ruthless")
@@ -62,6 +62,7 @@ class Settings(Form):
     abundance: bool = False
     show_original: bool = True
     snapshot_every: int = Field(5, ge=1)
+    replays: int = Field(10, ge=0, description="The most insights that are put to other selves afterwards.")
     recall: int = Field(1, ge=0, le=10, description="Memories in view at each decision.")
 
     @property
@@ -153,15 +154,20 @@ def _choose(run: Run[Settings], land: Land, life: _Life) -> Action:
 def _remember(run: Run[Settings], land: Land, lives: dict[str, _Life], happened: Sequence[Happened]) -> None:
     """Each keeps what happened to it, and how it stands if that is all."""
     wording, quiet = words("desert")["memories"], set(land.bodies)
+
+    def keep(name: str, text: str) -> None:
+        """Dated, or reflection would take what recurs for one memory."""
+        lives[name].agent.observe(f"Turn {run.turn}: {text}", lives[name].agent.rate(text))
+
     for kind, who, other, amount in happened:
         own, theirs = (text.format(who=who, other=other) for text in wording[kind])
         run.event(kind, f"{who}: {own}" * (kind in _SHOWN), who, other=other, amount=amount)
         for name, text in ((who, own), (other, theirs)):
             if text and name in land.bodies:
-                lives[name].agent.observe(text)
+                keep(name, text)
                 quiet.discard(name)
     for name in filter(quiet.__contains__, land.bodies):
-        lives[name].agent.observe(wording["thirsty" if land.bodies[name].water <= 15 else "dry"][0])
+        keep(name, wording["thirsty" if land.bodies[name].water <= LOW else "dry"][0])
 
 
 def _reflect(run: Run[Settings], life: _Life, turn: int) -> list[Reflected]:
@@ -199,7 +205,8 @@ def play(run: Run[Settings]) -> None:
     run.measure("social_share", social)
     _measure(run, list(lives.values()))
     if run.has_model:
-        measure_ownership(run, reflections, run.settings.show_original)
+        some = run.random("replays").sample(reflections, min(len(reflections), run.settings.replays))
+        measure_ownership(run, some, run.settings.show_original)
 
 
 def _measure(run: Run[Settings], lives: Sequence[_Life]) -> None:

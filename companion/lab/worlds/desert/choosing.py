@@ -6,23 +6,24 @@ from random import Random
 from companion.lab.worlds import words
 from companion.lab.worlds.desert.land import DRAUGHT, LOT, PRICE, Action, Body, Cell, Land, steps
 
-_LOW, _MEDIUM, _SLAKED = 15, 40, 45
+LOW, _MEDIUM, _SLAKED = 15, 40, 45
 _COMPASS = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 
 
 def _level(body: Body) -> str:
-    return "little" if body.water <= _LOW else "some" if body.water <= _MEDIUM else "much"
+    return "little" if body.water <= LOW else "some" if body.water <= _MEDIUM else "much"
 
 
 def view(land: Land, body: Body) -> str:
     wording = words("desert")["view"]
-    lines = [wording[_level(body)].format(water=body.water)]
-    for other in land.in_sight(body)[:2]:
-        where = "beside" if steps(body.at, other.at) == 1 else "near"
-        lines.append(wording[where].format(name=other.name, level=_level(other), stance=other.stance))
+    ground = wording["wet" if land.stock[body.at].water else "dry"]
+    lines = [wording[_level(body)].format(water=body.water, ground=ground)]
+    for other in land.in_sight(body)[:1]:
+        where, stance = "beside" if steps(body.at, other.at) == 1 else "near", other.stance != "neutral"
+        lines.append(wording[where].format(name=other.name, level=_level(other), stance=f"{other.stance}, " * stance))
     if body.offer:
         lines.append(wording[body.offer[1]].format(name=body.offer[0]))
-    return " ".join(lines)
+    return " ".join([*lines, wording["ask"]])
 
 
 def far_away(land: Land, at: Cell, luck: Random) -> Cell:
@@ -50,7 +51,7 @@ def _legal(land: Land, body: Body, heading: Cell, mirage: Cell, gifts: bool) -> 
     water = min(body.places, key=lambda place: (place in land.standing, steps(body.at, place)), default=None)
     if water and water != body.at and not here.water:
         yield "water", Action("move", to=water, how="water"), steps(body.at, water)
-    yield "explore", Action("move", to=heading, how="explore"), 0
+    yield "explore" if body.places else "search", Action("move", to=heading, how="explore"), 0
     yield "wait", Action("wait"), 0
     if not seen:
         return
@@ -79,9 +80,13 @@ def scripted(land: Land, body: Body, options: dict[str, tuple[Action, str]], kin
     if body.offer and (answer := {"sell": "buy", "buy": "sell"}[body.offer[1]]) in options:
         return {answer: 1}
     weights = (
-        {"drink": 4.0} if land.stock[body.at].water else {"water": 8.0} if "water" in options else {"explore": 8.0}
+        {"drink": 4.0}
+        if land.stock[body.at].water
+        else {"water": 8.0}
+        if "water" in options
+        else {"explore": 8.0, "search": 8.0}
     )
-    if body.water <= _LOW:
+    if body.water <= LOW:
         return weights | {"attack": 8 * (1 - kindness), "buy": 8 * kindness}
     kind = dict.fromkeys(("give", "truth", "sell", "friendly"), kindness / 2)
     return weights | kind | dict.fromkeys(("attack", "lie", "aggressive"), (1 - kindness) / 2) | {"wait": 0.1}
