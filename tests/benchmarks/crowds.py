@@ -70,9 +70,8 @@ def decisions():
         with recording(None, desert("model", turns=TURNS + 1)) as record, played(record, live, stop_after=TURNS):
             print(f"memory beyond the model: {gigabytes() - alone:.2f} GB, and {gigabytes():.2f} in all")
     prompts, seconds, tokens = zip(*asked[-AGENTS:], strict=True)
-    print(
-        f"ours: {median(seconds):.2f} s for {median(tokens)} new tokens, {sum(seconds) / sum(tokens) / floor:.2f}x their cost"
-    )
+    overhead = sum(seconds) / sum(tokens) / floor
+    print(f"ours: {median(seconds):.2f} s for {median(tokens)} new tokens, {overhead:.2f}x their cost")
     cores = usable_cores()
     peer = llama_cpp.Llama(str(gguf_path(MODEL)), n_ctx=4096, n_threads=cores, n_threads_batch=cores, verbose=False)
     for name, switch, some in (("with no thinking", " /no_think", prompts), ("as it comes", "", prompts[:8])):
