@@ -56,7 +56,7 @@ def wondered(world: World, day: date) -> Iterator[Fact]:
     for goal in world.goals.on(day):
         if goal.kind == "read" and goal.proposer == "template":
             for quote in episodes.among(numbers_in(goal.made, "m")[-1:]):
-                yield Fact(f'I read: "{quote.text}"', (f"m{quote.id}",))
+                yield Fact(f'I read about {goal.subject}: "{quote.text}"', (f"m{quote.id}",))
 
 
 def wrong(world: World, day: date) -> Iterator[Fact]:

@@ -14,6 +14,8 @@ from companion.model.protocol import Sampling
 
 _KEPT, _RATED_WITHIN = timedelta(days=30), timedelta(days=3)
 _MOST_A_NIGHT, _MOST_READ, _MOST_WEIGHED = 2, 2, 20
+_DRILLS = ("practise", "retest")
+"""A failure in the browser is met with practice, and no plan would read its lesson."""
 _TWO_SENTENCES = r'root ::= [A-Z] [^.!?\n]+ ". Next time, " [^.!?\n]+ "."'
 
 
@@ -29,7 +31,7 @@ def draw_lessons(world: World, day: date) -> Iterator[Remark]:
         "day BETWEEN ? AND ? AND (+status IN ('failed', 'refused') OR rating) ORDER BY reward - predicted",
         *map(str, (day - _RATED_WITHIN, day)),
     )
-    for goal in [one for one in recent if f"g{one.id}" not in drawn][:_MOST_A_NIGHT]:
+    for goal in [one for one in recent if one.kind not in _DRILLS and f"g{one.id}" not in drawn][:_MOST_A_NIGHT]:
         facts = {"title": goal.title, "plan": goal.plan or "nothing", "result": shorten(outcome_of(goal), 400)}
         written = world.models.for_work().write(by_example("lesson", **facts), Sampling(60, grammar=_TWO_SENTENCES))
         is_sound = written.ending == "complete" and not unsupported_names(written.text, " ".join(facts.values()))

@@ -14,9 +14,12 @@ from companion.model.prompting import by_example, chance_of_yes, prompt_file
 from companion.model.protocol import LanguageModel, Sampling
 
 _GRAMMAR = r"""
-root ::= {} " " ({}) " " rest [.!?]
-rest ::= [^.!?\n"“”]+"""
-"""A thought begins as a question or a musing does. Left free, it states facts of its own making."""
+root ::= {} " " ({}) (" " word)+ [.!?]
+rest ::= [^.!?\n"“”]+
+word ::= [^m .!?\n"“”] letter* | "m" [^y .!?\n"“”] letter* | "my" letter+
+letter ::= [^ .!?\n"“”]"""
+"""A thought begins as a question or a musing does. Left free, it states facts of its own making, and
+with "my" it takes the user's body or belongings for its own."""
 _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
 _SAME_FACTS_AT, _FAIR_THOUGHT_AT, _FITTING_AT = 0.6, 0.25, 0.5
 _MOST_DRAFTS = 2
