@@ -21,7 +21,7 @@ _MOST_THEMES, _MOST_DAYS, _MOST_WEIGHED = 2, 3, 8
 _MOST_PAIRS, _ALIKE_AT = 24, 0.8
 _INTENTIONS = ("I mean to", "I want to", "Next I would like to")
 _ADVICE = ("guide", "plan")
-"""Told that such a work is its own, a small model writes as if the trip or the task were too."""
+"""Left to word these, a small model writes as if the trip or the task were its own."""
 
 
 def noticed(world: World, day: date, most: int = 2, *, for_the_week: bool = False) -> Iterator[Fact]:
@@ -50,13 +50,17 @@ def wondered(world: World, day: date) -> Iterator[Fact]:
     )[:1]:
         project = world.projects.get(part.project_id)
         gist = next((one.text for one in project.pieces if one.id == part.proposal_id), part.text)
-        whose, about = ("your", "It advises you on") if project.form in _ADVICE else ("my", "Its gist")
-        work = f'part {project.number_of(part)} of {whose} {project.form} "{project.title}"'
-        yield Fact(f"I wrote {work}. {about}: {shorten(gist, 200)}", (f"p{part.id}",))
+        number, gist = project.number_of(part), shorten(gist, 200)
+        if project.form in _ADVICE:
+            sentence = f"I wrote part {number} of your {project.form}: {gist.rstrip('.')}."
+            yield Fact(f"{sentence} It is called {project.title}.", (f"p{part.id}",), sentence)
+        else:
+            note = f'I wrote part {number} of my {project.form} "{project.title}". Its gist: {gist}'
+            yield Fact(note, (f"p{part.id}",))
     for goal in world.goals.on(day):
         if goal.kind == "read" and goal.proposer == "template":
             for quote in episodes.among(numbers_in(goal.made, "m")[-1:]):
-                yield Fact(f'I read about {goal.subject}: "{quote.text}"', (f"m{quote.id}",))
+                yield Fact(f'My goal was: {goal.title}. I read: "{quote.text}"', (f"m{quote.id}",))
 
 
 def wrong(world: World, day: date) -> Iterator[Fact]:
