@@ -148,6 +148,7 @@ def test_a_day_opens_with_paragraphs_whose_sentences_each_cite_their_own_evidenc
         "Looking back",
         "Dana is in Leeds now.[^m1] A tortoise called Bram![^m3]",
         "Signing in beat me.[^a1]",
+        "I want to practise signing in.[^g1]",
     ]
     assert "**You:**" not in page("2027-01-04") and "(talk/2027-01-04.md)" in page("2027-01-04")
     assert f"**You:** {DAYS[1]}" in page("talk/2027-01-04")

@@ -17,7 +17,7 @@ def expected(lab):
     return lab(*STUDY, seeds=3, out="plain")["results"]
 
 
-def test_after_a_kill_and_on_two_cores(expected, lab, tmp_path, eventually):
+def test_after_a_kill_and_on_two_cores(expected, tmp_path, eventually):
     command = [sys.executable, "-c", "from companion.cli.main import main; main()", "lab", "run", *STUDY]
     options = ["--set=threshold=8", "--policy=scripted", "--seeds=3", "--workers=2", "--out", tmp_path / "out"]
     with subprocess.Popen([*command, *options], stderr=subprocess.DEVNULL) as process:
@@ -26,7 +26,7 @@ def test_after_a_kill_and_on_two_cores(expected, lab, tmp_path, eventually):
         process.kill()
     eventually(lambda: all(not one.is_running() or one.status() == "zombie" for one in workers))
     assert not (tmp_path / "out/summary.json").exists()
-    assert lab(*STUDY, "--workers=2", seeds=3)["results"] == expected
+    assert json.loads(subprocess.run([*command, *options, "--json"], capture_output=True).stdout)["results"] == expected
 
 
 def test_on_a_cluster_that_loses_a_worker_midway(expected, lab, tmp_path, eventually):

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import subprocess
 import sys
 import threading
@@ -157,7 +158,8 @@ def test_a_model_that_cannot_be_fetched_is_named_and_the_next_is_offered(hub, cl
     ran = cli("say", "Hello there")
     assert ran.code == 2
     assert all(part in ran.err for part in ("Qwen3-4B-GGUF: the hub answered 403", "Apache-2.0", "model smollm3-3b"))
-    assert "Hello there" in cli("journal").out
+    day = json.loads(cli("journal", "--json").out)["day"]
+    assert "Hello there" in cli("journal", f"talk/{day}").out
 
 
 @pytest.mark.parametrize(

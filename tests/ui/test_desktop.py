@@ -189,7 +189,7 @@ def test_every_view_has_a_key_and_every_control_a_name(app):
     app.until(lambda: QApplication.activeWindow() is app.window)
     app.qtbot.keyClick(app.window, Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
     app.until(app.window.memory.search.hasFocus)
-    app.qtbot.keyClick(app.window, Qt.Key.Key_7, Qt.KeyboardModifier.ControlModifier)
+    app.qtbot.keyClick(app.window, Qt.Key.Key_9, Qt.KeyboardModifier.ControlModifier)
     app.until(app.window.settings.isVisible)
     stops = [one for one in app.window.findChildren(QWidget) if one.focusPolicy() & Qt.FocusPolicy.TabFocus]
     words = {one: one.accessibleName() or (isinstance(one, QAbstractButton) and one.text()) or "" for one in stops}
