@@ -163,6 +163,8 @@ SURVEY = "id,demographics: Age?,a: Tea?,b: Café?\nP1,old,Yes,Oui\nP2,young,No,N
     "data",
     [
         SURVEY.encode("utf-8-sig"),
+        SURVEY.replace("P3,old,Yes", "P3,OLD,yes.").encode(),
+        "".join(",{1},{0},{2}\n".format(*line.split(",", 2)) for line in SURVEY.splitlines()).encode(),
         SURVEY.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
         SURVEY.replace(",", "\t").encode("utf-16"),
         (SURVEY.replace("\n", ",,\n") + ",,,\n\n").replace(",Yes", ', "Yes"').encode(),

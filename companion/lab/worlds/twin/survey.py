@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -35,8 +36,13 @@ def _question(heading: str, answers: list[str]) -> Question:
     return Question(topic=topic.lower(), text=text if colon and text else heading, options=options * is_scored)
 
 
+def _folded(answer: str) -> str:
+    """So that "Yes", "yes" and "Yes." are one answer."""
+    return unicodedata.normalize("NFKC", answer).casefold().removesuffix(".")
+
+
 def read_survey(path: Path) -> Survey:
-    """The first column names the person. Commas, semicolons and tabs are all read."""
+    """The column `id`, or else the first, names the person. Commas, semicolons and tabs are all read."""
     text = read_text(path, MOST_BYTES).lstrip("\n").removeprefix("sep=,\n").removeprefix("sep=;\n")
     try:
         delimiter = max(",;\t", key=lambda one: len(next(csv.reader(io.StringIO(text), delimiter=one), [])))
@@ -47,15 +53,22 @@ def read_survey(path: Path) -> Survey:
     rows = [(line, row) for line, row in rows if any(row)]
     if len(rows) < 3:
         raise InputError(f"{path}: needs a row of questions, and a row each for at least two people.")
-    headings, people = rows[0][1], dict[str, list[str]]()
-    width = max(place for place, heading in enumerate(headings, 1) if heading)
-    for line, (name, *answers) in rows[1:]:
-        if any(answers[width - 1 :]):
-            raise InputError(f"{path}:{line}: has more answers than there are questions.")
-        if not name or name in people:
-            raise InputError(f"{path}:{line}: the first column must name each person, and only once.")
-        people[name] = [*answers, *[""] * width][: width - 1]
-    questions = [_question(one, [row[place] for row in people.values()]) for place, one in enumerate(headings[1:width])]
+    named = [place for place, heading in enumerate(rows[0][1]) if heading]
+    key = next((place for place in named if rows[0][1][place].lower() == "id"), named[0])
+    people: dict[str, list[str]] = {}
+    spellings: dict[tuple[int, str], str] = {}
+    for line, row in rows[1:]:
+        cells = dict(enumerate(row))
+        if any(row[named[-1] + 1 :]):
+            raise InputError(
+                f"{path}:{line}: has more answers than there are questions, which the first row must hold."
+            )
+        if not (name := cells.get(key)) or name in people:
+            raise InputError(f"{path}:{line}: the column {rows[0][1][key]!r} must name each person, and only once.")
+        answers = [(place, cells.get(place, "")) for place in named if place != key]
+        people[name] = [spellings.setdefault((place, _folded(answer)), answer) for place, answer in answers]
+    headings = [rows[0][1][place] for place in named if place != key]
+    questions = [_question(one, [row[place] for row in people.values()]) for place, one in enumerate(headings)]
     if not any(question.options for question in questions):
         raise InputError(
             f"{path}: has no question with 2 to {MOST_OPTIONS} different answers, so nothing can be scored."
