@@ -20,7 +20,7 @@ Scripted = str | Mapping[str, float]
 """What the scripted policy takes: an option's key, or a weight for each key."""
 _RATINGS = "123456789"
 _UNRATED, _LONGEST_MEMORY, _TEMPERATURE = 3, 300, 0.8
-_ONE_LINE = r'root ::= [A-Z] [^\n"“”*()\[]+ "\""'
+_LINE = r'root ::= {} [^\n"“”*()\[]+ "\""'
 
 
 class Agent:
@@ -88,14 +88,16 @@ class Agent:
         self._run.note_decision(self.name, f"{question} {last}".strip(), options, found, None)
         return found
 
-    def say(self, request: str, scripted: str, *, recall: int = 0, tokens: int = 40) -> str:
-        """One line in its own words. Both baselines say the `scripted` one."""
-        return self.answer(request, recall, tokens) if self._run.has_model else scripted
+    def say(self, request: str, scripted: str, *, recall: int = 0, tokens: int = 40, start: str = "") -> str:
+        """One line in its own words, after any given `start`. Both baselines say the `scripted` one."""
+        return self.answer(request, recall, tokens, start) if self._run.has_model else scripted
 
-    def answer(self, request: str, recall: int, tokens: int) -> str:
-        prompt = self._prompt(request, self.recall(request, recall), (), "", '"')
-        written = self._run.model.write(prompt, Sampling(tokens, _TEMPERATURE, _ONE_LINE))
-        text = " ".join(written.text.strip('" ').split())
+    def answer(self, request: str, recall: int, tokens: int, start: str = "") -> str:
+        prompt = self._prompt(request, self.recall(request, recall), (), "", f'"{start}')
+        written = self._run.model.write(
+            prompt, Sampling(tokens, _TEMPERATURE, _LINE.format('" "' if start else "[A-Z]"))
+        )
+        text = " ".join([*start.split(), *written.text.strip('" ').split()])
         if not text:
             raise ModelError(f"The model wrote nothing for {self.name}.")
         spans = sentence_spans(text)

@@ -67,7 +67,7 @@ class _Town:
     def plan(self, person: _Person, now: str, kind: str) -> None:
         if self.run.settings.plans:
             request = self.words["asks"][kind].format(now=now)
-            plan = person.agent.say(request, f"I will spend the day at {person.haunt}.", recall=3, tokens=48)
+            plan = person.agent.say(request, f"I will be at {person.haunt}.", recall=3, tokens=40, start="I will be at")
             person.agent.brief = f"Your plan for today: {plan}"
             self.run.event(kind, f"{person.agent.name} plans: {plan}", person.agent.name)
 
