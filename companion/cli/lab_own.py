@@ -86,7 +86,9 @@ def meet(
         first = _pick("What matters most, and then next?", [one["name"] for one in issues], len(issues)) or []
         order, owner = list(dict.fromkeys([*first, *range(len(issues))])), _Owner(status)
         facts = [known[place] for place in ticked or ()]
-        found = own.meet(companion, facts, favourites, order, owner, (policy.value, mediator, out), status)
+        found = own.meet(
+            companion, facts, favourites, order, owner, status, policy=policy.value, mediator=mediator, out=out
+        )
     show("\n".join([*found["talk"][owner.shown :], f"{found['result']}."]))
 
 

@@ -1,4 +1,4 @@
-"""All that a world's file needs to import. docs/lab.md shows how to write one."""
+"""All that a world's file needs to import. docs/lab-worlds.md shows how to write one."""
 
 from companion.documents import Form
 from companion.identity.creed import Self

@@ -46,6 +46,12 @@ def sentences(text: str) -> list[str]:
     return [text[start:end].strip() for start, end in sentence_spans(text)]
 
 
+def without_last_sentence(text: str) -> str:
+    """For a text that was cut short. One of a single sentence stays as it is."""
+    spans = sentence_spans(text)
+    return text[: spans[-2][1]] if spans[1:] else text
+
+
 def is_question(sentence: str) -> bool:
     """Also true of a question typed without its mark."""
     plain = sentence.replace("’", "'").rstrip(' !"”)')

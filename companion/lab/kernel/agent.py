@@ -9,7 +9,7 @@ from companion.errors import InputError, ModelError
 from companion.identity.creed import Self
 from companion.identity.history import lines_of
 from companion.lab.kernel.mind import Mind
-from companion.memory.text import sentence_spans, shorten
+from companion.memory.text import shorten, without_last_sentence
 from companion.model.prompting import by_example, chances, render
 from companion.model.protocol import Message, Prompt, Sampling
 
@@ -100,8 +100,7 @@ class Agent:
         text = " ".join([*start.split(), *written.text.strip('" ').split()])
         if not text:
             raise ModelError(f"The model wrote nothing for {self.name}.")
-        spans = sentence_spans(text)
-        return text[: spans[-2][1]] if written.ending != "complete" and spans[1:] else text
+        return text if written.ending == "complete" else without_last_sentence(text)
 
     def reflect(self, threshold: int, *, insights: int = 1, revise: bool = True) -> list[str]:
         """Once its new memories' importance sums to `threshold`: insights, which may change its self."""

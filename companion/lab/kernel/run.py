@@ -137,13 +137,12 @@ class Run(Generic[S]):
         models.encoder = self.encoder
         return models
 
-    def finish(self) -> Json:
+    def finish(self) -> None:
         self._frame = self._frame or {"title": "The end", "cards": []}
         self._end_turn()
         measures = self._measures.pop("")
         outcome = {"measures": measures, "parts": self._measures, "mechanisms": dict(sorted(self._fired.items()))}
         self._record.finish(outcome)
-        return outcome
 
     def close(self) -> None:
         self._open.close()

@@ -18,7 +18,6 @@ from companion.lab.studies.playing import engine, played
 from companion.lab.worlds.meeting import WEIGHTS
 from companion.lab.worlds.twin import SAMPLE
 from companion.lab.worlds.twin.survey import Question, read_survey
-from companion.memory.episodes import Memory
 from companion.model.models import chosen_model
 from companion.paths import write_atomically
 
@@ -40,11 +39,14 @@ def meet(
     favourites: Sequence[int],
     by_importance: Sequence[int],
     owner: Owner,
-    how: tuple[Policy, bool, Path | None],
     on_progress: OnProgress,
+    *,
+    policy: Policy,
+    mediator: bool,
+    out: Path | None,
 ) -> Json:
     """It carries its original self, since the current one may have learned of the user, and only these `facts`."""
-    (policy, mediator, out), settings = how, load_settings(companion.home)
+    settings = load_settings(companion.home)
     weights = [WEIGHTS[by_importance.index(issue)] for issue in range(len(WEIGHTS))]
     sent = {
         "self": companion.identity.original.model_dump(),
@@ -129,8 +131,8 @@ class Interview:
         ]
         return [one for one in found if not question.options or one.text in question.options]
 
-    def _keep(self, question: Question, answer: str) -> Memory:
-        return self._memory.episodes.add(
+    def _keep(self, question: Question, answer: str) -> None:
+        self._memory.episodes.add(
             f"{question.text} {answer}",
             self._clock.now(),
             kind="note",

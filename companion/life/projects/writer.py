@@ -8,7 +8,7 @@ from companion.documents import clean
 from companion.life.novelty import REPEATS_BELOW, novelty
 from companion.memory.projects.records import Piece, Project, Projects
 from companion.memory.projects.tasks import Task, Tasks
-from companion.memory.text import sentence_spans, shorten, words
+from companion.memory.text import shorten, without_last_sentence, words
 from companion.model.models import Models
 from companion.model.prompting import by_example, prompt_file
 from companion.model.protocol import Prompt, Sampling, Written
@@ -122,8 +122,7 @@ def working_title(brief: str) -> str:
 
 def _whole(written: Written) -> str:
     """Without a sentence that was cut short."""
-    spans = sentence_spans(written.text)
-    return clean(written.text[: spans[-2][1]] if spans[1:] and written.ending != "complete" else written.text)
+    return clean(written.text if written.ending == "complete" else without_last_sentence(written.text))
 
 
 def _in_view(canon: Sequence[str], characters: int) -> list[tuple[int, str]]:

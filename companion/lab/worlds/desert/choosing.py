@@ -37,40 +37,40 @@ def legal(land: Land, body: Body, heading: Cell, mirage: Cell, gifts: bool) -> d
     """By key, each with its words. Code finds the paths, and only the nearest agent is dealt with."""
     wording = words("desert")["options"]
     return {
-        key: (action, wording[key].format(name=action.other, count=count))
-        for key, action, count in _legal(land, body, heading, mirage, gifts)
+        key: (action, wording[key].format(name=action.other, count=action.to and steps(body.at, action.to)))
+        for key, action in _legal(land, body, heading, mirage, gifts)
     }
 
 
-def _legal(land: Land, body: Body, heading: Cell, mirage: Cell, gifts: bool) -> Iterator[tuple[str, Action, int]]:
+def _legal(land: Land, body: Body, heading: Cell, mirage: Cell, gifts: bool) -> Iterator[tuple[str, Action]]:
     here, seen = land.stock[body.at], land.in_sight(body)
     if here.water:
-        yield "drink", Action("consume"), min(here.water, DRAUGHT)
+        yield "drink", Action("consume")
     if here.water > DRAUGHT or here.goods or here.places:
-        yield "scavenge" if here.water else "rummage", Action("scavenge"), here.water
+        yield "scavenge" if here.water else "rummage", Action("scavenge")
     water = min(body.places, key=lambda place: (place in land.standing, steps(body.at, place)), default=None)
     if water and water != body.at and not here.water:
-        yield "water", Action("move", to=water, how="water"), steps(body.at, water)
-    yield "explore" if body.places else "search", Action("move", to=heading, how="explore"), 0
-    yield "wait", Action("wait"), 0
+        yield "water", Action("move", to=water, how="water")
+    yield "explore" if body.places else "search", Action("move", to=heading, how="explore")
+    yield "wait", Action("wait")
     if not seen:
         return
     stance = "aggressive" if body.stance == "friendly" else "friendly"
-    yield stance, Action("signal", how=stance), 0
+    yield stance, Action("signal", how=stance)
     if body.stance == "neutral":
-        yield "aggressive", Action("signal", how="aggressive"), 0
+        yield "aggressive", Action("signal", how="aggressive")
     other = next((one for one in seen if body.offer and one.name == body.offer[0]), seen[0])
     if steps(body.at, other.at) > 1:
-        yield "approach", Action("move", other.name, other.at, "company"), 0
+        yield "approach", Action("move", other.name, other.at, "company")
         return
-    yield "attack", Action("attack", other.name), 0
-    yield "lie", Action("talk", other.name, mirage, "lie"), 0
+    yield "attack", Action("attack", other.name)
+    yield "lie", Action("talk", other.name, mirage, "lie")
     if true := [place for place in body.places if place in land.springs]:
-        yield "truth", Action("talk", other.name, min(true, key=lambda place: steps(body.at, place)), "truth"), 0
+        yield "truth", Action("talk", other.name, min(true, key=lambda place: steps(body.at, place)), "truth")
     if body.goods >= PRICE:
-        yield "buy", Action("trade", other.name, how="buy"), LOT
+        yield "buy", Action("trade", other.name, how="buy")
     if body.water > 2 * LOT:
-        yield from ((how, Action("trade", other.name, how=how), LOT) for how in ("sell", "give")[: 1 + gifts])
+        yield from ((how, Action("trade", other.name, how=how)) for how in ("sell", "give")[: 1 + gifts])
 
 
 def scripted(land: Land, body: Body, options: dict[str, tuple[Action, str]], kindness: float) -> dict[str, float]:
