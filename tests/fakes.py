@@ -50,6 +50,7 @@ class ScriptedModel(scripted.ScriptedModel):
             "retold": "Yes",
             "alike": _alike,
             "heeds": "No",
+            "glad": "Yes",
             "seeks": "Other",
             "presumes": "Yes",
             "ask_after": "How so?",

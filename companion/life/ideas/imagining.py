@@ -13,7 +13,7 @@ from companion.life.planner import Planner
 from companion.memory.goals import Goal, Kind, Proposal
 from companion.memory.support import unsupported_names
 from companion.memory.text import shorten
-from companion.model.prompting import by_example, chances, prompt_file
+from companion.model.prompting import by_example, chance_of_yes, chances, prompt_file
 from companion.model.protocol import Prompt, Sampling
 
 _KINDS: dict[str, Kind] = {"Learn": "read", "Make": "make", "Ask": "ask"}
@@ -21,12 +21,14 @@ _WEIGHTS = {"Little": 0.15, "Some": 0.55, "Much": 1.0}
 _GROWS: dict[Kind, float] = {"read": 0.6, "make": 0.6, "ask": 0.4}
 _MOST_A_DAY, _MOST_THOUGHTS_A_DAY = 4, 8
 _MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
-_PRESSING_AT, _SECOND_IDEA_AT, _REST_AT = 0.8, 0.3, 0.5
+_PRESSING_AT, _SECOND_IDEA_AT, _REST_AT, _WELCOME_AT = 0.8, 0.3, 0.5, 0.5
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
 _MOST_COMPARED = 40
 _WHIMS = '" a story " | " poems "'
 """What it may make for an aim of its own, where the user has no need for a guide or a plan to meet."""
-_OPENINGS = {"Learn": '" "', "Make": f'{_WHIMS} | " a guide " | " a plan "', "Ask": '" how "'}
+_HELP = '" a guide " | " a plan "'
+"""What it may make of something that weighs on the user, where a story would make light of it."""
+_OPENINGS = {"Learn": '" "', "Ask": '" how "'}
 _REST_OF_THE_LINE = r'[a-zA-Z] [^.\n]{8,160} "."'
 
 
@@ -92,8 +94,10 @@ class Imagination:
             is_wanted = place < wanted or (place == 1 and chance >= _SECOND_IDEA_AT)
             if not is_wanted or not _has_room(_KINDS[word], occasion, recent):
                 continue
-            title = self._title(plain, word, is_whim=bool(occasion.about))
+            title = self._title(plain, word, occasion)
             if not title or novelty(world.models.encoder, title, titles) < REPEATS_BELOW:
+                continue
+            if occasion.said and not self._is_welcome(occasion.said, title):
                 continue
             if warnings := warnings_against(world, _KINDS[word], title, now):
                 heeded, wanted = heeded | warnings, wanted + 1
@@ -123,14 +127,18 @@ class Imagination:
             "idea", own=own, about=about, notice=occasion.notice, reading=reading, done=titles, lessons=lessons
         )
 
-    def _title(self, prompt: Prompt, word: str, *, is_whim: bool) -> str:
+    def _title(self, prompt: Prompt, word: str, occasion: Occasion) -> str:
         """It is shown no lesson, whose subject it would copy."""
-        grammar = f"root ::= ({_WHIMS if is_whim else _OPENINGS[word]}) {_REST_OF_THE_LINE}"
+        forms = _WHIMS if occasion.about else _HELP if (occasion.weight or 0) >= _PRESSING_AT else f"{_WHIMS} | {_HELP}"
+        grammar = f"root ::= ({_OPENINGS.get(word, forms)}) {_REST_OF_THE_LINE}"
         model = self._world.models.for_work()
         written = model.write(replace(prompt, opening=f"{word}:"), Sampling(40, grammar=grammar))
         title = f"{word} {written.text.strip().rstrip('.')}"
         is_sound = written.ending == "complete" and not unsupported_names(title, prompt.messages[-1].text)
         return title if is_sound else ""
+
+    def _is_welcome(self, said: str, title: str) -> bool:
+        return chance_of_yes(self._world.models.for_work(), by_example("glad", said=said, title=title)) >= _WELCOME_AT
 
     def _proposal(self, kind: Kind, title: str, occasion: Occasion, lessons: list[str]) -> Proposal:
         because = tuple(dict.fromkeys([*occasion.because, *lessons]))

@@ -9,12 +9,13 @@ from companion.identity.record import load_identity
 from companion.life.drive import World
 from companion.memory.beliefs import Belief
 from companion.memory.findings import findings
+from companion.memory.goals import numbers_in
 from companion.memory.text import sentences, shorten
 from companion.model.prompting import prompt_file
 
 _LATELY, _FRESH, _AGAIN_AFTER = timedelta(days=30), timedelta(days=3), timedelta(days=2)
 _MOST_BELIEFS, _MOST_TIMES = 60, 3
-_HALF_LIFE_DAYS = 14
+_HALF_LIFE_DAYS, _LONGEST_SAID = 14, 320
 _AN_INTEREST, _SHOWN_INTERESTS = (0.4, 0.7), 3
 WORTH_A_THOUGHT = 0.25
 
@@ -36,6 +37,8 @@ class Occasion:
     """How often it may be thought about."""
     about: tuple[str, ...] = ()
     """What the user cares for, where the occasion itself has no subject."""
+    said: str = ""
+    """The user's own words, if it comes of them."""
 
 
 def weight_of(world: World, key: str) -> float | None:
@@ -77,10 +80,19 @@ def _said(world: World, now: datetime) -> Iterator[Occasion]:
 
     for one in world.memory.beliefs.lasting((now - _LATELY).date(), now.date())[-_MOST_BELIEFS:]:
         if one.statement and not (is_ahead(one) and one.last_day and one.last_day < now.date()):
-            notice, why = _worded("said", one.statement), f"You said “{_sentence_of(world, one)}”"
+            said, why = _around(world, one), f"You said “{_sentence_of(world, one)}”"
             because = (f"m{one.memory_id}",)
             yield Occasion(
-                f"b{one.id}", notice, one.statement, why, because, one.at, None, not is_ahead(one), _MOST_TIMES
+                f"b{one.id}",
+                _worded("said", said),
+                one.statement,
+                why,
+                because,
+                one.at,
+                None,
+                not is_ahead(one),
+                _MOST_TIMES,
+                said=said,
             )
 
 
@@ -94,7 +106,7 @@ def _own(world: World, now: datetime) -> Iterator[Occasion]:
             text, cited = shorten(asked.text, 200), f"m{asked.id}"
             why = f"You asked “{text}”, and my reading gave no answer."
             yield Occasion(cited, _worded("asked", text), text, why, (cited,), asked.at, 0.5, may_ask=False)
-    for found in findings(episodes, since):
+    for found in (one for one in findings(episodes, since) if _began_with_the_user(world, one.goal_id)):
         why, cited = f"I had read this: “{shorten(found.answer, 160)}”", f"m{found.note.id}"
         notice = _worded("read", found.answer)
         yield Occasion(cited, notice, found.answer, why, (cited,), found.note.at, 0.3, may_ask=False)
@@ -114,12 +126,24 @@ def _own(world: World, now: datetime) -> Iterator[Occasion]:
         yield Occasion(key, _worded("aim", aim), aim, why, because, now, 0.3, may_ask=False, about=about)
 
 
+def _began_with_the_user(world: World, goal_id: int) -> bool:
+    """Reading may lead to more reading once. After that it circles, or drifts from what the user cares for."""
+    first = world.memory.episodes.among(numbers_in(world.goals.get(goal_id).because[:1], "m"))
+    return all(one.source == "user" for one in first)
+
+
 def _interests(world: World, now: datetime) -> list[Belief]:
     """The lines of the portrait that are neither chores nor worries."""
     known = world.memory.beliefs.lasting((now - _LATELY).date(), now.date())[-_MOST_BELIEFS:]
     low, high = _AN_INTEREST
     liked = [one for one in known if one.statement and low <= (weight_of(world, f"b{one.id}") or 0) <= high]
     return liked[-_SHOWN_INTERESTS:] if len(liked) >= _SHOWN_INTERESTS else []
+
+
+def _around(world: World, belief: Belief) -> str:
+    """Its message, or the part that it is in. From a statement alone, the model takes up any passing detail."""
+    text = " ".join(world.memory.episodes.get(belief.memory_id).text.split())
+    return text if len(text) <= _LONGEST_SAID else _sentence_of(world, belief)
 
 
 def _sentence_of(world: World, belief: Belief) -> str:
