@@ -51,12 +51,13 @@ class ScriptedModel(scripted.ScriptedModel):
             "alike": _alike,
             "heeds": "No",
             "glad": "Yes",
+            "told": _alike,
             "seeks": "Other",
             "presumes": "Yes",
             "ask_after": "How so?",
         }
         script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
-        script |= {"weigh": "Little", "hour": "Day", "idea": "Rest", "lesson": "", "joins": "Other", "recap": "Detail"}
+        script |= {"weigh": "Some", "hour": "Day", "idea": "Rest", "lesson": "", "joins": "Other", "recap": "Detail"}
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
         script |= {"answer": self._agree("answers"), "substance": "Substance"}

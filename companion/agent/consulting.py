@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from companion.memory.projects.records import Projects
+from companion.memory.projects.records import Project, Projects
 from companion.memory.quoting import quotable
 from companion.memory.support import unsupported_names
 from companion.memory.text import is_question, sentences, shorten, stems, words
@@ -32,8 +32,8 @@ class Consulted:
     passages: tuple[Passage, ...] = ()
     """Those that hold the answer, the best first."""
     prompt: Prompt | None = None
-    lacks: bool = False
-    """They were expected to answer it, and do not."""
+    lacks: str = ""
+    """If they were expected to answer it and do not, the name of the wording that says so."""
     is_unsourced: bool = False
     """It asks for a fact that an encyclopaedia might have had, so the model's answer is to be marked as its own."""
     troubles: tuple[str, ...] = ()
@@ -57,7 +57,9 @@ class Consulting:
     def consult(self, text: str, memory: Remembered, last_title: str, trace: Trace) -> Consulted:
         """`last_title` is what the last reply cited, which a short question may be about without naming it."""
         asked = " ".join(filter(is_question, sentences(text))) or text
-        kinds, canon = self._library.kinds(), self._canon_on(asked, by_name_only=memory == "has it")
+        whole = text if len(text) <= _LONGEST_QUESTION else asked
+        named = self._canon_named_in(whole) if is_question(asked) else []
+        kinds, canon = self._library.kinds(), named or ([] if memory == "has it" else self._canon_near(asked))
         if not (kinds or canon):
             return Consulted()
         seeks = self._seeks(asked)
@@ -67,10 +69,7 @@ class Consulting:
         may_be = memory == "lacks it" or (not memory and 1 - seeks["Other"] >= _LIKELY_AT)
         if not (is_factual or names_them or may_be or canon):
             return Consulted()
-        found = find(self._library, self._models.encoder, asked, canon)
-        if last_title and len(asked.split()) <= _FOLLOW_UP_WORDS and _best(found) < _ON_THE_SUBJECT_AT:
-            again = find(self._library, self._models.encoder, longer := f"{last_title}: {asked}")
-            found, asked = (again, longer) if _best(again) >= _ON_THE_SUBJECT_AT else (found, asked)
+        found, asked = self._search(whole if named else asked, whole, last_title, canon)
         best, troubles = _best(found), tuple(found.troubles)
         trace(f"sources: {'; '.join(f'{hit.passage.heading} {hit.fit:.1f}' for hit in found.hits[:3]) or 'nothing'}")
         least = max(best - _WITHIN, WORTH_READING_AT)
@@ -78,7 +77,11 @@ class Consulting:
         if passages and self._answers(prompt := consult_prompt(passages, asked), trace):
             return Consulted(passages, prompt, troubles=troubles)
         lacks = names_them or (is_factual and best >= _ON_THE_SUBJECT_AT)
-        return Consulted(lacks=lacks and bool(kinds), is_unsourced=is_factual and "archive" in kinds, troubles=troubles)
+        if named and not memory and best >= WORTH_READING_AT:  # left to itself, the model would make the story up
+            return Consulted(lacks="untold", troubles=troubles)
+        return Consulted(
+            lacks="lacks" if lacks and kinds else "", is_unsourced=is_factual and "archive" in kinds, troubles=troubles
+        )
 
     def _is_factual(self, question: str, likelihood: float, about_me: bool, trace: Trace) -> bool:
         """The model is asked where the embedder is in doubt, or where it has also been taken as about the user."""
@@ -89,14 +92,31 @@ class Consulting:
         trace(f"seeks, by the model: {brief(found)}")
         return found["World"] >= _SURE_AT
 
-    def _canon_on(self, question: str, by_name_only: bool) -> list[Passage]:
-        """The passages of its stories, if it asks after a name in one, or plainly after something that one tells."""
-        stories = [one for one in self._projects.all() if one.form == "story"] if is_question(question) else []
-        names = [{name[0].lower() for name in unsupported_names(" ".join(one.canon), "")} for one in stories]
-        named = canon_passages(one for one, own in zip(stories, names, strict=True) if own & set(words(question)))
-        if named or by_name_only:
-            return named
-        near = [one for one in canon_passages(stories) if len(stems(one.text) & stems(question)) > 1]
+    def _search(self, asked: str, whole: str, last_title: str, canon: Sequence[Passage]) -> tuple[Found, str]:
+        """A question may lean on the sentence before it, or on what was last cited. Returns the wording that served."""
+        found = find(self._library, self._models.encoder, asked, canon)
+        leans = last_title and len(asked.split()) <= _FOLLOW_UP_WORDS
+        for longer in (whole, f"{last_title}: {asked}" if leans else asked):
+            if longer != asked and _best(found) < _ON_THE_SUBJECT_AT:
+                again = find(self._library, self._models.encoder, longer, canon)
+                if _best(again) >= _ON_THE_SUBJECT_AT:
+                    return again, longer
+        return found, asked
+
+    def _stories(self) -> list[Project]:
+        return [one for one in self._projects.all() if one.form == "story"]
+
+    def _canon_named_in(self, text: str) -> list[Passage]:
+        def is_named(story: Project) -> bool:
+            names = {name[0].lower() for name in unsupported_names(" ".join(story.canon), "")}
+            return bool(names & set(words(text))) or story.title.partition(":")[0].lower() in text.lower()
+
+        return canon_passages(filter(is_named, self._stories()))
+
+    def _canon_near(self, question: str) -> list[Passage]:
+        """The passages of its stories, if it plainly asks after something that one tells."""
+        passages = canon_passages(self._stories()) if is_question(question) else []
+        near = [one for one in passages if len(stems(one.text) & stems(question)) > 1]
         return [hit.passage for hit in rank(near, question, self._models.encoder) if hit.fit >= _ON_THE_SUBJECT_AT]
 
     def _seeks(self, text: str) -> dict[str, float]:

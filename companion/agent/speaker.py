@@ -80,7 +80,7 @@ class Speaker:
         trace(f"recalled: {', '.join(f'#{memory.id}' for memory in composed.notes.recalled) or 'nothing'}")
         trace(f"shown to the model: {composed.turn.text}")
         if (consulted := composed.consulted).lacks:
-            on_text(words := self._fixed("lacks", request))
+            on_text(words := self._fixed(consulted.lacks, request))
             return Speech(composed, Spoken(words, "complete"), ())
         spoken, notes = self.write(composed, request, caution, on_text, trace), composed.notes
         if consulted.passages and spoken.text:
@@ -119,7 +119,8 @@ class Speaker:
     ) -> Spoken:
         known, temperature = composed.notes.known, self._settings.temperature
         if known or composed.prompt:
-            sampling = Sampling(self._reply_tokens(), min(temperature, _FACT_TEMPERATURE))
+            decided = ["Not"] if composed.consulted.passages else []  # that they hold the answer
+            sampling = Sampling(self._reply_tokens(), min(temperature, _FACT_TEMPERATURE), not_first=decided)
         else:
             earlier = self._memory.episodes.own_words(_REPLIES_AVOIDED)
             sampling = Sampling(

@@ -23,10 +23,12 @@ from companion.life.relatedness import Relatedness
 from companion.life.restraint import Restraint
 from companion.life.reward import WORTH_DOING, reward_for
 from companion.life.thought_search import Deliberation, Idea
+from companion.life.told import told_since
 from companion.memory.goals import Drive as DriveName
 from companion.memory.goals import Goal
 
 Act = TypeVar("Act")
+_ALREADY_TOLD = "You told me before I could ask."
 _AIMS = {
     "read": "Read about one of the user's interests.",
     "follow up": "Ask the user how something went.",
@@ -81,7 +83,12 @@ class GoalRunner:
         sent = self._store.value("SELECT coalesce(max(episode_id), 0) FROM inbox")
         self._world.presence.begin_work()
         try:
-            self._in_one_go(goal, now) if goal.proposer == "template" else self._one_step(goal, now)
+            if goal.kind in ("ask", "follow up") and (told := told_since(self._world, goal)):
+                self._goals.change(goal.id, status="dropped", result=_ALREADY_TOLD, made=(f"m{told.id}",))
+            elif goal.proposer == "template":
+                self._in_one_go(goal, now)
+            else:
+                self._one_step(goal, now)
         except CompanionError:
             if self._goals.where("id = ? AND status = 'running'", goal.id):
                 self._goals.change(goal.id, status="planned")

@@ -79,8 +79,8 @@ class Planner:
     def _fresh(self, drive: Drive, now: datetime) -> list[Proposal]:
         fresh: dict[str, Proposal] = {}
         for proposal in drive.propose(now):
-            if self._goals.where("key = ? AND +status = 'dropped' AND rating < 0", proposal.key):
-                continue  # by the user
+            if self._goals.where("key = ? AND +status = 'dropped' AND (rating < 0 OR result != '')", proposal.key):
+                continue  # by the user, or as needless
             if not (tried := self._goals.tried(proposal.key)):
                 fresh.setdefault(proposal.key, proposal)
             elif tried[-1].status in ("refused", "unknown") and proposal.drive != "relatedness":

@@ -17,12 +17,13 @@ from companion.life.sharing import new_part, news_of, send
 from companion.life.thought_search import Idea
 from companion.memory.episodes import Memory
 from companion.memory.goals import Goal, Proposal, numbers_in
-from companion.memory.text import shorten, stems
+from companion.memory.text import shorten
 from companion.memory.upcoming import Upcoming, upcoming
 
 STRESSED_FOR = timedelta(minutes=45)
 _EVENING, _NOON = time(19), time(12)
-_TOO_LATE_TO_ASK = timedelta(days=4)
+_TOO_LATE_TO_ASK, _OFFER_AGAIN_AFTER = timedelta(days=4), timedelta(days=7)
+_WORTH_ASKING_AT = 0.5
 _DELIVERED = "It reaches the inbox, once."
 _BREATHE = f"{HOME}breathe"
 
@@ -33,7 +34,13 @@ class Relatedness:
 
     def propose(self, now: datetime) -> Iterator[Proposal]:
         spell = self._world.presence.moods.current(now.timestamp())
-        if spell and spell.mood == "stressed" and now.timestamp() - spell.start >= STRESSED_FOR.total_seconds():
+        is_stressed = spell and spell.mood == "stressed"
+        if (
+            spell
+            and is_stressed
+            and now.timestamp() - spell.start >= STRESSED_FOR.total_seconds()
+            and self._may_offer(now)
+        ):
             since = datetime.fromtimestamp(spell.start, now.tzinfo)
             title, why = "Offer you the breathing exercise", f"You had seemed stressed since {since:%H:%M}."
             told = (f"m{spell.episode_id}",) if spell.episode_id else ()
@@ -45,10 +52,10 @@ class Relatedness:
             covered.append(event)
             is_by_day = (weight_of(self._world, f"e{event.belief_id}") or 0) > 0.5
             ended = datetime.combine(event.last, _EVENING if is_by_day else time.max, now.tzinfo)
-            if ended <= now < ended + _TOO_LATE_TO_ASK and not self._heard_since(event, events):
+            serves = weight_of(self._world, f"b{event.belief_id}") or 0.8
+            if ended <= now < ended + _TOO_LATE_TO_ASK and serves >= _WORTH_ASKING_AT:
                 why, cited = f"You said “{shorten(event.quote, 160)}”", f"m{event.memory.id}"
                 key, title = f"follow up {cited}", "Ask you how it went"
-                serves = weight_of(self._world, f"b{event.belief_id}") or 0.8
                 yield Proposal("follow up", key, event.quote, title, why, _DELIVERED, (cited,), serves, 0.3)
         if now.time() < _NOON:
             today = [f"m{event.memory.id}" for event in events if event.first == now.date() > event.memory.at.date()]
@@ -71,13 +78,10 @@ class Relatedness:
             quoting = f"You said {quoted(goal.subject)} How did it go?"
             yield Idea("Ask the user how their day's event went.", 0.6, partial(self._send, goal, quoting, reasons))
 
-    def _heard_since(self, event: Upcoming, events: Sequence[Upcoming]) -> bool:
-        """A message that speaks of it as still to come does not count."""
-        later = self._memory.episodes.where(
-            "day >= ? AND source = 'user' AND voice = 'user' AND id > ?", str(event.last), event.memory.id
-        )
-        ahead = {one.memory.id for one in events}
-        return any(event.words & stems(one.text) for one in later if one.id not in ahead)
+    def _may_offer(self, now: datetime) -> bool:
+        """Unless it was liked, the same advice again soon is nagging."""
+        lately = "day > ? AND +kind = 'breathe' AND +status = 'verified' ORDER BY at DESC LIMIT 1"
+        return all(goal.rating > 0 for goal in self._world.goals.where(lately, str(now.date() - _OFFER_AGAIN_AFTER)))
 
     def _news(self, now: datetime, today: list[str]) -> list[str]:
         """The best of what it has done since it last wrote one: something read, mended and written."""

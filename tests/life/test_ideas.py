@@ -135,6 +135,13 @@ def test_it_does_not_ask_what_it_has_since_been_told(companion, model, tell, liv
     assert (companion.inbox(), own(companion)[0].status) == ([], "dropped")
 
 
+def test_a_goal_that_would_be_unwelcome_is_not_set(owls, companion, model, live):
+    model.script["glad"] = "No"
+    live(companion, 2)
+    assert own(companion) == []
+    assert shown(model, "glad") == ['Message: "I love owls."\nIdea: Learn how owls live.\nWould they be glad?']
+
+
 def test_resting_is_a_choice_and_is_not_weighed_again_and_again(owls, companion, model, live):
     model.script["idea"] = "Rest"
     live(companion, 2)

@@ -135,6 +135,34 @@ def test_it_does_not_ask_about_what_it_has_been_told(companion, tell, clock, hou
     assert started(companion, "follow up") == []
 
 
+def test_the_model_says_whether_it_has_been_told_whatever_the_words(companion, tell, model, clock):
+    model.script["told"] = lambda prompt: "Yes" if "doctor" in prompt.messages[-1].text else "No"
+    tell("I have my viva tomorrow.", "event", "viva")
+    clock.advance(timedelta(hours=30))
+    companion.say("Call me doctor!")
+    live(companion, clock, 48, step=120)
+    assert started(companion, "follow up") == []
+    assert len([prompt for prompt in model.prompts if prompt.name == "told"]) == 1
+
+
+def test_it_does_not_ask_after_a_chore(companion, tell, model, clock):
+    model.script["weigh"] = "Little"
+    tell("The bins go out tomorrow.", "event", "bins")
+    live(companion, clock, 72, step=120)
+    assert started(companion, "follow up") == []
+
+
+@pytest.mark.parametrize(("liked", "offers"), [(False, 1), (True, 2)])
+def test_breathing_is_offered_again_that_week_only_if_it_was_liked(companion, clock, home, liked, offers):
+    stress(companion, home, clock, 60)
+    if liked:
+        companion.rate(companion.inbox()[0].id, good=True)
+    companion.say("Thanks.")
+    clock.advance(timedelta(days=2))
+    stress(companion, home, clock, 60)
+    assert len(started(companion, "breathe")) == offers
+
+
 def test_the_breathing_exercise_comes_after_45_minutes_of_stress_once(companion, clock, home):
     calm = companion.today().beta
     stress(companion, home, clock, 45)

@@ -66,6 +66,13 @@ def test_a_story_written_in_turns_is_no_fact_and_is_recalled_a_week_later(compan
     assert "Orla and Nix." in text and project.canon[2] in text
 
 
+def test_a_question_may_lean_on_the_sentence_before_it_and_the_story_is_not_made_up(companion, model):
+    story(companion)
+    asked = "Orla was on that ferry. What did she carry?"
+    assert companion.say(asked).text == "The story does not say, as far as I can find."
+    assert last_prompt(model, "consult").endswith(asked)
+
+
 def test_a_dropped_draft_is_never_recalled_or_written_from(companion, model, ask):
     project = story(companion)
     companion.studio.drop(project.accepted[1].id)

@@ -27,7 +27,6 @@ CHECKS: dict[Kind, str] = {
 _MOST_HEADINGS, _MOST_PASSAGES, _MOST_COMPARED = 4, 2, 30
 _NEAR_AT, _ANSWERS_AT = -6.0, 1.0  # on the scale of `Encoder.rerank`
 _ENTAILED_AT, _LONGEST_QUOTED = 0.5, 400
-_LATER_SITTING = 6 * 3600
 _COMPARED_WITHIN = timedelta(days=30)
 
 
@@ -114,9 +113,6 @@ class Steps:
         return None
 
     def _ask(self, goal: Goal, step: Step, now: datetime) -> None:
-        if told := self._told_since(goal, step.argument):
-            self._goals.change(goal.id, status="dropped", result="You told me before I could ask.", made=told)
-            return
         self._send(goal, step, escape(step.argument), numbers_in(goal.because, "m"))
 
     def _tell(self, goal: Goal, step: Step, now: datetime) -> None:
@@ -131,13 +127,3 @@ class Steps:
             self._end(goal, step, replace(done, result=f"I asked: “{step.argument}”" if step.argument else ""))
 
         send(self._world, text, self._memory.episodes.among(reasons), step.tool, end)
-
-    def _told_since(self, goal: Goal, question: str) -> tuple[str, ...]:
-        """What the user has said that answers it, in a later sitting than the one that prompted it."""
-        after = max(numbers_in(goal.because, "m"), default=1 << 62)
-        later = [
-            one for one in self._memory.episodes.from_user_after(after)[-_MOST_COMPARED:] if one.status == "current"
-        ]
-        later = [one for one in later if one.at.timestamp() >= goal.not_before - _LATER_SITTING]
-        fits = self._world.models.encoder.rerank(question, [one.text[:600] for one in later]) if later else []
-        return tuple(f"m{one.id}" for one, fit in zip(later, fits, strict=True) if fit >= _ANSWERS_AT)
