@@ -21,7 +21,7 @@ _WEIGHTS = {"Little": 0.15, "Some": 0.55, "Much": 1.0}
 _GROWS: dict[Kind, float] = {"read": 0.6, "make": 0.6, "ask": 0.4}
 _MOST_A_DAY, _MOST_THOUGHTS_A_DAY = 4, 8
 _MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
-_PRESSING_AT, _SECOND_IDEA_AT, _REST_AT, _WELCOME_AT = 0.8, 0.3, 0.5, 0.5
+_PRESSING_AT, _SECOND_IDEA_AT, _REST_AT, _WELCOME_AT = 0.8, 0.3, 0.65, 0.6
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
 _MOST_COMPARED = 40
 _WHIMS = '" a story " | " poems "'
