@@ -51,7 +51,7 @@ class ScriptedModel(scripted.ScriptedModel):
             "alike": _alike,
             "heeds": "No",
             "glad": "Yes",
-            "told": _alike,
+            "told": self._agree("told", "No"),
             "seeks": "Other",
             "presumes": "Yes",
             "ask_after": "How so?",

@@ -130,7 +130,7 @@ def test_it_does_not_ask_what_it_has_since_been_told(companion, model, tell, liv
     }
     tell("My grandmother is in hospital.", "person", "grandmother")
     live(companion, 10)
-    companion.say("Grandmother is home again.")
+    companion.say(model.reads("Grandmother is home again.", told="Yes"))
     live(companion, 3)
     assert (companion.inbox(), own(companion)[0].status) == ([], "dropped")
 

@@ -127,9 +127,10 @@ def test_a_question_that_invents_something_is_not_sent(companion, tell, model, c
 
 
 @pytest.mark.parametrize(("hours", "later"), [(30, "My viva went well."), (2, "The viva has been cancelled.")])
-def test_it_does_not_ask_about_what_it_has_been_told(companion, tell, clock, hours, later):
+def test_it_does_not_ask_about_what_it_has_been_told(companion, tell, model, clock, hours, later):
     tell("I have my viva tomorrow.", "event", "viva")
     clock.advance(timedelta(hours=hours))
+    model.reads("My viva went well.", told="Yes")
     tell(later, "event" if hours == 2 else "passing", "viva", outdating="I have my viva tomorrow.")
     live(companion, clock, 48, step=120)
     assert started(companion, "follow up") == []
