@@ -12,8 +12,8 @@ from companion.agent.tool import Toolset
 from companion.browser.browsers import Browsers
 from companion.clock import Clock
 from companion.config import Settings
-from companion.errors import StoreError
-from companion.events import Event, Events, LifeChanged, Notice, OnProgress, Progress
+from companion.errors import InputError, StoreError
+from companion.events import Event, Events, LifeChanged, Notice, OnProgress, PlansChanged, Progress
 from companion.home.chores import Chores
 from companion.home.forgetting import Forgetting
 from companion.home.studying import Studying
@@ -44,8 +44,10 @@ from companion.tools.reminders.by_hand import ReminderEditor
 from companion.tools.reminders.delivery import Delivery
 from companion.tools.reminders.schedule import days_named
 from companion.tools.reminders.tools import ReminderTools
+from companion.tools.servers.tools import ToolServers
 from companion.tools.web.tools import WebTools
 from companion.tools.web.watches import Watches
+from companion.voice.voice import Voice
 
 
 class App:
@@ -80,10 +82,11 @@ class App:
         manner = CharacterTools(memory, reviser, events)
         reader = Reader(models, memory, days_named, manner.may_instruct)
         self.studying = Studying(reader, models, memory, self.conversation, self.life.restraint, events)
-        self.tools = ToolRunner([*self._toolsets(), manner], Actions(store))
+        self.tool_servers, self.voice = ToolServers(store, models), Voice(store.path.parent, events)
+        self.tools = ToolRunner([*self._toolsets(), manner], Actions(store), self.tool_servers.added)
         self.conversation.equip(self.tools)
         events.subscribe(self._follow_the_self)
-        chores = Chores(
+        chores = self._chores = Chores(
             store=store,
             delivery=Delivery(self.reminders, memory, clock, events),
             watches=self.watches,
@@ -93,7 +96,9 @@ class App:
             conversation=self.conversation,
             journal=self.journal,
             restraint=self.life.restraint,
+            reminders=self.reminders,
         )
+        events.subscribe(self._follow_the_reminders)
         sources = [chores.due, self.studying.due, self.life.due, self.character.due]
         self.scheduler = Scheduler(sources, chores.remind, clock, events)
         if store.writable:
@@ -122,6 +127,8 @@ class App:
         self.life.user_goes_first()
         self.browsers.close()
         self.library.opener.close()
+        self.tool_servers.close()
+        self.voice.close()
         try:
             self.upkeep.save_chat()
         finally:
@@ -134,7 +141,8 @@ class App:
         today = self.clock.now().date()
         if "reflection" not in self.models.off and (days := self.journal.days(today - timedelta(today.weekday()))):
             self.life.review_week(days)
-        self._watcher.take("simulation", on_progress)
+        if self._watcher.can_measure():
+            self._watcher.take("simulation", on_progress)
         self.journal.catch_up()
 
     def update_journal(self) -> None:
@@ -148,6 +156,13 @@ class App:
         if isinstance(event, LifeChanged):
             self.memory.own_name = load_identity(self.store).current.name
             self.update_journal()
+
+    def _follow_the_reminders(self, event: Event) -> None:
+        if isinstance(event, PlansChanged):
+            try:
+                self._chores.keep_calendar()
+            except InputError as error:
+                self.events.emit(Notice(str(error)))
 
     def back_up_before_import(self, path: Path, tell: OnProgress) -> None:
         self.store.require_writer()

@@ -20,7 +20,10 @@ _Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value
 
 
 class ModelSettings(Form):
-    name: str = Field("", description="A catalogue name or the path of a GGUF. Empty picks by hardware.")
+    name: str = Field(
+        "", description="A catalogue name, the path of a GGUF or a server's address. Empty picks by hardware."
+    )
+    remote: str = Field("", description="Another computer, by its host name, to which you agree to send your words.")
     threads: int = Field(
         0, ge=0, le=512, description="CPU threads. 0 is one per physical core, without efficiency cores."
     )
@@ -120,6 +123,18 @@ class SelfSettings(Form):
     ] = Field([], description="Probe files to ask besides the shipped one.")
 
 
+class VoiceSettings(Form):
+    speak: bool = Field(False, description="Speak every reply aloud, and not only those to what you have said aloud.")
+    language: Annotated[str, _Lower] = Field(
+        "en", pattern="^(auto|[a-z]{2,3})$", description="What you speak, such as `en` or `de`. `auto` is slower."
+    )
+    headphones: bool = Field(False, description="Hands-free, it listens while it speaks, so you can talk over it.")
+
+
+class CalendarSettings(Form):
+    file: str = Field("", description="An `.ics` file in which to keep your reminders up to date. Empty is none.")
+
+
 class Settings(Form):
     model: ModelSettings = ModelSettings()
     chat: ChatSettings = ChatSettings()
@@ -127,11 +142,16 @@ class Settings(Form):
     browser: BrowserSettings = BrowserSettings()
     life: LifeSettings = LifeSettings()
     self: SelfSettings = SelfSettings()
+    voice: VoiceSettings = VoiceSettings()
+    calendar: CalendarSettings = CalendarSettings()
 
 
 def holds_at_once(key: str) -> bool:
     """The others are read at the start."""
-    return key.startswith(("life.", "browser.")) and key not in ("life.off", "browser.watch_minutes")
+    return key.startswith(("life.", "browser.", "voice.", "calendar.")) and key not in (
+        "life.off",
+        "browser.watch_minutes",
+    )
 
 
 def load_settings(home: Path) -> Settings:

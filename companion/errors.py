@@ -17,7 +17,11 @@ class PassphraseError(InputError):
 
 
 class MissingExtraError(InputError):
-    """A file needs a library that is installed only on request."""
+    """Something needs a library that is installed only on request."""
+
+    def __init__(self, problem: str, *, extra: str) -> None:
+        super().__init__(f"{problem} `companion install {extra}` installs it.")
+        self.problem, self.extra = problem, extra
 
 
 class ModelError(CompanionError):
@@ -27,6 +31,14 @@ class ModelError(CompanionError):
         super().__init__(message)
         self.offer = offer
         """The catalogue name of a model to try next."""
+
+
+class RemoteError(ModelError):
+    """A model is on another computer, and the user has not agreed to that."""
+
+    def __init__(self, warning: str, *, host: str) -> None:
+        super().__init__(f"{warning} To agree, run `companion config model.remote {host}`.")
+        self.warning, self.host = warning, host
 
 
 @dataclass(frozen=True)

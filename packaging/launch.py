@@ -6,7 +6,8 @@
     launch.py install  a menu entry and the `companion` command, on Linux; `uninstall` removes them
     launch.py ARGS     companion ARGS
 
-COMPANION_BACKEND=cpu|cuda|metal|vulkan overrides the detected llama.cpp back end.
+COMPANION_BACKEND=cpu|cuda|metal|vulkan overrides the detected llama.cpp back end. With `server`, or a server named as
+the model, llama.cpp is left out until it is `auto` or one of those.
 COMPANION_COMPILE=1 compiles llama.cpp for this processor, rather than take a prebuilt one.
 COMPANION_TORCH=gpu installs torch's GPU build (several GB); only the small embedder would use it.
 
@@ -21,7 +22,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from linux_packages import QT_LIBRARIES, has_display, install_system_packages, loadable, system_command
@@ -83,7 +84,20 @@ def fetch_llama_source() -> None:
     require(run([*PIP, "download", *source]), "download llama-cpp-python's source")
 
 
-def set_up(testing: bool, fetch: bool = False) -> None:
+def uses_a_server(arguments: Sequence[str]) -> bool:
+    """That is remembered, so that the next start does not compile llama.cpp after all."""
+    note, backend = VENV / "stamps" / "Model server", os.environ.get("COMPANION_BACKEND", "").lower()
+    named = re.search(
+        r"(?i)(?:^|-)model[ =](?:https?://|(?:ollama|llama-server|lm-studio|vllm)\b)", " ".join(arguments)
+    )
+    if backend == "server" or (named and not backend):
+        note.touch()
+    elif backend:
+        note.unlink(missing_ok=True)
+    return note.exists()
+
+
+def set_up(testing: bool, fetch: bool = False, arguments: Sequence[str] = ()) -> None:
     def chosen(*names: str) -> str:
         return "".join(os.environ.get(f"COMPANION_{name}", "") for name in names)
 
@@ -98,6 +112,8 @@ def set_up(testing: bool, fetch: bool = False) -> None:
         steps += [("Test tools", PROJECT, install_test_tools), ("Test data", LLAMA, fetch_llama_source)]
     drop_outdated_environment()
     (stamps := VENV / "stamps").mkdir(parents=True, exist_ok=True)
+    if uses_a_server(arguments) and not testing:
+        steps = [step for step in steps if step[0] != "llama.cpp"]
     for number, (title, inputs, step) in enumerate(steps, 1):
         stamp, digest = stamps / title, hashlib.sha256(f"{ROOT}{inputs}".encode()).hexdigest()
         if not stamp.exists() or stamp.read_text() != digest:
@@ -124,7 +140,7 @@ def main(arguments: list[str]) -> int:
         raise SetupError(problem)
     testing = arguments[:1] == ["test"]
     talks = arguments[:1] in ([], ["chat"], ["say"]) and not any(one.startswith("--") for one in arguments)
-    set_up(testing, fetch=talks)
+    set_up(testing, talks, arguments)
     if testing:
         return check(arguments[1:])
     if arguments in (["install"], ["uninstall"]):

@@ -32,9 +32,24 @@ QT_LIBRARIES = {
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
 # For other distributions: the command, then its packages for Qt's libraries, a compiler and the browser.
 OTHER_MANAGERS = {
-    "dnf": ("dnf install -y", "qt6-qtbase-gui xcb-util-cursor libXScrnSaver libnotify", "gcc-c++", "chromium"),
-    "pacman": ("pacman -S --needed --noconfirm", "qt6-base xcb-util-cursor libxss libnotify", "base-devel", "chromium"),
-    "zypper": ("zypper install -y", "libQt6Gui6 libxcb-cursor0 libXss1 libnotify-tools", "gcc-c++", "chromium"),
+    "dnf": (
+        "dnf install -y",
+        "qt6-qtbase-gui xcb-util-cursor libXScrnSaver libnotify portaudio",
+        "gcc-c++",
+        "chromium",
+    ),
+    "pacman": (
+        "pacman -S --needed --noconfirm",
+        "qt6-base xcb-util-cursor libxss libnotify portaudio",
+        "base-devel",
+        "chromium",
+    ),
+    "zypper": (
+        "zypper install -y",
+        "libQt6Gui6 libxcb-cursor0 libXss1 libnotify-tools libportaudio2",
+        "gcc-c++",
+        "chromium",
+    ),
 }
 
 
@@ -55,8 +70,9 @@ def system_command() -> str:
     libraries = [package for library, package in QT_LIBRARIES.items() if not loadable(library)]
     if not importlib.util.find_spec("ensurepip"):
         libraries.append("python{}.{}-venv".format(*sys.version_info))
-    if has_display():  # for noticing that the user is away, and for notifications
+    if has_display():  # for noticing that the user is away, for talking aloud, and for notifications
         libraries += [] if loadable("libXss.so.1") else ["libxss1"]
+        libraries += [] if loadable("libportaudio.so.2") else ["libportaudio2"]
         libraries += [] if shutil.which("notify-send") else ["libnotify-bin"]
     lacking = (bool(libraries), not shutil.which("c++"), not any(map(shutil.which, BROWSERS)))
     if not any(lacking):

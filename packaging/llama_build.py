@@ -26,9 +26,9 @@ _NOT_FOR_WINDOWS = (121, 122, 123)
 
 def backends() -> list[str]:
     """Best first. The CUDA wheel needs the toolkit's libraries, and the Vulkan one only the driver."""
-    if chosen := os.environ.get("COMPANION_BACKEND", "").lower():
+    if (chosen := os.environ.get("COMPANION_BACKEND", "").lower()) not in ("", "auto", "server"):
         if chosen not in _FLAGS:
-            raise SetupError(f"COMPANION_BACKEND is {chosen!r}; it must be one of {', '.join(_FLAGS)}.")
+            raise SetupError(f"COMPANION_BACKEND is {chosen!r}; it must be one of {', '.join(_FLAGS)}, server, auto.")
         return [chosen]
     if sys.platform == "darwin":
         return ["metal", "cpu"]

@@ -52,6 +52,8 @@ class ScriptedModel(scripted.ScriptedModel):
             "heeds": "No",
             "glad": "Yes",
             "told": self._agree("told", "No"),
+            "scope": self._agree("scope", "Detail"),
+            "added": "none",
             "seeks": "Other",
             "presumes": "Yes",
             "ask_after": "How so?",

@@ -4,6 +4,7 @@ import zipfile
 
 import docx
 from libzim.writer import Creator, Hint, Item, StringProvider
+from PIL import Image, ImageDraw
 
 
 def pdf(path, *pages, locked=False):
@@ -20,6 +21,20 @@ def pdf(path, *pages, locked=False):
     body = "".join(f"{number} 0 obj\n{one}\nendobj\n" for number, one in enumerate(objects, 1))
     path.write_text(f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R {lock * locked} >>\n%%EOF\n")
     return path
+
+
+def picture(path, *lines):
+    """Saved as a PDF, it is a scan."""
+    sheet = Image.new("RGB", (900, 300), "white")
+    ImageDraw.Draw(sheet).multiline_text((40, 40), "\n".join(lines), "black", font_size=40, spacing=24)
+    sheet.save(path)
+    return path
+
+
+def calendar(*events, name="Home"):
+    """An event is its properties, one a line."""
+    body = "".join(f"BEGIN:VEVENT\nUID:{number}\n{one}\nEND:VEVENT\n" for number, one in enumerate(events))
+    return f"BEGIN:VCALENDAR\nVERSION:2.0\nX-WR-CALNAME:{name}\n{body}END:VCALENDAR\n".replace("\n", "\r\n")
 
 
 def word(path):

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from companion.agent.actions import Action
+from companion.agent.added_tools import AddedTools
 from companion.agent.calls import Call, addresses_in, grammar, opening_of, opening_up_to, parse, value_grammar
 from companion.agent.runner import Outcome, ToolRunner
 from companion.agent.secrets import has_card_number
@@ -38,6 +39,7 @@ class Acting:
         self._models, self.runner, self._episodes = models, runner, episodes
         self._toolsets = list(dict.fromkeys(tool.toolset.name for tool in runner.tools.values()))
         self.shortlist = Shortlist(models.backend, list(runner.tools.values()))
+        self._added = AddedTools(models)
         self._answers = models.backend.classifier("answers", labelled(prompt_file("answer")["requests"]))
 
     def prompts(self) -> list[Prompt]:
@@ -54,7 +56,8 @@ class Acting:
     def act(self, request: Request, signals: Signals, earlier: str, trace: Trace) -> Iterator[Outcome]:
         """`earlier` is the last exchange, for "add those to my list"."""
         turn = request.message.id if request.message else None
-        calls = self._with_secrets(self._calls(signals, "", trace), request)
+        added = self._added.call_for(list(self.runner.added().values()), request, signals, trace)
+        calls = self._with_secrets([added] if added else self._calls(signals, "", trace), request)
         request = replace(request, text=signals.text, quotes=[words for call in calls for words in call.taken()])
         for call in calls:
             if request.stop.is_set():
@@ -79,8 +82,10 @@ class Acting:
         if not questions or not request.message or request.at - questions[0].at > _QUESTION_HOLDS:
             return []
         question, turn = questions[0], request.message.id
+        if not (tool := self.runner.find(question.tool)):  # its server has been removed
+            return []
         kind = self._kind_of_answer(question, request.text, trace)
-        tool, state, about = self.runner.tools[question.tool], question.state, question.state["about"]
+        state, about = question.state, question.state["about"]
         asked = self._episodes.get(question.asked_in or turn)
         resumed = replace(request, text=state["text"], message=asked, english=state["english"], quotes=state["quotes"])
         arguments = dict(question.arguments)
@@ -147,7 +152,8 @@ class Acting:
             return word
         if len(text) > _LONGEST_ANSWER:
             return "Other"
-        shown = shorten(unescape(question.receipt).rpartition("\n")[2], 160)
+        lines = unescape(question.receipt).split("\n")
+        shown = shorten(lines[-1] if question.tool in self.runner.tools else lines[0], 160)
         prompt = asked_now("answer", question=shown, reply=quotable(text))
         found = judge(self._models, prompt, self._answers([text])[0], trace)
         return "Other" if likeliest(found) == "Yes" and found["Yes"] < _CONSENT_AT else likeliest(found)

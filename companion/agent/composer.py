@@ -9,6 +9,7 @@ from companion.agent.answering import Answering, brief_prompt
 from companion.agent.bearing import Bearing
 from companion.agent.consulting import Consulted, Consulting, Remembered
 from companion.agent.context import ChatContext, Turn
+from companion.agent.files import InHand, consult_files
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
@@ -61,10 +62,12 @@ class Composer:
         now: datetime,
         outcomes: Sequence[Outcome] = (),
         trace: Trace | None = None,
+        files: InHand | None = None,
     ) -> Composed:
         """With no `trace` it is a draft, for which the model is not asked anything."""
         own = [message.id] if message else []
-        recalls = not outcomes and "memory" not in self._models.off
+        filed = consult_files(self._models, files, text, trace) if files and trace and not outcomes else None
+        recalls = not outcomes and not filed and "memory" not in self._models.off
         named = about_those_named(self._memory.beliefs, signals.text) if recalls else []
         want = self._wants.of(signals.text, signals, named, trace) if recalls else "Other"
         notes = self._notes(text, own, want == "Life", signals.wants_few_words, now) if recalls else Notes()
@@ -77,12 +80,12 @@ class Composer:
             seen = [*own, *(lead.memory.id for lead in notes.leads)]
             search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
             notes = self._answering.look(notes, opening.text, shown, search, trace)
-        consulted = Consulted()
-        if trace and not outcomes:
+        consulted = filed or Consulted()
+        if trace and not outcomes and not filed:
             memory: Remembered = "" if want != "Life" else "has it" if notes.known else "lacks it"
             consulted = self._consulting.consult(text, memory, self._cited(), trace)
             notes = Notes() if consulted.passages or consulted.lacks or consulted.is_unsourced else notes
-            notices += consulted.troubles
+        notices += consulted.troubles
         after = notes.reckoning if notes.known else ()
         facts = self._bearing.on(signals.text, named) if want == "Advice" and notes.known is None else []
         if facts:

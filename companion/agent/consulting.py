@@ -34,6 +34,8 @@ class Consulted:
     prompt: Prompt | None = None
     lacks: str = ""
     """If they were expected to answer it and do not, the name of the wording that says so."""
+    is_whole: bool = False
+    """The passages stand for a whole file, so no one of them is cited."""
     is_unsourced: bool = False
     """It asks for a fact that an encyclopaedia might have had, so the model's answer is to be marked as its own."""
     troubles: tuple[str, ...] = ()
@@ -74,7 +76,7 @@ class Consulting:
         trace(f"sources: {'; '.join(f'{hit.passage.heading} {hit.fit:.1f}' for hit in found.hits[:3]) or 'nothing'}")
         least = max(best - _WITHIN, WORTH_READING_AT)
         passages = tuple(hit.passage for hit in found.hits[:_MOST_PASSAGES] if hit.fit >= least)
-        if passages and self._answers(prompt := consult_prompt(passages, asked), trace):
+        if passages and holds_the_answer(self._models, prompt := consult_prompt(passages, asked), trace):
             return Consulted(passages, prompt, troubles=troubles)
         lacks = names_them or (is_factual and best >= _ON_THE_SUBJECT_AT)
         if named and not memory and best >= WORTH_READING_AT:  # left to itself, the model would make the story up
@@ -127,10 +129,11 @@ class Consulting:
             self._read = self._models.backend.classifier("seeks", {"Other": others, **own})
         return dict(self._read([text])[0])
 
-    def _answers(self, prompt: Prompt, trace: Trace) -> bool:
-        unsaid = math.exp(self._models.language.score(prompt, ["Not"])[0])
-        trace(f"the chance that the passages do not say is {unsaid:.2f}")
-        return unsaid <= self._models.profile.unsaid_at
+
+def holds_the_answer(models: Models, prompt: Prompt, trace: Trace) -> bool:
+    unsaid = math.exp(models.language.score(prompt, ["Not"])[0])
+    trace(f"the chance that the passages do not say is {unsaid:.2f}")
+    return unsaid <= models.profile.unsaid_at
 
 
 def _best(found: Found) -> float:

@@ -1,7 +1,7 @@
 """The conversation as its user meets it: saying, retrying, drafting, going off the record and starting afresh."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -17,9 +17,11 @@ from companion.agent.composer import Composed
 from companion.agent.consulting import Consulting
 from companion.agent.context import Turn
 from companion.agent.drafts import Drafts
+from companion.agent.handing import Handing, Read
 from companion.agent.notes import Notes
 from companion.agent.reply import Reply
 from companion.agent.runner import ToolRunner
+from companion.agent.shortlist import CONSULT_AT
 from companion.agent.speaker import Speaker
 from companion.agent.tool import Request
 from companion.agent.turn import LastExchange, OnAction, OnText, Output, TurnLoop, read_signals
@@ -27,8 +29,8 @@ from companion.agent.wants import wants_prompt
 from companion.clock import Clock
 from companion.config import ChatSettings
 from companion.documents import clean
-from companion.errors import InputError, ModelError
-from companion.events import Activity, Events
+from companion.errors import CancelledError, InputError, ModelError
+from companion.events import Activity, Events, Progress
 from companion.memory.episodes import Memory
 from companion.memory.mention import Mention
 from companion.memory.projects.records import Projects
@@ -38,6 +40,8 @@ from companion.model.prompting import by_example, examples_only, render
 from companion.sources.library import Library
 
 _RECENT = timedelta(hours=12)
+_MERE_TALK_AT = 0.8
+_WHAT_IS_THIS = "What is in this?"
 
 
 class Conversation:
@@ -52,7 +56,7 @@ class Conversation:
     ) -> None:
         self._models, self._memory, self._settings, self._clock, self._events = models, memory, settings, clock, events
         self.speaker = Speaker(models, memory, Consulting(models, library, Projects(memory.store)), settings, clock)
-        self.drafts = Drafts(self._read_draft)
+        self.drafts, self._handing = Drafts(self._read_draft), Handing(library, memory)
         self.lock = threading.RLock()
         """Held for a whole turn, and by whatever must not overlap one."""
         self.off_the_record = False
@@ -63,13 +67,28 @@ class Conversation:
         """Apart from making it, since forgetting is a tool and needs the conversation."""
         self.acting = Acting(self._models, runner, self._memory.episodes)
 
-    def say(self, text: str, on_text: OnText | None, stop: threading.Event | None, on_action: OnAction | None) -> Reply:
-        if not (text := clean(text)):
+    def say(
+        self,
+        text: str,
+        files: Sequence[str],
+        on_text: OnText | None,
+        stop: threading.Event | None,
+        on_action: OnAction | None,
+    ) -> Reply:
+        def tell(progress: Progress) -> None:
+            if stop and stop.is_set():
+                raise CancelledError("It was stopped while the file was being read.")
+            self._events.emit(progress)
+
+        if not (text := clean(text) or (_WHAT_IS_THIS if files else "")):
             raise InputError("The message is empty.")
+        read = self._handing.read(files, tell)
         with self.lock:
             self._unrecorded = text if self.off_the_record else ""
-            message = None if self.off_the_record else self._memory.hear(text)
-            return self._answer(text, message, Output(on_text, on_action, self._events), stop)
+            if self.off_the_record:
+                self._handing.unrecorded = read or self._handing.unrecorded
+            message = None if self.off_the_record else self._handing.hear(text, read)
+            return self._answer(text, message, read, Output(on_text, on_action, self._events), stop)
 
     def retry(self, on_text: OnText | None, stop: threading.Event | None, on_action: OnAction | None) -> Reply:
         """Answer the last message again. An earlier reply is kept as an attempt, and what it did is not done twice."""
@@ -80,7 +99,7 @@ class Conversation:
             last = self.speaker.context.turns[-2:]
             if last and (last[0].episode_id == message.id if message else not last[0].row and text in last[0].text):
                 self.speaker.drop(last)
-            return self._answer(text, message, Output(on_text, on_action, self._events), stop)
+            return self._answer(text, message, {}, Output(on_text, on_action, self._events), stop)
 
     def greet(self, on_text: OnText | None, stop: threading.Event | None) -> Reply:
         with self.lock, self._attending():
@@ -94,6 +113,12 @@ class Conversation:
                 stored = None if self.off_the_record else self._memory.speak(words, None, (), spoken.ending).id
                 self.speaker.context.append([turn, Turn("assistant", words, stored)], on_record=bool(stored))
             return Reply(words, (), (), spoken.ending, id=stored)
+
+    def may_act_on(self, text: str) -> bool:
+        """By the embedder alone."""
+        signals, tools = self.acting.shortlist.read(text), self.acting.runner.tools.values()
+        changes = any(tool.effect != "reads" and signals.chances[tool.name] >= CONSULT_AT for tool in tools)
+        return changes or bool(self.acting.runner.added() and signals.chances["talk"] < _MERE_TALK_AT)
 
     def undo(self, action_id: int) -> Action:
         """The model then no longer sees the receipt, or an instruction that came of it."""
@@ -123,18 +148,21 @@ class Conversation:
         with self.lock:
             self.speaker.drop(self.speaker.context.turns)
             self._memory.begin_conversation()
+            self._handing.unrecorded = {}
             self.settle()
 
     def set_off_the_record(self, off: bool) -> None:
         with self.lock:
             was_off, self.off_the_record = self.off_the_record, off
             if was_off and not off:
-                self._unrecorded, self._unrecorded_cautions = "", ()
+                self._unrecorded, self._unrecorded_cautions, self._handing.unrecorded = "", (), {}
                 self.speaker.drop([turn for turn in self.speaker.context.turns if not turn.row])
 
     def withdraw(self, episodes: set[int], mention: Mention | None = None) -> None:
         with self.lock:
             self.speaker.withdraw(episodes, mention)
+            if mention and mention.found_in(repr(self._handing.unrecorded)):
+                self._handing.unrecorded = {}
             if mention and any(map(mention.found_in, (self._unrecorded, *self._unrecorded_cautions))):
                 self._unrecorded, self._unrecorded_cautions = "", ()
 
@@ -177,13 +205,16 @@ class Conversation:
             self._memory.catch_up()
             self.settle()
 
-    def _answer(self, text: str, message: Memory | None, output: Output, stop: threading.Event | None) -> Reply:
+    def _answer(
+        self, text: str, message: Memory | None, read: Read, output: Output, stop: threading.Event | None
+    ) -> Reply:
         request = Request(text, message, self._clock.now(), stop=stop or threading.Event())
         loop = None
         try:
             with self._attending():
                 last = self._last_exchange(message)
-                loop = TurnLoop(self._models, self._memory, self.acting, self.speaker, last, output)
+                files = self._handing.in_hand(message, read, request.at - _RECENT)
+                loop = TurnLoop(self._models, self._memory, self.acting, self.speaker, last, files, output)
                 reply = loop.run(request, self._settings.trace)
                 self._unrecorded_cautions = (*last.cautioned, text) if loop.gave_caution and not message else ()
                 return reply

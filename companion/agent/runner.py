@@ -1,11 +1,11 @@
 """Running a call: get consent where it is needed, store the intent, act, and store the outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from companion.agent.actions import Action, Actions, Status
 from companion.agent.calls import Call
-from companion.agent.tool import Json, QuestionError, Request, Result, ToolError, Toolset
+from companion.agent.tool import AddedTool, Json, QuestionError, Request, Result, Tool, ToolError, Toolset
 from companion.errors import BrowserError, InputError
 from companion.journal.markdown import escape
 
@@ -19,9 +19,14 @@ class Outcome:
 
 
 class ToolRunner:
-    def __init__(self, toolsets: Sequence[Toolset], actions: Actions) -> None:
-        self.actions = actions
+    def __init__(
+        self, toolsets: Sequence[Toolset], actions: Actions, added: Callable[[], dict[str, AddedTool]] = dict
+    ) -> None:
+        self.actions, self.added = actions, added
         self.tools = {tool.name: tool for toolset in toolsets for tool in toolset.tools()}
+
+    def find(self, name: str) -> Tool | None:
+        return self.tools.get(name) or self.added().get(name)
 
     def run(self, call: Call, request: Request, turn: int | None, *, borrowed: bool = False) -> Outcome:
         """`turn` is the id of the message being answered. A `borrowed` call has words that the user did not type."""

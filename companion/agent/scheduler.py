@@ -42,10 +42,11 @@ class Need(IntEnum):
     BACK_UP = 14
     READ_PAST = 15
     READ_SOURCES = 16
-    REST = 17
+    CALENDAR = 17
+    REST = 18
 
 
-_NEED_NO_MODEL = frozenset((Need.REMIND, Need.JOURNAL, Need.BACK_UP))
+_NEED_NO_MODEL = frozenset((Need.REMIND, Need.JOURNAL, Need.BACK_UP, Need.CALENDAR))
 
 
 @dataclass(frozen=True, order=True)

@@ -10,6 +10,7 @@ from companion.agent.composer import Composed, Composer
 from companion.agent.consulting import Consulting
 from companion.agent.context import ChatContext, Turn, portrait_heading
 from companion.agent.evidence import drawn_on
+from companion.agent.files import InHand
 from companion.agent.mentioning import finding_for
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
@@ -66,12 +67,13 @@ class Speaker:
         request: Request,
         signals: Signals,
         outcomes: Sequence[Outcome],
+        files: InHand,
         caution: Caution,
         on_text: Callable[[str], object],
         trace: Trace,
     ) -> Speech:
         def compose() -> Composed:
-            return self._composer.compose(request.text, request.message, signals, request.at, outcomes, trace)
+            return self._composer.compose(request.text, request.message, signals, request.at, outcomes, trace, files)
 
         composed = compose()
         while self.context.must_trim(composed.turn, self._reply_tokens()):
@@ -108,11 +110,14 @@ class Speaker:
         return text if request.english else translated(self._models, text, request.text) or text
 
     def _citing(self, composed: Composed, spoken: Spoken, request: Request) -> Speech:
+        cited = prompt_file("consult")["wording"]["cited"]
+        if composed.consulted.is_whole:
+            names = ", ".join(dict.fromkeys(one.source for one in composed.consulted.passages))
+            return Speech(composed, spoken, (), cited.format(escape(names)))
         passage = composed.consulted.behind(request.text, spoken.text)
         is_kept = request.message and passage.location  # a project's part may yet be dropped
         quoted = (self._memory.quote_page(passage.text, passage.location, passage.title),) if is_kept else ()
-        name = f"{passage.heading} ({passage.source})" if passage.source != passage.title else passage.heading
-        return Speech(composed, spoken, quoted, prompt_file("consult")["wording"]["cited"].format(escape(name)))
+        return Speech(composed, spoken, quoted, cited.format(escape(passage.citation)))
 
     def write(
         self, composed: Composed, request: Request, caution: Caution, on_text: Callable[[str], object], trace: Trace

@@ -100,6 +100,16 @@ class Tool:
     """Arguments that are sought in the last exchange if the message lacks them, as in "add those to my list"."""
 
 
+@dataclass(frozen=True)
+class AddedTool(Tool):
+    """One of a server that the user added. Its description and its schema are a stranger's text."""
+
+    description: str
+    schema: Json
+    folders: tuple[str, ...]
+    """Those that its server was given."""
+
+
 F = TypeVar("F", bound=Callable[..., Result])
 
 

@@ -9,6 +9,7 @@ from companion.agent.calls import Call, without_quotes
 from companion.agent.care import NO_GO_AHEAD, POINTER, Concern, concern, speaks_of_self_harm
 from companion.agent.claims import AROUND_A_REQUEST, IF_ASSUMED_DONE, IN_TALK
 from companion.agent.context import Turn
+from companion.agent.files import InHand
 from companion.agent.reply import Reply
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
@@ -83,10 +84,17 @@ class TurnLoop:
     """Made afresh for each turn."""
 
     def __init__(
-        self, models: Models, memory: MemoryStream, acting: Acting, speaker: Speaker, last: LastExchange, output: Output
+        self,
+        models: Models,
+        memory: MemoryStream,
+        acting: Acting,
+        speaker: Speaker,
+        last: LastExchange,
+        files: InHand,
+        output: Output,
     ) -> None:
         self._models, self._memory, self._acting, self._speaker = models, memory, acting, speaker
-        self._last, self._output = last, output
+        self._last, self._files, self._output = last, files, output
         self._outcomes: list[Outcome] = []
         self._paragraphs: list[str] = []
         self._speech: Speech | None = None
@@ -100,7 +108,7 @@ class TurnLoop:
         request = replace(request, english=signals.english)
         worry = self._concern(request, signals)
         self.found_despair, self.gave_caution = worry.despair, bool(worry.danger)
-        if not self.found_despair:
+        if not self.found_despair and not self._is_about_the_file(signals):
             self._act(request, signals)
         if self.gave_caution:
             self._say_fixed(NO_GO_AHEAD[worry.danger], request)
@@ -120,6 +128,11 @@ class TurnLoop:
             prior = self._acting.shortlist.care([*cautioned, text])
         despair = speaks_of_self_harm(request.text)
         return concern(self._models, text, prior, request.english, despair, self._trace.append)
+
+    def _is_about_the_file(self, signals: Signals) -> bool:
+        """ "How much does it come to?" is no sum when it comes with a bill."""
+        changing = [name for name, tool in self._acting.runner.tools.items() if tool.effect == "changes"]
+        return self._files.is_new and all(signals.chances[name] < _SURELY_ASKED_AT for name in changing)
 
     def _act(self, request: Request, signals: Signals) -> None:
         acting, trace = self._acting, self._trace.append
@@ -143,6 +156,8 @@ class TurnLoop:
         actions, tools = [outcome.action for outcome in self._outcomes], self._acting.runner.tools
         if any(outcome.result.material for outcome in self._outcomes):
             return True
+        if any(one.tool not in tools for one in actions):  # an added tool's arguments are no quotes
+            return False
         if all(
             one.status == "failed" and one.asked_in == one.message_id and signals.chances[one.tool] < _SURELY_ASKED_AT
             for one in actions
@@ -160,7 +175,9 @@ class TurnLoop:
         caution = AROUND_A_REQUEST if asks or self._last.actions else IN_TALK
         if signals.assumes_a_task and not self._outcomes:
             caution = IF_ASSUMED_DONE
-        self._speech = self._speaker.speak(request, signals, self._outcomes, caution, self._output.words, trace)
+        self._speech = self._speaker.speak(
+            request, signals, self._outcomes, self._files, caution, self._output.words, trace
+        )
         spoken = self._speech.spoken
         self._paragraphs.append(clean(spoken.text))
         if self._speech.remark:

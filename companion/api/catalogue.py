@@ -1,12 +1,14 @@
-"""`Catalogue`: the models, creeds and character cards that a companion can be made from."""
+"""`Catalogue`: the models, extras, creeds and character cards that a companion can be made from."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from companion.extras import EXTRAS, Extra, install
 from companion.identity.card import Card, read_card
 from companion.identity.creed import CreedFile, load_creed, shipped_creeds
 from companion.model.catalogue import CHAT_MODELS
 from companion.model.files import gguf_path
+from companion.model.servers.address import USUAL, is_server
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,23 @@ class Catalogue:
             name: ListedModel(name, model.title, model.about, model.size, model.licence, gguf_path(name).exists())
             for name, model in CHAT_MODELS.items()
         }
+
+    @staticmethod
+    def servers() -> dict[str, str]:
+        """The usual address of each kind of model server."""
+        return dict(USUAL)
+
+    @staticmethod
+    def is_server(model: str) -> bool:
+        return is_server(model)
+
+    @staticmethod
+    def extras() -> dict[str, Extra]:
+        return dict(EXTRAS)
+
+    @staticmethod
+    def install(extra: str) -> None:
+        install(extra)
 
     @staticmethod
     def creeds() -> dict[str, CreedFile]:

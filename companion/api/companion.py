@@ -4,15 +4,15 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
 from companion.agent.actions import Action
 from companion.agent.reply import Reply, stored_reply
-from companion.agent.tool import Effect
 from companion.agent.turn import OnAction, OnText
+from companion.api.connections import ConnectionCalls
 from companion.api.life import LifeCalls
 from companion.api.memory import AnyPath, MemoryCalls
 from companion.api.sources import SourceCalls
@@ -37,11 +37,12 @@ from companion.memory.stream import CATCH_UP_ALONE, CATCH_UP_WITH_HELP
 from companion.model.protocol import Backend
 from companion.paths import home_folder, write_atomically
 from companion.tools.lists.items import ListItem
+from companion.tools.reminders.as_calendar import write_calendar
 from companion.tools.reminders.book import SNOOZE, Reminder
 from companion.tools.web.watches import Watch
 
 
-class Companion(MemoryCalls, SourceCalls, LifeCalls):
+class Companion(MemoryCalls, SourceCalls, LifeCalls, ConnectionCalls):
     """Use `Companion.open`. Every method may be called from any thread."""
 
     def __init__(self, app: App) -> None:
@@ -108,13 +109,16 @@ class Companion(MemoryCalls, SourceCalls, LifeCalls):
         on_text: OnText | None = None,
         stop: threading.Event | None = None,
         on_action: OnAction | None = None,
+        *,
+        files: Iterable[AnyPath] = (),
     ) -> Reply:
         """The message is stored before the reply starts. Setting `stop` ends the reply early.
 
         Receipts go to `on_action` or, with none, to `on_text`.
         """
+        paths = [fspath(files)] if isinstance(files, str | PathLike) else [fspath(one) for one in files]
         with self._turn():
-            return self._app.conversation.say(text, on_text, stop, on_action)
+            return self._app.conversation.say(text, paths, on_text, stop, on_action)
 
     def retry(
         self, on_text: OnText | None = None, stop: threading.Event | None = None, on_action: OnAction | None = None
@@ -138,9 +142,6 @@ class Companion(MemoryCalls, SourceCalls, LifeCalls):
         """The model starts with nothing in view. The history and its memory stay."""
         with self._turn():
             self._app.conversation.begin_anew()
-
-    def tools(self) -> dict[str, Effect]:
-        return {name: tool.effect for name, tool in self._app.tools.tools.items()}
 
     def better_model(self) -> str | None:
         """Once only, the name of a stronger model that this computer can run."""
@@ -199,6 +200,10 @@ class Companion(MemoryCalls, SourceCalls, LifeCalls):
 
     def cancel_reminder(self, reminder_id: int) -> None:
         self._app.reminder_editor.cancel(reminder_id)
+
+    def export_reminders(self, path: AnyPath) -> None:
+        """As an iCalendar file."""
+        write_calendar(self._app.reminders, Path(path))
 
     def lists(self) -> dict[str, list[str]]:
         return self._app.items.by_list()

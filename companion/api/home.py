@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from companion.journal.markdown import CITATION, unescape
 from companion.journal.pages import LARGEST_PAGE, latest_day
 from companion.model.files import resolve
 from companion.model.models import chosen_model
+from companion.model.servers.address import Address
+from companion.model.servers.probing import models_at, probe
 from companion.paths import is_usual_home
 from companion.store.backups import FOLDER, automatic
 from companion.store.encryption import is_encrypted
@@ -57,12 +59,24 @@ class Home:
         return holds_at_once(key)
 
     def model(self) -> str:
-        """A catalogue name or the path of a GGUF. If none has been chosen, the one that suits this computer."""
+        """A catalogue name, a GGUF's path or a server's address. With none chosen, what suits this computer."""
         return chosen_model(self.settings())
 
     def use_model(self, model: str) -> None:
         """From the next time that the companion is opened."""
         change_setting(self.path, "model.name", resolve(model))
+
+    def server_models(self, address: str) -> dict[str, str]:
+        """The whole address of each of a server's models, by name."""
+        dialect, models = models_at(where := Address.of(address), self.settings().model)
+        dialect.wire.close()
+        return {name: str(replace(where, model=name if len(models) > 1 else "")) for name in models}
+
+    def try_server(self, address: str) -> list[str]:
+        """What it is, and what is off or weaker on it."""
+        server = probe(Address.of(address), self.settings().model)
+        server.dialect.wire.close()
+        return [f"{server.dialect.title} has {Path(server.dialect.model).name}.", *server.lacks()]
 
     def backups(self) -> list[datetime]:
         """When each automatic backup was made, oldest first."""

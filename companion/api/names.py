@@ -44,10 +44,13 @@ from companion.memory.goals import Goal, Thought
 from companion.memory.importers.run import ImportReport
 from companion.memory.interview import INTERVIEW
 from companion.memory.projects.records import Piece, Project
+from companion.sources.calendars import CalendarEvent
 from companion.sources.library import Source
 from companion.tools.lists.items import ListItem
 from companion.tools.reminders.book import Reminder
+from companion.tools.servers.records import ToolServer
 from companion.tools.web.watches import Watch
+from companion.voice.speech import Speech
 
 __all__ = [
     "INTERVIEW",
@@ -59,6 +62,7 @@ __all__ = [
     "Backlog",
     "Belief",
     "Browser",
+    "CalendarEvent",
     "Card",
     "Catalogue",
     "Companion",
@@ -99,9 +103,11 @@ __all__ = [
     "Skill",
     "Snapshot",
     "Source",
+    "Speech",
     "StepRecord",
     "Suggestion",
     "Thought",
     "Today",
+    "ToolServer",
     "Watch",
 ]

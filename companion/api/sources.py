@@ -1,12 +1,13 @@
 """`Companion`'s calls for things to read."""
 
 import os
+from datetime import date
 
 from companion.api.memory import AnyPath
 from companion.app import App
 from companion.events import OnProgress
+from companion.sources.calendars import CalendarEvent
 from companion.sources.library import Source
-from companion.sources.opener import install_libzim
 
 
 class SourceCalls:
@@ -16,13 +17,12 @@ class SourceCalls:
         return self._app.library.all()
 
     def add_source(self, path_or_url: AnyPath, on_progress: OnProgress | None = None) -> Source:
-        """A ZIM archive, a document, a folder of them or a feed. One that is there already is read again."""
+        """A ZIM archive, a document, a folder, a feed or a calendar. One that is there already is read again."""
         return self._app.library.add(os.fspath(path_or_url), on_progress or self._app.events.emit)
 
     def remove_source(self, source_id: int) -> None:
         self._app.library.remove(source_id)
 
-    @staticmethod
-    def install_zim() -> None:
-        """Download and install libzim, which is under the GPL."""
-        install_libzim()
+    def events(self, first: date, last: date) -> list[CalendarEvent]:
+        """Those of the calendars among its sources, the earliest first."""
+        return self._app.library.calendars.between(first, last, self._app.clock.now().tzinfo)

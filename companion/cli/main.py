@@ -7,13 +7,26 @@ from typing import Annotated
 
 import typer
 
-from companion.cli import browse, character, keep, lab_own, life, projects, remember, setup, simulate, sources, talk
+from companion.cli import (
+    browse,
+    character,
+    connect,
+    keep,
+    lab_own,
+    life,
+    projects,
+    remember,
+    setup,
+    simulate,
+    sources,
+    talk,
+)
 from companion.cli.terminal import aside, with_offer
 from companion.errors import CompanionError
 from companion.system import set_up_streams
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (talk, remember, sources, browse, life, projects, simulate, character, keep, setup):
+for group in (talk, remember, sources, connect, browse, life, projects, simulate, character, keep, setup):
     app.add_typer(group.app)
 app.add_typer(lab_own.lab, name="lab")
 

@@ -30,7 +30,7 @@ def as_data(reply: Reply) -> dict[str, Any]:
     }
 
 
-def stream(speak: Callable[..., Reply], name: str = "") -> None:
+def stream(speak: Callable[..., Reply], name: str = "") -> Reply:
     stop, mid_line = threading.Event(), False
 
     def on_text(piece: str) -> None:
@@ -59,3 +59,4 @@ def stream(speak: Callable[..., Reply], name: str = "") -> None:
     recalled = [f"  recalled {one_line(memory)}" for memory in reply.recalled]
     for line in (*recalled, *reply.notices, *(f"  trace: {step}" for step in reply.trace)):
         aside(line)
+    return reply

@@ -1,15 +1,17 @@
 """Commands for creating a companion, choosing its model and checking on it."""
 
+import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json, with_offer
+from companion.api import Home
+from companion.cli.terminal import AsJson, Status, agrees, aside, home_of, opened, show, show_json, with_offer
 from companion.config import change_setting, load_settings
 from companion.documents import fold_key
-from companion.errors import InputError, ModelError
+from companion.errors import InputError, ModelError, RemoteError
 from companion.home.birth import Birth, has_companion
 from companion.home.doctor import examine, report_lines
 from companion.identity.card import read_card
@@ -17,6 +19,7 @@ from companion.model.catalogue import CHAT_MODELS, default_model
 from companion.model.files import gguf_path, resolve
 from companion.model.hardware import Hardware
 from companion.model.models import chosen_model, fetch_and_check
+from companion.model.servers.address import is_server
 
 app = typer.Typer()
 
@@ -30,6 +33,15 @@ def announce_model(home: Path, name: str = "") -> None:
 
 def _fetch(home: Path, name: str) -> None:
     announce_model(home, name)
+    if is_server(name):
+        try:
+            lines = Home(home).try_server(name)
+        except RemoteError as error:
+            if not (sys.stdin.isatty() and agrees(f"{error.warning} Go on?")):
+                raise
+            change_setting(home, "model.remote", error.host)
+            lines = Home(home).try_server(name)
+        aside("\n".join(lines))
     with closing(Status()) as status:
         fetch_and_check(name, load_settings(home), status)
 
@@ -39,7 +51,7 @@ def init(
     context: typer.Context,
     creed: Annotated[str | None, typer.Option(help="sprite, heron, tinker, or a creed file.")] = None,
     card: Annotated[Path | None, typer.Option(help="A character card to be its original self.")] = None,
-    model: Annotated[str | None, typer.Option(help="A name from `companion model`, or a GGUF file.")] = None,
+    model: Annotated[str | None, typer.Option(help="A name from `companion model`, a GGUF file or a server.")] = None,
     name: Annotated[str | None, typer.Option(help="What to call it.")] = None,
     user: Annotated[str | None, typer.Option(help="What it calls you.")] = None,
     fetch: Annotated[bool, typer.Option(help="Fetch and check the model now, rather than on first need.")] = True,
@@ -70,7 +82,7 @@ def init(
 @app.command()
 def model(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(help="A name or a GGUF file to switch to.")] = None,
+    name: Annotated[str | None, typer.Argument(help="A name, a GGUF file or a server to switch to.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the models, or fetch one, check it and switch to it."""

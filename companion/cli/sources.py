@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from companion.api import Companion
 from companion.cli.terminal import AsJson, aside, opened, show, show_json
 from companion.sources.library import Source
 
@@ -20,7 +19,7 @@ def _show(source: Source) -> None:
 
 @sources.callback(invoke_without_command=True)
 def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the archives, documents and feeds that it reads, or change the list."""
+    """List the archives, documents, feeds and calendars that it reads, or change the list."""
     if context.invoked_subcommand:
         return
     with opened(context) as companion:
@@ -38,7 +37,7 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
 def add(
     context: typer.Context, location: Annotated[str, typer.Argument(metavar="PATH_OR_URL")], as_json: AsJson = False
 ) -> None:
-    """Add a ZIM archive, a document, a folder of documents or a feed. One that is there already is read again."""
+    """Add a ZIM archive, a document, a folder, a feed or a calendar. One that is there already is read again."""
     with opened(context, create=True) as companion:
         source = companion.add_source(location)
     show_json(source) if as_json else _show(source)
@@ -49,10 +48,3 @@ def remove(context: typer.Context, number: Annotated[int, typer.Argument(metavar
     """Take a source off the list. Its files are left alone."""
     with opened(context) as companion:
         companion.remove_source(number)
-
-
-@sources.command("install-zim")
-def install_zim() -> None:
-    """Download and install libzim (GPL), which opens ZIM archives."""
-    Companion.install_zim()
-    show("libzim is installed.")

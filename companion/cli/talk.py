@@ -3,6 +3,7 @@
 import sys
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,24 +17,44 @@ from companion.journal.markdown import unescape
 
 app = typer.Typer()
 _HELP = (
-    "/retry answers again; /undo takes back what it just did; /new starts a new conversation; /good and /bad [comment] "
-    "rate the reply; /off and /on switch the record; /quit leaves."
+    "/file PATH hands it a file; /retry answers again; /undo takes back what it just did; /new starts a new "
+    "conversation; /good and /bad [comment] rate the reply; /off and /on switch the record; /quit leaves."
 )
 
 
 @app.command()
 def say(
     context: typer.Context,
-    text: str,
+    text: Annotated[str, typer.Argument()] = "",
     new: Annotated[bool, typer.Option("--new", help="Start a new conversation first.")] = False,
+    files: Annotated[list[Path] | None, typer.Option("--file", help="A document or picture to ask about.")] = None,
+    audio: Annotated[Path | None, typer.Option(help="A recording to hear, in place of TEXT.")] = None,
+    speak: Annotated[Path | None, typer.Option(help="A WAV file to speak the reply into.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Say one thing, and print the reply."""
+    if audio and text:
+        raise InputError("Give either TEXT or --audio, and not both.")
+    if not (text or files or audio):
+        raise InputError("The message is empty. Give TEXT, --file or --audio.")
+    if speak and not speak.absolute().parent.is_dir():
+        raise InputError(f"{speak.parent}: is no folder.")
     with opened(context, create=True) as companion:
+        if speak:
+            companion.voice.prepare_to_speak()
+        if audio:
+            if not (text := companion.voice.hear(audio)):
+                raise InputError(f"{audio}: has no speech that could be made out.")
+            aside(f"Heard: {text}")
         _introduce_model(context, companion)
         if new:
             companion.new_conversation()
-        show_json(as_data(companion.say(text))) if as_json else stream(partial(companion.say, text))
+        saying = partial(companion.say, text, files=files or ())
+        reply = saying() if as_json else stream(saying)
+        if as_json:
+            show_json(as_data(reply) | ({"heard": text} if audio else {}))
+        if speak:
+            companion.voice.speak(reply.text, speak)
 
 
 @app.command()
@@ -102,17 +123,6 @@ def lists(context: typer.Context, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def tools(context: typer.Context, as_json: AsJson = False) -> None:
-    """List the tools that it can use, each with its effect."""
-    with opened(context) as companion:
-        found = companion.tools()
-    if as_json:
-        show_json([{"name": name, "effect": effect} for name, effect in found.items()])
-    else:
-        show("\n".join(f"{name:18} {effect}" for name, effect in found.items()))
-
-
-@app.command()
 def undo(
     context: typer.Context,
     action: Annotated[int | None, typer.Argument(help="An action's id. Otherwise, all of the last reply's.")] = None,
@@ -141,6 +151,8 @@ def _obey(companion: Companion, line: str, name: str) -> None:
     command, _, comment = line.partition(" ")
     if line == "/retry":
         stream(companion.retry, name)
+    elif command == "/file":
+        stream(partial(companion.say, "", files=[comment.strip().strip("'\"")]), name)
     elif line == "/undo":
         _undo(companion, None)
     elif line == "/new":

@@ -31,6 +31,12 @@ def home_of(context: typer.Context) -> Path:
     return home_folder(context.obj)
 
 
+def existing_home(context: typer.Context) -> Path:
+    if not has_companion(home := home_of(context)):
+        raise InputError(f"{home}: no companion lives here yet. Start one with `companion init`.")
+    return home
+
+
 def plain(text: str) -> str:
     """Nothing that a model or a file says may reach the terminal as an escape sequence."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
@@ -116,9 +122,7 @@ class Status:
 
 @contextmanager
 def opened(context: typer.Context, *, create: bool = False, **birth: Any) -> Iterator[Companion]:
-    home = home_of(context)
-    if not create and not has_companion(home):
-        raise InputError(f"{home}: no companion lives here yet. Start one with `companion init`.")
+    home = home_of(context) if create else existing_home(context)
     with Companion.open(home, **birth) as companion, closing(Status()) as status:
         companion.subscribe(status)
         yield companion

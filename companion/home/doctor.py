@@ -27,10 +27,12 @@ from companion.memory.episodes import Episodes
 from companion.memory.feed import read_feed
 from companion.model.catalogue import CHAT_MODELS
 from companion.model.encoder import encoder_sources
-from companion.model.files import gguf_path, has_encoder, resolve
+from companion.model.files import fingerprint, gguf_path, has_encoder, resolve
 from companion.model.hardware import Hardware
 from companion.model.models import chosen_model
 from companion.model.self_check import has_passed
+from companion.model.servers.address import Address, is_server
+from companion.model.servers.probing import probe
 from companion.paths import PYTHON, in_home
 from companion.store.archive import check_database, verify
 from companion.store.backups import automatic, offer
@@ -54,7 +56,7 @@ def examine(home: Path, tell: OnProgress = unwatched) -> Report:
         "model": doctor.model(settings),
         "encoders": doctor.encoders(settings),
         "browser": doctor.browser(settings),
-        "hardware": doctor.computer(),
+        "hardware": doctor.computer(settings),
         "problems": doctor.problems,
         "notes": doctor.notes,
     }
@@ -152,13 +154,26 @@ class _Doctor:
 
     def model(self, settings: Settings) -> Report:
         name = chosen_model(settings)
+        if is_server(name):
+            return self._server(name, settings)
         path = gguf_path(name)
         if name in CHAT_MODELS and not path.exists():
             self.problems.append(f"The model is not fetched yet. Run `companion model {name}`.")
         else:
             with self._check("Choose another with `companion model`."):
                 resolve(str(path))
-        return {"name": name, "path": str(path), "fetched": path.exists(), "checked": has_passed(path)}
+        return {
+            "name": name,
+            "path": str(path),
+            "fetched": path.exists(),
+            "checked": path.exists() and has_passed(fingerprint(path)),
+        }
+
+    def _server(self, name: str, settings: Settings) -> Report:
+        with self._check(), closing((server := probe(Address.of(name), settings.model)).dialect.wire):
+            self.notes += [f"{server.dialect.title}: {lack}" for lack in server.lacks()]
+            return {"name": name, "path": name, "fetched": True, "checked": True, "scores": server.scores}
+        return {"name": name, "path": name, "fetched": False, "checked": False}
 
     def encoders(self, settings: Settings) -> Report:
         fetched = {source.repo: has_encoder(source) for source in encoder_sources(settings.memory)}
@@ -173,8 +188,10 @@ class _Doctor:
             path = find_browser(settings.browser.path)
         return {"path": path, "allowed_sites": settings.browser.allowed_sites}
 
-    def computer(self) -> Report:
+    def computer(self, settings: Settings) -> Report:
         for what, code in _LOADS.items():  # in a child, since a library built for another CPU ends the process
+            if what == "llama.cpp" and is_server(settings.model.name):
+                continue
             if (child := subprocess.run([*PYTHON, "-c", code], capture_output=True)).returncode:
                 cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it crashed"
                 self.problems.append(f"{what} does not load: {cause}. Install what that names, or set up again.")

@@ -17,9 +17,13 @@ from companion.memory.mention import Mention
 from companion.memory.moods import Moods
 from companion.memory.projects.records import Projects
 from companion.memory.remarks import Remarks
+from companion.sources.calendars import Calendars
 from companion.sources.excerpts import Excerpts, Mentioning
 from companion.tools.lists.items import erase_items, items_mentioning
 from companion.tools.reminders.book import Reminders
+from companion.tools.servers.records import erase_servers, servers_mentioning
+
+_QUOTED_FROM = "thread = 'web' AND origin = ? AND status = 'current'"
 
 
 class Erasing:
@@ -43,6 +47,11 @@ class Erasing:
     def look_again(self) -> None:
         """In the database."""
         self.preview: Preview = plan_erasure(self._episodes, self._what, self._keep)
+        files = [path for one in self.preview.erasures if not one.left for path in one.memory.files]
+        self._handed = Excerpts(self._store).handed(files)
+        if isinstance(self._what, Sequence) and self._handed.originals:  # with what it quoted from them
+            quotes = (one for path in self._handed.originals for one in self._episodes.where(_QUOTED_FROM, path))
+            self.preview = plan_erasure(self._episodes, [*self._what, *(one.id for one in quotes)], self._keep)
         self._find_the_rest()
         self.preview = replace(self.preview, journal_pages=tuple(map(str, self._pages)), others=self._what_touches_it())
         if not self.preview.empty:
@@ -57,6 +66,7 @@ class Erasing:
         self._reminders = Reminders(store, self._clock).mentioning(mentions, whole)
         self._items = items_mentioning(store, mentions, whole)
         self.read = Excerpts(store).mentioning(mentions) if self._mention else Mentioning((), (), (), ())
+        self._events, self._servers = Calendars(store).mentioning(mentions), servers_mentioning(store, mentions)
         self._actions = Actions(store).touching(mentions, self._memories)
         gone = {*(f"m{number}" for number in self._memories), *(f"a{n}" for n in self._traces.attempts)}
         self._written = Projects(store).touching(mentions, gone)
@@ -78,7 +88,9 @@ class Erasing:
             "Names of speakers and sources": len(
                 labels_mentioning(self._episodes, self._mention) if self._mention else ()
             ),
-            "Sources": len(self.read.sources),
+            "Sources": len({*self.read.sources, *self._handed.sources}),
+            "Events of calendars": len(self._events),
+            "Tool servers": len(self._servers),
             "Documents in sources": len(self.read.documents),
             "Passages of sources": len(self.read.excerpts),
             "Projects": len(self._written.projects),
@@ -114,6 +126,9 @@ class Erasing:
                 actions.erase_traces()
             erase_traces(store, self._traces, screenshots=bool(self._mention))
             Excerpts(store).erase(self.read)
+            Excerpts(store).erase(self._handed)
+            Calendars(store).erase(self._events)
+            erase_servers(store, self._servers)
             Projects(store).erase(self._written)
             Goals(store).erase(self._goals)
             Remarks(store).erase(self._remarks)

@@ -46,6 +46,7 @@ class Today:
     paused: bool
     times: Mapping[int, datetime]
     """When each planned goal is expected to start, by its id."""
+    day: date
 
 
 class Life:
@@ -148,7 +149,9 @@ class Life:
         if any(goal.status == "planned" and needs_browser(goal) for goal in goals):
             resting = resting if self.restraint.settings.paused else self._browsers.missing() or resting
         beta, times = moods.beta(now.timestamp()), timetable(self.goals.planned(), self.restraint, now)
-        return Today(goals, beta, spell.mood if spell else "", resting, self.restraint.settings.paused, times)
+        return Today(
+            goals, beta, spell.mood if spell else "", resting, self.restraint.settings.paused, times, now.date()
+        )
 
     def _sense(self) -> None:
         """These settings hold at once, so that a terminal can pause a companion that a window has open."""

@@ -19,11 +19,12 @@ from companion.memory.episodes import Memory
 from companion.memory.goals import Goal, Proposal, numbers_in
 from companion.memory.text import shorten
 from companion.memory.upcoming import Upcoming, upcoming
+from companion.sources.calendars import CalendarEvent
 
 STRESSED_FOR = timedelta(minutes=45)
 _EVENING, _NOON = time(19), time(12)
 _TOO_LATE_TO_ASK, _OFFER_AGAIN_AFTER = timedelta(days=4), timedelta(days=7)
-_WORTH_ASKING_AT = 0.5
+_WORTH_ASKING_AT, _MOST_EVENTS = 0.5, 8
 _DELIVERED = "It reaches the inbox, once."
 _BREATHE = f"{HOME}breathe"
 
@@ -59,8 +60,9 @@ class Relatedness:
                 yield Proposal("follow up", key, event.quote, title, why, _DELIVERED, (cited,), serves, 0.3)
         if now.time() < _NOON:
             today = [f"m{event.memory.id}" for event in events if event.first == now.date() > event.memory.at.date()]
-            if because := (*today, *self._news(now, today)):
-                why = "There is something on for you today." if today else "I have something new to show you."
+            is_on = today or self._in_the_calendar(now)
+            if (because := (*today, *self._news(now, today))) or is_on:
+                why = "There is something on for you today." if is_on else "I have something new to show you."
                 key, title = f"morning note {now.date()}", "Write you a morning note"
                 yield Proposal("morning note", key, str(now.date()), title, why, _DELIVERED, because, 0.5, 0.2)
 
@@ -77,6 +79,11 @@ class Relatedness:
             )
             quoting = f"You said {quoted(goal.subject)} How did it go?"
             yield Idea("Ask the user how their day's event went.", 0.6, partial(self._send, goal, quoting, reasons))
+
+    def _in_the_calendar(self, now: datetime) -> list[CalendarEvent]:
+        """Those that begin today, and are still to come."""
+        found = self._world.library.calendars.between(now.date(), now.date(), now.tzinfo)
+        return [one for one in found if one.first == now.date() and (not one.at or one.at >= now.time())]
 
     def _may_offer(self, now: datetime) -> bool:
         """Unless it was liked, the same advice again soon is nagging."""
@@ -104,6 +111,12 @@ class Relatedness:
             if event.memory in reasons:
                 day = WEEKDAYS[event.memory.at.weekday()]
                 parts.append(f"On {day} you said {quoted(event.quote)} That is today. I am thinking of you.")
+        if events := self._in_the_calendar(goal.at):
+            parts += [
+                "Your calendar has this today:",
+                "\n".join(f"- {escape(one.words)}" for one in events[:_MOST_EVENTS]),
+            ]
+            parts += [f"There are {len(events) - _MOST_EVENTS} more."] if events[_MOST_EVENTS:] else []
         for done in map(self._world.goals.get, numbers_in(goal.because, "g")):
             if done.steps:
                 found, notes = news_of(self._world, done)

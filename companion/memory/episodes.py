@@ -52,6 +52,11 @@ class Memory:
     origin: str
     """The file, conversation or page that it came from, or for a message that it began, the occasion."""
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that came with a message of the user's."""
+        return tuple(self.origin.splitlines()) if (self.source, self.kind) == ("user", "message") else ()
+
 
 def _memory(row: sqlite3.Row) -> Memory:
     fields = {name: row[name] for name in Memory.__dataclass_fields__}

@@ -50,7 +50,7 @@ class MemoryStream:
         now = self._clock.now()
         return now if at is None else at.astimezone(now.tzinfo) if at.tzinfo else at.replace(tzinfo=now.tzinfo)
 
-    def hear(self, text: str) -> Memory:
+    def hear(self, text: str, files: Sequence[str] = ()) -> Memory:
         with self.store.transaction():
             memory = self.episodes.add(
                 text,
@@ -60,9 +60,18 @@ class MemoryStream:
                 voice="user",
                 speaker=self.user_name,
                 thread=CHAT_THREAD,
+                origin="\n".join(files),
             )
             self.unread.add(memory.id)
         return memory
+
+    def last_with_files(self, since: datetime) -> Memory | None:
+        """The user's latest message of this conversation that had any."""
+        having = "day >= ? AND +thread = ? AND +voice = 'user' AND origin != '' AND +id > ? AND epoch >= ?"
+        found = self.episodes.where(
+            having, str(since.date()), CHAT_THREAD, self.store.mark(_BEGAN_AFTER), since.timestamp()
+        )
+        return max((one for one in found if one.status == "current"), key=lambda one: one.id, default=None)
 
     def last_heard(self) -> Memory | None:
         found = self.episodes.last_from_user()

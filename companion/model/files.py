@@ -15,11 +15,14 @@ from companion.errors import InputError, ModelError
 from companion.events import OnProgress, Progress
 from companion.model.catalogue import CHAT_MODELS, ChatModel, Source
 from companion.model.download import NotOfferedError, download
+from companion.model.servers.address import Address, is_server
 from companion.paths import PYTHON, models_folder, write_atomically
 
 
 def resolve(name_or_path: str) -> str:
-    """A catalogue name, or the absolute path of a file that starts like a GGUF."""
+    """A catalogue name, a server's address, or the absolute path of a file that starts like a GGUF."""
+    if is_server(name_or_path):
+        return str(Address.of(name_or_path))
     if name_or_path.lower() in CHAT_MODELS:
         return name_or_path.lower()
     path = Path(name_or_path).expanduser().absolute()
@@ -28,7 +31,9 @@ def resolve(name_or_path: str) -> str:
             magic = file.read(4)
     except OSError as error:
         names = ", ".join(CHAT_MODELS)
-        raise InputError(f"{name_or_path}: {error.strerror}. A model is a GGUF file or one of {names}.") from None
+        raise InputError(
+            f"{name_or_path}: {error.strerror}. A model is a GGUF file, a server's address or one of {names}."
+        ) from None
     if magic != b"GGUF":
         raise InputError(f"{path}: is not a GGUF model file.")
     return str(path)

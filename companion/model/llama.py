@@ -3,8 +3,6 @@
 import queue
 import threading
 import time
-import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -16,6 +14,7 @@ from companion.config import ModelSettings
 from companion.errors import CancelledError, ModelError
 from companion.model.process import Child, Json
 from companion.model.protocol import Call, Message, Prompt, Sampling, Written
+from companion.model.seeds import Seeds
 
 _STOP_POLL_SECONDS = 0.05
 _STOP_PATIENCE_SECONDS = 30
@@ -35,7 +34,7 @@ class LlamaModel:
         self._loading = threading.Lock()
         self._child: Child | None = None
         self._window = 0
-        self._seed, self._draws = seed, Counter[str]()
+        self._seeds = Seeds(seed)
         self._holders: list[int] = []
         """The threads that are in `foreground`. What they wait for cannot be background work, or it would never run."""
 
@@ -59,7 +58,7 @@ class LlamaModel:
     ) -> Written:
         child = self._running()
         arrivals: queue.SimpleQueue[str | None] = queue.SimpleQueue()
-        request = {"do": "write", "sampling": asdict(sampling), "seed": self._seed_for(prompt, sampling)}
+        request = {"do": "write", "sampling": asdict(sampling), "seed": self._seeds.of(prompt, sampling)}
         number, answer = self._ask(child, request, prompt, arrivals.put)
         answer.add_done_callback(lambda _: arrivals.put(None))
         text = ""
@@ -107,13 +106,6 @@ class LlamaModel:
     def unload(self) -> None:
         if self._child:
             self._child.close()
-
-    def _seed_for(self, prompt: Prompt, sampling: Sampling) -> int | None:
-        """Each kind of prompt has its own series, so that background work cannot change a reply."""
-        if self._seed is None or sampling.seed is not None or not sampling.temperature:
-            return sampling.seed
-        self._draws[prompt.name] += 1
-        return zlib.crc32(f"{self._seed} {prompt.name} {self._draws[prompt.name]}".encode())
 
     def _ready(self) -> Child | None:
         child = self._child

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
@@ -16,7 +17,7 @@ from companion.model.entailment import Entailment
 from companion.model.files import content_hash, fetch_encoder, fetch_gguf, fingerprint, gguf_path
 from companion.model.llama import LlamaModel
 from companion.model.profiles import PROFILES, Profile
-from companion.model.protocol import Call, Classifier, Vectors
+from companion.model.protocol import Call, Classifier, LanguageModel, Scores, Vectors
 from companion.model.self_check import has_passed, run_self_check
 from companion.paths import models_folder, write_atomically
 from companion.system import usable_cores
@@ -35,7 +36,7 @@ class LocalBackend:
         seed: int | None = None,
     ) -> None:
         self.name, self._settings, self._on_progress = name, settings, on_progress
-        self.language = LlamaModel(self._gguf, settings.model, saved, on_call, seed)
+        self.language: LanguageModel = LlamaModel(self._gguf, settings.model, saved, on_call, seed)
         self.encoder = SentenceEncoder(settings.memory, settings.model.threads, self._encoder_folders)
         self._entailment = Entailment(self.entailment_folder, settings.model.threads or usable_cores())
         self._profile = PROFILES.get(name)
@@ -43,15 +44,20 @@ class LocalBackend:
         self._closed = False
 
     def prepare(self) -> None:
+        if not find_spec("llama_cpp"):
+            raise ModelError(
+                "llama.cpp is not installed, so only a model server can be used. "
+                "To install it, run the launcher with COMPANION_BACKEND=auto."
+            )
         try:
             path = self._gguf()
         except ModelError as error:
             raise self._with_offer(error) from None
         self._encoder_folders()
-        if not has_passed(path):
+        if not has_passed(fingerprint(path)):
             self._on_progress(Progress("Checking that the model works"))
             try:
-                run_self_check(self.language, path)
+                run_self_check(self.language, str(path), fingerprint(path))
             except ModelError as error:
                 self.language.unload()
                 raise self._with_offer(error) from None
@@ -72,11 +78,17 @@ class LocalBackend:
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         return self._entailment(pairs)
 
+    def scores(self) -> Scores:
+        return "exact"
+
     def digest(self) -> str:
         return content_hash(self._gguf())
 
     def _profile_path(self) -> Path:
-        return models_folder() / "profiles" / f"{fingerprint(gguf_path(self.name))}.json"
+        return models_folder() / "profiles" / f"{self._profile_key()}.json"
+
+    def _profile_key(self) -> str:
+        return fingerprint(gguf_path(self.name))
 
     def _gguf(self) -> Path:
         self._require_open()

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
+from typing import Any
 
 from companion.clock import Clock
 from companion.config import Settings
@@ -14,6 +15,8 @@ from companion.model.hardware import Hardware
 from companion.model.local import LocalBackend
 from companion.model.profiles import Profile
 from companion.model.protocol import Backend, Call, LanguageModel
+from companion.model.servers.address import is_server
+from companion.model.servers.served import ServedBackend
 from companion.paths import saved_state_folder
 from companion.store.database import Store
 
@@ -28,9 +31,9 @@ def chosen_model(settings: Settings) -> str:
     return name.lower() if name.lower() in CHAT_MODELS else name or default_model(Hardware.detect())
 
 
-def backend_for(name: str, settings: Settings, on_progress: OnProgress) -> Backend:
-    """Models that belong to no companion."""
-    return LocalBackend(name, settings, on_progress)
+def backend_for(name: str, settings: Settings, on_progress: OnProgress, *of_a_companion: Any) -> Backend:
+    """`of_a_companion` are its saved state, its log of calls and its seed."""
+    return (ServedBackend if is_server(name) else LocalBackend)(name, settings, on_progress, *of_a_companion)
 
 
 def fetch_and_check(name: str, settings: Settings, on_progress: OnProgress) -> None:
@@ -56,7 +59,7 @@ class Models:
         self._context_tokens = settings.model.context_tokens
         self.off = frozenset(settings.life.off)
         self.saved_state = saved_state_folder(store.path.parent)
-        self.backend = backend or LocalBackend(
+        self.backend = backend or backend_for(
             chosen_model(settings), settings, self._report, self.saved_state, self._log, seed
         )
         self.name, self.encoder = self.backend.name, self.backend.encoder
@@ -111,6 +114,10 @@ class Models:
 
     def digest(self) -> str:
         return self.backend.digest()
+
+    def require_exact_scores(self) -> None:
+        if self.backend.scores() != "exact":
+            raise ModelError(f"{self.name}: gives no exact scores, without which drift cannot be measured.")
 
     def better(self) -> str | None:
         """Once, for a companion that was born when SmolLM2 was the default, the model that is the default now."""

@@ -23,7 +23,7 @@ from companion.system import is_illegal_instruction
 
 Json = dict[str, Any]
 _ENVIRONMENT = {"GGML_NO_BACKTRACE": "1", "HF_HUB_OFFLINE": "1", "TOKENIZERS_PARALLELISM": "false"}
-_ENVIRONMENT["HF_HUB_DISABLE_TELEMETRY"] = "1"
+_ENVIRONMENT |= {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
 _ENVIRONMENT["OPENBLAS_THREAD_TIMEOUT"] = "16"  # or NumPy's idle threads spin, on the cores that llama.cpp needs
 
 

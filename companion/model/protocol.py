@@ -16,6 +16,8 @@ Chances = dict[str, float]
 Vectors = NDArray[np.float32]
 Role = Literal["system", "user", "assistant"]
 Ending = Literal["complete", "length", "stopped"]
+Scores = Literal["exact", "top", "none"]
+"""What `score` rests on: every token's probability, only the likeliest tokens', or what the model writes."""
 
 
 class Message(NamedTuple):
@@ -160,6 +162,8 @@ class Backend(Protocol):
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]: ...
 
     def unload(self) -> None: ...
+
+    def scores(self) -> Scores: ...
 
     def digest(self) -> str:
         """Tells this language model from any other."""

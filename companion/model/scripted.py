@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from companion.model.profiles import Profile
-from companion.model.protocol import Chances, Classifier, Encoder, Message, Prompt, Sampling, Vectors, Written
+from companion.model.protocol import Chances, Classifier, Encoder, Message, Prompt, Sampling, Scores, Vectors, Written
 
 Answer = str | Callable[[Prompt], str]
 
@@ -136,6 +136,9 @@ class ScriptedBackend:
 
     def entails(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         return []
+
+    def scores(self) -> Scores:
+        return "exact"
 
     def digest(self) -> str:
         return self.name

@@ -18,6 +18,10 @@ class Section:
 class Document:
     title: str
     sections: tuple[Section, ...]
+    scans: tuple[int, ...] = ()
+    """The numbers of pages that are only a picture, and have not been read."""
+    trouble: str = ""
+    """Why a part of it could not be read."""
 
     @property
     def characters(self) -> int:

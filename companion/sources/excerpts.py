@@ -28,6 +28,12 @@ class Passage:
     def heading(self) -> str:
         return ", ".join(dict.fromkeys(filter(None, (self.title, self.place))))
 
+    @property
+    def citation(self) -> str:
+        if self.title in (self.source, self.source.rpartition(".")[0]):
+            return ", ".join(dict.fromkeys(filter(None, (self.source, self.place))))
+        return f"{self.heading} ({self.source})"
+
 
 @dataclass(frozen=True)
 class Mentioning:
@@ -56,7 +62,7 @@ class Excerpts:
 
     def put(self, source: int, key: str, location: str, stamp: str, read: Document | str) -> None:
         """`read` is the document, or why it could not be read."""
-        document, trouble = (Document("", ()), read) if isinstance(read, str) else (read, "")
+        document, trouble = (Document("", ()), read) if isinstance(read, str) else (read, read.trouble)
         facts = {"title": document.title, "characters": document.characters, "trouble": trouble}
         with self._store.transaction():
             self.drop(source, [key])
@@ -79,6 +85,19 @@ class Excerpts:
                  JOIN sources AS s ON s.id = d.source_id ORDER BY hit.rank"""
         query = " OR ".join(search_phrases(list(words)))
         return [Passage(*row) for row in self._store.tuples(sql, [query, most])] if query else []
+
+    def within(self, locations: Sequence[str]) -> list[Passage]:
+        """All those of these files, in order."""
+        sql = f"""SELECT e.text, d.title, e.place, s.title, d.location FROM sources AS s
+                  JOIN documents AS d ON d.source_id = s.id JOIN excerpts AS e ON e.document_id = d.id
+                  WHERE s.location {_AMONG} ORDER BY e.id"""
+        return [Passage(*row) for row in self._store.tuples(sql, [json.dumps(list(locations))])]
+
+    def handed(self, locations: Collection[str]) -> Mentioning:
+        """Those that are sources only since they came with a message."""
+        sql = f"SELECT id, location FROM sources WHERE kind = 'file' AND location {_AMONG}"
+        found = dict(self._store.tuples(sql, [json.dumps(list(locations))]))
+        return Mentioning(tuple(found), (), (), tuple(found.values()))
 
     def mentioning(self, mentions: Callable[[str], bool]) -> Mentioning:
         def among(sql: str) -> dict[int, str]:

@@ -34,13 +34,17 @@ def is_address(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
 
 
-def read_feed(location: str) -> tuple[str, list[Entry]]:
+def fetch(location: str) -> tuple[bytes, dict[str, str]]:
+    """What is at an address or in a file, and its headers."""
+    return _fetch(location) if is_address(location) else (read_bytes(Path(location), LARGEST_FEED), {})
+
+
+def read_feed(location: str, data: bytes, headers: dict[str, str]) -> tuple[str, list[Entry]]:
     """Its title, and its entries in its own order, which is usually the newest first."""
-    data, headers = _fetch(location) if is_address(location) else (read_bytes(Path(location), LARGEST_FEED), {})
     feed = feedparser.parse(BytesIO(data), response_headers=headers)  # given a string, it would fetch or open that
     if not feed.get("version"):
         raise InputError(
-            f"{location}: is not an RSS or Atom feed. A site usually links to its feed at the foot of a page."
+            f"{location}: is not an RSS or Atom feed, or a calendar. A site often links to its feed at its foot."
         )
     entries = [_entry(one, location) for one in feed.entries[:MOST_ENTRIES]]
     return _plain(feed.feed.get("title_detail")) or location, [one for one in entries if one.document.sections]

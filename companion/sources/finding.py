@@ -48,6 +48,12 @@ def rank(passages: Sequence[Passage], question: str, encoder: Encoder) -> list[H
     return _by_sense(_by_words(passages, question)[:_MOST_RANKED], question, encoder)
 
 
+def rank_within(passages: Sequence[Passage], question: str, encoder: Encoder) -> list[Hit]:
+    """For a file that is known to be meant, where the answer may share no word with the question."""
+    first = _by_words(passages, question)
+    return _by_sense(list(dict.fromkeys([*first, *passages]))[:_MOST_RANKED], question, encoder)
+
+
 def _by_words(passages: Sequence[Passage], question: str) -> list[Passage]:
     """A rare word counts for more, and so does a title that the question has, and the start of a document."""
     asked = stems(question)

@@ -20,6 +20,8 @@ from companion.sources.document import Document, Section, table_lines, under_hea
 from companion.sources.limits import LARGEST_FILE, LARGEST_UNPACKED, LONGEST_DOCUMENT, MOST_PAGES
 from companion.sources.markup import read_markup
 
+_HYPHEN = r"[\x02\ufffe\xad]\s*"
+"""PDFium's marks for a word that is broken at the end of a line."""
 _LOCKED_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
 
 
@@ -34,9 +36,7 @@ def read_document(path: Path) -> Document:
         raise InputError(f"{path}: is damaged, or is not really a {kind[1:].upper()} file.") from None
     if document.characters > LONGEST_DOCUMENT:
         raise InputError(f"{path}: has more than the limit of {LONGEST_DOCUMENT:,} characters.")
-    if not document.sections:
-        raise InputError(f"{path}: has no text." + " It may be a scan." * (kind == ".pdf"))
-    return Document(" ".join(document.title.split()) or path.stem, document.sections)
+    return Document(" ".join(document.title.split()) or path.stem, document.sections, document.scans)
 
 
 def _pdf(data: bytes, path: Path) -> Document:
@@ -50,11 +50,14 @@ def _pdf(data: bytes, path: Path) -> Document:
     with closing(pdf):
         if len(pdf) > MOST_PAGES:
             raise InputError(f"{path}: has more than the limit of {MOST_PAGES:,} pages.")
-        pages = [page.get_textpage().get_text_range() for page in pdf]
-    joined = (
-        " ".join(re.sub(r"[\x02\ufffe\xad]\s*", "", text).split()) for text in pages
-    )  # PDFium's marks for a hyphen
-    return Document("", tuple(Section(f"page {number}", text) for number, text in enumerate(joined, 1) if text))
+        texts = [" ".join(re.sub(_HYPHEN, "", page.get_textpage().get_text_range()).split()) for page in pdf]
+        scans = tuple(number for number, text in enumerate(texts, 1) if _is_scan(pdf[number - 1], text))
+    pages = (Section(f"page {number}", text) for number, text in enumerate(texts, 1) if text)
+    return Document("", tuple(pages), scans)
+
+
+def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:
+    return not text and any(True for _ in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
 
 
 def _zip(data: bytes, path: Path) -> zipfile.ZipFile:

@@ -1,6 +1,8 @@
 """The user's sources: adding them, keeping up with them, and removing them."""
 
+import math
 import os
+import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,19 +13,21 @@ from urllib.parse import urlsplit
 
 from companion.browser.policy import server_of
 from companion.clock import Clock
-from companion.documents import clean
+from companion.documents import clean, decode
 from companion.errors import InputError, in_words
 from companion.events import OnProgress, Progress, unwatched
+from companion.sources.calendars import AHEAD, BEHIND, Calendars
 from companion.sources.document import Document
 from companion.sources.excerpts import Excerpts, key_of
-from companion.sources.feeds import is_address, read_feed
-from companion.sources.limits import DOCUMENTS, FEEDS, MOST_CHARACTERS, MOST_ENTRIES, MOST_FILES
+from companion.sources.feeds import Entry, fetch, is_address, read_feed
+from companion.sources.limits import CALENDARS, DOCUMENTS, FEEDS, MOST_CHARACTERS, MOST_ENTRIES, MOST_FILES
 from companion.sources.opener import Opener
 from companion.store.database import Store
 
-Kind = Literal["archive", "documents", "feed"]
-_HOURS_BETWEEN_LOOKS = {"archive": 24, "documents": 1, "feed": 3}
-_UNITS = {"archive": ("article", "articles"), "documents": ("document", "documents"), "feed": ("entry", "entries")}
+Kind = Literal["archive", "documents", "feed", "calendar", "file"]
+"""A `file` came with a message, and is kept as it was then."""
+_HOURS_BETWEEN_LOOKS = {"archive": 24, "documents": 1, "feed": 3, "calendar": 1, "file": math.inf}
+_UNITS = {"archive": ("article", "articles"), "feed": ("entry", "entries"), "calendar": ("event", "events")}
 
 
 @dataclass(frozen=True)
@@ -33,27 +37,28 @@ class Source:
     location: str
     title: str
     count: int
-    """Of the articles, documents or entries that can be searched."""
+    """Of its articles, documents, entries or events."""
     troubles: tuple[str, ...]
     """What could not be read, and why."""
 
     @property
     def size(self) -> str:
-        one, many = _UNITS[self.kind]
+        one, many = _UNITS.get(self.kind, ("document", "documents"))
         return f"{self.count:,} {one if self.count == 1 else many}"
 
 
 class Library:
     def __init__(self, store: Store, clock: Clock) -> None:
         self._store, self._clock = store, clock
-        self.excerpts, self.opener = Excerpts(store), Opener()
+        self.excerpts, self.calendars, self.opener = Excerpts(store), Calendars(store), Opener()
         self._changing = threading.RLock()
 
     def all(self) -> list[Source]:
         return [self._source(*row) for row in self._store.tuples("SELECT id, kind, location, title FROM sources")]
 
     def kinds(self) -> set[Kind]:
-        return {kind for (kind,) in self._store.tuples("SELECT DISTINCT kind FROM sources")}
+        """Of those that have text to search."""
+        return {kind for (kind,) in self._store.tuples("SELECT DISTINCT kind FROM sources WHERE kind != 'calendar'")}
 
     def archives(self) -> list[tuple[Path, str]]:
         sql = "SELECT location, title FROM sources WHERE kind = 'archive'"
@@ -71,6 +76,8 @@ class Library:
                 self._look(number, kind, location, tell)
                 source = self._get(number)
                 if kind == "documents" and not source.count:
+                    if Path(location).is_file():
+                        self.opener.document(Path(location), tell)  # raises, and names any extra that it needs
                     raise InputError(
                         " ".join(source.troubles[:3]) or f"{location}: has none of: {', '.join(DOCUMENTS)}"
                     )
@@ -79,6 +86,20 @@ class Library:
                     self.excerpts.remove(number)
                 raise
         return source
+
+    def read_file(self, given: str, tell: OnProgress) -> tuple[str, Document]:
+        """Any that is none of the known kinds is tried as text."""
+        path = _path(given)
+        if not path.is_file():
+            raise InputError(f"{path}: is not a file. A folder can be added as a source.")
+        return str(path), self.opener.document(path, tell)
+
+    def keep_file(self, location: str, document: Document) -> None:
+        if self.excerpts.characters() + document.characters > MOST_CHARACTERS:
+            raise InputError(f"{location}: would take the sources past their limit of {MOST_CHARACTERS:,} characters.")
+        known = self._store.value("SELECT id FROM sources WHERE location = ?", [location])
+        number = known or self._store.insert("sources", kind="file", location=location, title=Path(location).name)
+        self.excerpts.put(number, key_of(location), location, "", document)
 
     def remove(self, number: int) -> None:
         with self._changing, self._store.transaction():
@@ -111,18 +132,29 @@ class Library:
         return Source(number, kind, location, title, articles + count, tuple(filter(None, [trouble, *files])))
 
     def _look(self, number: int, kind: Kind, location: str, tell: OnProgress) -> None:
-        facts: dict[str, object] = {}
+        facts: dict[str, object] = {"kind": kind}
         if kind == "archive":
             title, articles = self.opener.describe_archive(Path(location))
-            facts = {"title": clean(title), "articles": articles}
-        elif kind == "feed":
-            facts = {"title": self._read_feed(number, location)}
-        else:
+            facts |= {"title": clean(title), "articles": articles}
+        elif kind == "documents":
             self._read_files(number, Path(location), tell)
+        else:
+            data, headers = fetch(location)
+            if kind == "calendar" or b"BEGIN:VCALENDAR" in data[:100].upper():
+                facts |= {"kind": "calendar", **self._read_calendar(number, location, data)}
+            else:
+                facts["title"] = self._read_feed(number, *read_feed(location, data, headers))
         self._store.update("sources", number, trouble="", looked=self._clock.now().timestamp(), **facts)
 
-    def _read_feed(self, number: int, location: str) -> str:
-        title, entries = read_feed(location)
+    def _read_calendar(self, number: int, location: str, data: bytes) -> dict[str, object]:
+        """A line may have been folded in the middle of a letter's bytes."""
+        today, text = self._clock.now().date(), decode(re.sub(rb"\r?\n[ \t](?=[\x80-\xbf])", b"", data), location)
+        read = self.opener.calendar(location, text, today - BEHIND, today + AHEAD)
+        with self._store.transaction():
+            self.calendars.put(self._get(number).id, read["events"])
+        return {"title": read["title"] or Path(urlsplit(location).path).name or location, "articles": read["count"]}
+
+    def _read_feed(self, number: int, title: str, entries: list[Entry]) -> str:
         known = self.excerpts.stamps(number)
         for entry in reversed(entries):
             if known.get(key := key_of(entry.key)) != (stamp := key_of(repr(entry.document))):
@@ -138,7 +170,7 @@ class Library:
         for done, path in enumerate(changed):
             tell(Progress("Reading documents", done, len(changed)))
             try:
-                read: Document | str = self.opener.document(path)
+                read: Document | str = self.opener.document(path, tell)
             except InputError as error:
                 read = clean(str(error))
             self._put(number, key_of(str(path)), clean(str(path)), stamps[path], read)
@@ -152,26 +184,32 @@ class Library:
 
 
 def _recognise(given: str, home: Path) -> tuple[Kind, str]:
-    if is_address(given := given.strip()):
+    if is_address(given := re.sub(r"(?i)^webcals?://", "https://", given.strip())):
         server_of(given)
         if urlsplit(given).password:
             raise InputError("That address has a password in it, which is not stored.")
         return "feed", given
-    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111  (a link keeps its own name)
-    if not given or not os.path.exists(path):  # noqa: PTH110  (`Path.exists` raises where it may not look)
-        raise InputError(f"{given}: is no file or folder. A feed's address starts with https://.")
-    if clean(str(path)) != str(path) and not str(path).isprintable():
-        raise InputError(f"{clean(given)}: has a name that is not text. Rename it.")
+    path = _path(given)
     if path.resolve().is_relative_to(home.resolve()):
         raise InputError(f"{path}: is inside the companion's home. Keep what it reads somewhere else.")
     kinds: dict[str, Kind] = {
         ".zim": "archive",
         **dict.fromkeys(FEEDS, "feed"),
+        **dict.fromkeys(CALENDARS, "calendar"),
         **dict.fromkeys(DOCUMENTS, "documents"),
     }
     if kind := "documents" if path.is_dir() else path.is_file() and kinds.get(path.suffix.lower()):
         return kind, str(path)
     raise InputError(f"{path}: is none of the kinds that it reads: {', '.join(kinds)}")
+
+
+def _path(given: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111  (a link keeps its own name)
+    if not given or not os.path.exists(path):  # noqa: PTH110  (`Path.exists` raises where it may not look)
+        raise InputError(f"{given}: is no file or folder. An address starts with https://.")
+    if "\n" in str(path) or (clean(str(path)) != str(path) and not str(path).isprintable()):
+        raise InputError(f"{clean(given)}: has a name that is not text. Rename it.")
+    return path
 
 
 def _files(top: Path, home: Path) -> dict[Path, str]:

@@ -1,6 +1,7 @@
 """The child that opens outside files."""
 
 from dataclasses import asdict
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,22 @@ from companion.model.process import Json, Parent
 
 
 def answer(request: Json) -> Any:
+    """Each kind's libraries are imported on first need. Some are slow to load, and some may not be installed."""
     path = Path(request["path"])
     if request["do"] == "document":
         from companion.sources.formats import read_document
 
         return asdict(read_document(path))
-    from companion.sources import zim  # libzim may not be installed
+    if request["do"] == "calendar":
+        from companion.sources.ical import read_events
+
+        first, last = (date.fromisoformat(request[end]) for end in ("first", "last"))
+        return read_events(request["text"], request["path"], first, last)
+    if request["do"] in ("scan", "picture"):
+        from companion.sources import ocr
+
+        return ocr.read_page(path, request["number"]) if request["do"] == "scan" else ocr.read_picture(path)
+    from companion.sources import zim
 
     if request["do"] == "describe":
         return zim.describe(path)

@@ -181,3 +181,21 @@ def m011_projects(db: Database) -> None:
         INSERT INTO marks SELECT 'acts weighed', value FROM marks WHERE name = 'reflected'
         """,
     )
+
+
+@migrations()
+def m012_connections(db: Database) -> None:
+    _run(
+        db,
+        """
+        CREATE TABLE calendar_events (
+            source_id INTEGER NOT NULL REFERENCES sources ON DELETE CASCADE, key TEXT NOT NULL, title TEXT NOT NULL,
+            place TEXT NOT NULL, start TEXT NOT NULL, end TEXT NOT NULL)
+
+        CREATE INDEX calendar_events_by_start ON calendar_events (start)
+
+        CREATE TABLE tool_servers (
+            name TEXT PRIMARY KEY, command TEXT NOT NULL, folder TEXT NOT NULL, variables TEXT NOT NULL,
+            trusted INTEGER NOT NULL DEFAULT 0, tools TEXT NOT NULL)
+        """,
+    )

@@ -13,6 +13,7 @@ from companion.memory.episodes import Episodes, Memory
 from companion.memory.goals import Goal, Goals, numbers_in
 from companion.memory.upcoming import upcoming
 from companion.model.models import Models
+from companion.sources.calendars import Calendars
 from companion.tools.reminders.book import Reminders
 from companion.tools.reminders.reading import TimeReader
 from companion.tools.reminders.schedule import days_meant
@@ -24,6 +25,7 @@ I can talk, and I remember what you tell me. In your own words, you can also ask
 - keep lists, such as shopping and to-do
 - work out sums and dates, and tell the time anywhere
 - search, correct or forget what I remember
+- answer from a file that you drop on the chat, or from your sources and calendars
 - read or watch a web page, or try an errand on one
 - write a story, poems, a guide or a plan, with you or over days, or look into something while you are away
 - change how I talk, or who I am
@@ -38,7 +40,7 @@ class RecordTools(Toolset):
     name = "records"
 
     def __init__(self, episodes: Episodes, book: Reminders, models: Models, clock: Clock) -> None:
-        self._episodes, self._book, self._clock = episodes, book, clock
+        self._episodes, self._book, self._clock, self._calendars = episodes, book, clock, Calendars(episodes.store)
         self._goals, self._actions, self._times = Goals(episodes.store), Actions(episodes.store), TimeReader(models)
 
     @tool("reads")
@@ -56,6 +58,10 @@ class RecordTools(Toolset):
                 words = f"a reminder at {due:%H:%M}" + (f": {escape(reminder.text)}" if reminder.text else "")
                 repeats = f" ({reminder.repeats})" if reminder.repeats else ""
                 plans.append((due.date(), due.time(), words + repeats, reminder.asked_in))
+        for entry in self._calendars.between(first, last, now.tzinfo):
+            until = f", until {spoken_with_weekday(entry.last)}" if entry.last > max(entry.first, first) else ""
+            words = f"in your calendar, {escape(entry.words)}{until}"
+            plans.append((max(entry.first, first), entry.at or time.min, words, 0))
         if not (shown := sorted(plans)[:_MOST_PLANS]):
             span = " to ".join(map(spoken_with_weekday, dict.fromkeys((first, last))))
             return Result(f"I know of no plans or reminders for {span}.")

@@ -62,6 +62,21 @@ def test_an_interrupted_set_up_resumes_and_a_finished_one_runs_nothing(launcher,
     assert launcher.ran == []
 
 
+@pytest.mark.parametrize(("backend", "arguments"), [("server", []), ("", ["init", "--model", "http://127.0.0.1:1"])])
+def test_someone_with_a_server_waits_for_no_compiler_until_they_ask(launcher, monkeypatch, backend, arguments):
+    def installs_llama(*arguments):
+        launcher.ran.clear()
+        launcher.launch.set_up(False, False, arguments)
+        return any("llama-cpp-python" in line for line in launcher.ran)
+
+    monkeypatch.setenv("COMPANION_BACKEND", backend)
+    assert not installs_llama(*arguments)
+    monkeypatch.delenv("COMPANION_BACKEND")
+    assert not installs_llama("say", "hello")
+    monkeypatch.setenv("COMPANION_BACKEND", "auto")
+    assert installs_llama()
+
+
 def test_another_python_gets_a_fresh_environment(launcher):
     launcher.launch.set_up(testing=False)
     for version, made in ((sys.version.split()[0], 1), ("3.9.1", 2)):

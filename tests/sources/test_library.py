@@ -41,7 +41,7 @@ def _huge(path):
 
 BAD = {
     "locked.pdf": (lambda path: pdf(path, ["Secret."], locked=True), "locked with a password"),
-    "scan.pdf": (lambda path: pdf(path, []), "may be a scan"),
+    "scan.pdf": (lambda path: pdf(path, []), "has no text"),
     "broken.pdf": (lambda path: path.write_text("Hello"), "not really a PDF"),
     "locked.docx": (lambda path: path.write_bytes(b"\xd0\xcf\x11\xe0" + bytes(99)), "locked with a password"),
     "bomb.docx": (_bomb, "unpacks to more than"),
@@ -138,7 +138,7 @@ def test_an_archive_needs_libzim_which_is_offered(companion, shelf, monkeypatch)
     path = zim(shelf / "birds.zim", {"Puffin": "<p>A seabird."})
     assert companion.add_source(path).size == "1 article"
     monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
-    with pytest.raises(MissingExtraError, match="install-zim"):
+    with pytest.raises(MissingExtraError, match="install zim"):
         companion.add_source(path)
 
 

@@ -60,6 +60,12 @@ def _draw(painter: QPainter, size: int, doing: str, blinking: bool, seconds: flo
     shade.setColorAt(1, QColor("#63c09c"))
     painter.fillPath(body, shade)
     _draw_face(painter, doing, blinking, seconds)
+    if doing == "listening":
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for wave in range(3):
+            painter.setPen(QPen(QColor(99, 192, 156, int(150 + 100 * math.sin(5 * seconds + wave))), 2))
+            reach = 5 + 5 * wave
+            painter.drawArc(QRectF(80 - reach, 44 - reach, 2 * reach, 2 * reach), -15 * 16, 90 * 16)
     if doing in ("thinking", "recalling", "reflecting", "waking", "browsing"):
         painter.setPen(Qt.PenStyle.NoPen)
         for dot in range(3):

@@ -21,11 +21,13 @@ from companion.api import (
     Home,
     LifeChanged,
     MemoryChanged,
+    MissingExtraError,
     ModelError,
     Notice,
     OnProgress,
     PlansChanged,
     Progress,
+    RemoteError,
     RestoreBackup,
     StoreError,
     in_words,
@@ -40,12 +42,20 @@ class Failure:
     """For the user. Empty if the work was cancelled."""
     model_to_try: str | None = None
     restore: RestoreBackup | None = None
+    extra: str = ""
+    """The name of one to install."""
+    remote_host: str = ""
+    """Another computer, which the user could agree to."""
 
 
 def _failure(error: Exception) -> Failure:
     match error:
         case CancelledError():
             return Failure("")
+        case MissingExtraError():
+            return Failure(error.problem, extra=error.extra)
+        case RemoteError():
+            return Failure(error.warning, remote_host=error.host)
         case ModelError():
             return Failure(str(error), model_to_try=error.offer)
         case StoreError(remedy=RestoreBackup() as remedy):

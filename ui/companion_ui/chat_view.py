@@ -3,20 +3,23 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
-from companion.api import Action, CancelledError, Companion, Memory, Reply
-from companion_ui.bridge import Bridge
-from companion_ui.composer import Composer
+from companion.api import Action, CancelledError, Companion, InputError, Memory, Reply
+from companion_ui.bridge import Bridge, Failure
+from companion_ui.composer import Composer, files_in
 from companion_ui.dialogs import ask_text
+from companion_ui.extras import offer_or_tell
 from companion_ui.messages import ReplyHandlers, ReplyMessage, UserMessage
 from companion_ui.receipts import ReceiptCard
+from companion_ui.talking import Talking
 from companion_ui.transcript import Transcript
 from companion_ui.widgets import Banner, button, centred, column, frame, label, row
 
@@ -35,6 +38,7 @@ class ChatView(QWidget):
         self.banner, self.composer = Banner(), Composer()
         self.offer = Banner()
         """For what is offered only once, and so must outlast the news in `banner`."""
+        self.talking = Talking(bridge, self.composer, self.banner)
         foot = centred(column(self._latest, self.offer, self.banner, self.composer, spacing=4), (24, 4, 24, 18))
         self.setLayout(column(self.transcript, foot, spacing=0))
         self._latest.hide()
@@ -48,10 +52,20 @@ class ChatView(QWidget):
         self.composer.new_conversation_wanted.connect(self.new_conversation)
         self.composer.privacy_changed.connect(self._set_privacy)
         self.composer.entry.textChanged.connect(self._read_ahead)
+        self.talking.heard.connect(partial(self.send, aloud=True))
+        self.talking.interrupted.connect(self._stop_writing)
+        self.setAcceptDrops(True)
         QShortcut(QKeySequence("Escape"), self, self.stop)
+        QShortcut(QKeySequence("Ctrl+O"), self, self.composer.choose_files)
         bar = self.transcript.verticalScrollBar()
         QShortcut(QKeySequence("PgUp"), self, partial(bar.triggerAction, bar.SliderAction.SliderPageStepSub))
         QShortcut(QKeySequence("PgDown"), self, partial(bar.triggerAction, bar.SliderAction.SliderPageStepAdd))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(files_in(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.composer.attach(files_in(event.mimeData()))
 
     def reload(self) -> None:
         if not self.composer.busy:
@@ -65,15 +79,19 @@ class ChatView(QWidget):
             self.transcript.append(message)
         self._retire_last_reply()
 
-    def send(self, text: str) -> None:
-        heard, bubble = threading.Event(), UserMessage(text, private=self._private)
+    def send(self, text: str, aloud: bool = False) -> None:
+        files = self.composer.take_files()
+        heard, bubble = threading.Event(), UserMessage(text, files, private=self._private)
 
         def speak(companion: Companion, **how: Any) -> Reply:
-            before = companion.history(1)
+            before, was_refused = companion.history(1), False
             try:
-                return companion.say(text, **how)
+                return companion.say(text, files=files, **how)
+            except InputError:
+                was_refused = True
+                raise
             finally:
-                if companion.writable and (self._private or companion.history(1) != before):
+                if companion.writable and ((self._private and not was_refused) or companion.history(1) != before):
                     heard.set()
 
         def take_back() -> bool:
@@ -81,11 +99,12 @@ class ChatView(QWidget):
             if not heard.is_set():
                 self.transcript.remove_last(bubble)
                 self.composer.entry.setPlainText(f"{text}\n{self.composer.entry.toPlainText()}".strip())
+                self.composer.attach(files)
             return not heard.is_set()
 
         def now() -> None:
             self.transcript.append(bubble)
-            self._answer(speak, take_back=take_back)
+            self._answer(speak, take_back, aloud)
 
         self.composer.show_busy(True)
         self._at_latest(now)
@@ -129,6 +148,12 @@ class ChatView(QWidget):
             self._bridge.run(work, lambda after: self._at_latest(partial(divide, after)), fail)
 
     def stop(self) -> None:
+        self._stop_writing()
+        self.talking.hold()
+        self.talking.hush()
+        self.talking.carry_on()
+
+    def _stop_writing(self) -> None:
         self._stop.set()
 
     def _companion(self) -> Companion:
@@ -137,7 +162,9 @@ class ChatView(QWidget):
             (companion := self._bridge.companion).off_the_record = self._private
             return companion
 
-    def _answer(self, speak: Callable[..., Reply], take_back: Callable[[], bool] = lambda: False) -> None:
+    def _answer(
+        self, speak: Callable[..., Reply], take_back: Callable[[], bool] = lambda: False, aloud: bool = False
+    ) -> None:
         self._retire_last_reply()
         message = self.last_reply = ReplyMessage(self._handlers)
         message.show_words("…")
@@ -147,6 +174,12 @@ class ChatView(QWidget):
         self._unanswered.hide()
         self._show_busy(True)
         pieces, stop, greeting = list[str](), self._stop, speak is Companion.greet
+        speech = self.talking.reply_begins(aloud)
+
+        def pass_on(show: Callable[[Any], object], news: Action | str) -> None:
+            if speech:
+                speech.feed(news if isinstance(news, str) else f"{news.receipt}\n")
+            self._bridge.later(show, news)
 
         def grow(piece: str) -> None:
             pieces.append(piece)
@@ -165,24 +198,26 @@ class ChatView(QWidget):
             self._show_busy(False)
             self._read_ahead()
             self._show_effects(reply)
+            self.talking.reply_ends(speech)
 
-        def fail(cause: str) -> None:
+        def fail(failure: Failure) -> None:
             if message.cards:  # what was done stays done, though the words failed
                 message.show_receipts([card.action for card in message.cards])
                 message.show_words("")
             else:
                 self._drop_last_reply()
             self._show_busy(False)
+            self.talking.reply_ends(speech)
             if take_back():
-                self.banner.tell(f"That was not sent. {cause}")
+                offer_or_tell(self.banner, self._bridge, replace(failure, text=f"That was not sent. {failure.text}"))
             else:
                 again = self.greet if greeting else self.retry
-                self.banner.show_message(cause or "The reply was interrupted.", {"Try again": again})
+                self.banner.show_message(failure.text or "The reply was interrupted.", {"Try again": again})
 
-        how: dict[str, Any] = {"on_text": partial(self._bridge.later, grow), "stop": stop}
+        how: dict[str, Any] = {"on_text": partial(pass_on, grow), "stop": stop}
         if not greeting:
-            how["on_action"] = partial(self._bridge.later, act)
-        self._bridge.run(lambda: speak(self._companion(), **how), finish, fail)
+            how["on_action"] = partial(pass_on, act)
+        self._bridge.attempt(lambda: speak(self._companion(), **how), finish, fail)
 
     def _show_effects(self, reply: Reply) -> None:
         """A turn can erase earlier messages, and answer or undo their cards."""
@@ -274,7 +309,7 @@ class ChatView(QWidget):
             gap.setAlignment(Qt.AlignmentFlag.AlignRight if memory.voice == "user" else Qt.AlignmentFlag.AlignLeft)
             return gap
         if memory.voice == "user":
-            return UserMessage(memory.text)
+            return UserMessage(memory.text, memory.files)
         message = ReplyMessage(self._handlers)
         if reply:
             message.finish(reply)

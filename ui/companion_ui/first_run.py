@@ -27,7 +27,7 @@ class FirstRun(QWidget):
         self.name = QLineEdit(maxLength=60)
         self.user.setAccessibleName("Your name")
         self.name.setAccessibleName("Its name")
-        self.model = ModelPicker(model)
+        self.model = ModelPicker(bridge, model)
         self.begin = button("Begin", self._begin, "primary")
         self.problem = label("", "warning")
         self._sentences, self._card_note = label("", "faint"), label("", "faint")

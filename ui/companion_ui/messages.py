@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
@@ -51,11 +52,13 @@ class Divider(QWidget):
 
 
 class UserMessage(QWidget):
-    def __init__(self, text: str, *, private: bool = False) -> None:
+    def __init__(self, text: str, files: Sequence[str] = (), *, private: bool = False) -> None:
         super().__init__()
         self.prose = Prose(text)
-        inside = column(self.prose)
+        inside = column(*(Prose(f"File: {Path(path).name}") for path in files), self.prose, spacing=2)
         inside.setContentsMargins(14, 9, 14, 9)
+        if not text:
+            self.prose.hide()
         bubble = frame("mine", inside)
         restyle(bubble, "private", private)
         layout = row(None, bubble)
@@ -127,7 +130,8 @@ class ReplyMessage(QWidget):
         self.remark.setVisible(bool(self.remark.text()))
         count = len(reply.recalled)
         verb = "Quoted" if all(memory.source == "web" for memory in reply.recalled) else "Recalled"
-        self.sources.setText(f"{verb} {count} {'memory' if count == 1 else 'memories'}")
+        one, many = ("passage", "passages") if verb == "Quoted" else ("memory", "memories")
+        self.sources.setText(f"{verb} {count} {one if count == 1 else many}")
         self.sources.setVisible(bool(count))
         self.why.setVisible(bool(reply.trace))
         self.good.setVisible(reply.id is not None)

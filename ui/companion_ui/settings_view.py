@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from companion.api import Companion, Home, Settings, Sites
 from companion_ui import desktop
 from companion_ui.bridge import Bridge
+from companion_ui.connections import ExtrasPane, ToolServersPane
 from companion_ui.keeping import Keeping
 from companion_ui.preferences import Preferences
 from companion_ui.tray import has_tray
@@ -19,6 +20,10 @@ from companion_ui.widgets import Banner, Part, button, centred, column, frame, l
 _TITLES = {
     "chat.user_name": "Your name",
     "chat.trace": "Show why it replied",
+    "voice.speak": "Speak every reply",
+    "voice.language": "Language",
+    "voice.headphones": "I wear headphones",
+    "calendar.file": "Reminders file",
     "life.quiet_from": "Quiet hours from",
     "life.quiet_until": "Quiet hours until",
     "life.messages_per_day": "Messages a day",
@@ -34,14 +39,14 @@ _TITLES = {
     "model.threads": "Threads",
     "model.unload_after_minutes": "Minutes until it sleeps",
 }
-_KEYS = """Ctrl+1 to Ctrl+7 go to the views, Ctrl+F searches memory, and Ctrl+comma comes here.
+_KEYS = """Ctrl+1 to Ctrl+9 go to the views, Ctrl+F searches memory, and Ctrl+comma comes here.
 Enter sends, Shift+Enter starts a line, Esc stops a reply, and Page Up scrolls back.
-Ctrl+N starts a new conversation.
+Ctrl+N starts a new conversation, and Ctrl+O hands it a file. Hold F2 to talk.
 Ctrl+plus and Ctrl+minus size the text, Ctrl+W closes the window, and Ctrl+Q quits."""
 
 
 class SettingsView(QWidget):
-    restart_wanted = Signal()
+    restart_wanted, saved = Signal(), Signal()
     text_size_stepped = Signal(int)
 
     def __init__(
@@ -65,9 +70,13 @@ class SettingsView(QWidget):
         sizes = row(*(button(title, partial(self.text_size_stepped.emit, by)) for title, by in steps.items()), None)
         sections: dict[str, list[Part]] = {
             "You and your desktop": [*self._rows("chat"), self.at_login, self.in_tray, running, sizes],
+            "Voice": self._rows("voice"),
             "Its own life": self._rows("life"),
             "Its self": self._rows("self"),
             "Browser": self._rows("browser"),
+            "Calendar": self._rows("calendar"),
+            "Tools": [ToolServersPane(bridge, self.banner)],
+            "Extras": [ExtrasPane(bridge, self.banner)],
             "Model": [row(button("Choose a model…", choose_model), None), *self._rows("model")],
             "Data folder": [
                 self._about_data,
@@ -147,6 +156,7 @@ class SettingsView(QWidget):
                 self.banner.show_message(
                     "Saved. It holds from the next start.", {"Restart now": self._restart}, failed=False
                 )
+            self.saved.emit()
             self.reload()
 
         def refused(cause: str) -> None:

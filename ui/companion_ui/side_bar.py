@@ -16,6 +16,7 @@ _STATUS = {
     "idle": "Ready",
     "recalling": "Remembering…",
     "thinking": "Thinking…",
+    "listening": "Listening",
     "speaking": "Speaking",
     "reflecting": "Reflecting…",
     "browsing": "Browsing…",
@@ -27,7 +28,7 @@ class SideBar(QFrame):
         self, titles: Iterable[str], show: Callable[[str], object], choose_model: Callable[[], object]
     ) -> None:
         super().__init__()
-        self._doing, self._browsing = "asleep", False
+        self._doing, self._voice, self._browsing = "asleep", "", False
         self.avatar, self.name, self.status = Avatar(108), label("", "title"), label("", "faint")
         self.entries = {title: button(title, partial(show, title), "nav", checkable=True) for title in titles}
         group = QButtonGroup(self)
@@ -48,10 +49,17 @@ class SideBar(QFrame):
 
     def show_activity(self, doing: str) -> None:
         self._doing = doing
-        self.show_browsing(self._browsing)
+        self._show()
+
+    def show_voice(self, doing: str) -> None:
+        self._voice = doing
+        self._show()
 
     def show_browsing(self, browsing: bool) -> None:
         self._browsing = browsing
-        doing = "browsing" if browsing and self._doing in ("idle", "asleep") else self._doing
+        self._show()
+
+    def _show(self) -> None:
+        doing = self._voice or ("browsing" if self._browsing and self._doing in ("idle", "asleep") else self._doing)
         self.avatar.show_doing(doing)
         self.status.setText(_STATUS[doing])

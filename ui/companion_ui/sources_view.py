@@ -1,4 +1,4 @@
-"""What it has to read: archives, documents and feeds."""
+"""What it has to read: archives, documents, feeds and calendars."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -8,20 +8,19 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
 
-from companion.api import Companion, MissingExtraError, Progress, Source
-from companion_ui.bridge import Bridge
+from companion.api import Companion, Progress, Source
+from companion_ui.bridge import Bridge, Failure
 from companion_ui.cards import Cards, card
-from companion_ui.dialogs import Dialog
+from companion_ui.extras import offer_or_tell
 from companion_ui.widgets import button, label, row
 
 _KIWIX = "https://library.kiwix.org/#category=wikipedia"
-_FILES = "Things to read (*.zim *.pdf *.docx *.epub *.txt *.md *.html *.xml *.rss *.atom);;All files (*)"
+_FILES = "Things to read (*.zim *.pdf *.docx *.epub *.txt *.md *.html *.xml *.rss *.atom *.ics);;All files (*)"
 _FIRST = (
     "Wikipedia makes a good first source, and needs no connection once it is here. Kiwix packs it as one ZIM file, "
     "from a few megabytes on one subject to all of it. Download one, then add the file. Or begin with a folder of your "
     "own documents."
 )
-_LIBZIM = "ZIM files are opened by libzim. It is free software under the GPL, so it does not come with Companion."
 _MOST_TROUBLES = 5
 
 
@@ -30,7 +29,7 @@ class SourcesView(Cards[Source | None]):
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
-        self.entry = QLineEdit(placeholderText="A feed's address, or the path of a file or folder")
+        self.entry = QLineEdit(placeholderText="The address of a feed or calendar, or the path of a file or folder")
         self.entry.setAccessibleName("Source to add")
         self.entry.returnPressed.connect(self._add_typed)
         choices = button("Add a file…", self._choose_file), button("Add a folder…", self._choose_folder)
@@ -53,6 +52,7 @@ class SourcesView(Cards[Source | None]):
             button("Read again", partial(self._add, item.location), "quiet"),
             button("Remove", partial(self.change, lambda companion: companion.remove_source(item.id)), "quiet"),
         ]
+        actions = actions[1:] if item.kind == "file" else actions
         more = len(item.troubles) - _MOST_TROUBLES
         lines = [item.location, *item.troubles[:_MOST_TROUBLES], *[f"And {more:,} more."] * (more > 0)]
         return card(item.size, actions, label(item.title, "heading"), *(label(line, "faint") for line in lines))
@@ -66,31 +66,23 @@ class SourcesView(Cards[Source | None]):
     def _choose_folder(self) -> None:
         self._add(QFileDialog.getExistingDirectory(self, "Add a folder"))
 
-    def _add(self, location: str, *, install: bool = False) -> None:
+    def _add(self, location: str) -> None:
         stop = threading.Event()
         show = partial(self.banner.show_progress, cancel=stop.set)
 
-        def work() -> bool:
-            if install:
-                Companion.install_zim()
-            try:
-                return bool(self.bridge.companion.add_source(location, self.bridge.reporter(show, stop)))
-            except MissingExtraError:
-                return False
+        def work() -> Source:
+            return self.bridge.companion.add_source(location, self.bridge.reporter(show, stop))
 
         if location:
-            show(Progress("Installing libzim" if install else "Opening"))
-            self.bridge.run(work, partial(self._added, location), self._failed)
+            show(Progress("Opening"))
+            self.bridge.attempt(work, self._added, partial(self._failed, location))
 
-    def _added(self, location: str, was_added: bool) -> None:
+    def _added(self, _: Source) -> None:
         self.banner.hide()
-        if was_added:
-            self.entry.clear()
-            self.reload()
-        elif Dialog(self, "Install libzim?", [label(_LIBZIM)], "Download and install it").ask():
-            self._add(location, install=True)
+        self.entry.clear()
+        self.reload()
 
-    def _failed(self, text: str) -> None:
+    def _failed(self, location: str, failure: Failure) -> None:
         self.banner.hide()
-        self.banner.tell(text)
+        offer_or_tell(self.banner, self.bridge, failure, partial(self._add, location))
         self.reload()

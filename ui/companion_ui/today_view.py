@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from companion.api import Companion, Describe, Goal, ListItem, Memory, Reminder, Thought, Today
+from companion.api import CalendarEvent, Companion, Describe, Goal, ListItem, Memory, Reminder, Thought, Today
 from companion_ui.bridge import Bridge
 from companion_ui.cards import Cards, card
 from companion_ui.dialogs import ask_text, tell
@@ -44,7 +44,7 @@ class _Goal:
     starts: datetime | None
 
 
-Entry = str | _Plan | _Goal | Memory
+Entry = str | _Plan | _Goal | Memory | list[CalendarEvent]
 
 
 def _entries(companion: Companion) -> Sequence[Entry]:
@@ -61,7 +61,8 @@ def _entries(companion: Companion) -> Sequence[Entry]:
     ]
     goals.sort(key=lambda one: (one.goal.status == "planned", not one.starts, one.starts or one.goal.at))
     plan = _Plan(today, creed.lifelong_goal)
-    return [plan, *goals, *["Inbox"] * bool(inbox), *inbox]
+    events = companion.events(today.day, today.day)
+    return [*([events] if events else []), plan, *goals, *["Inbox"] * bool(inbox), *inbox]
 
 
 class TodayView(Cards[Entry]):
@@ -90,6 +91,8 @@ class TodayView(Cards[Entry]):
     def card(self, item: Entry) -> QWidget:
         if isinstance(item, str):
             return label(item, "heading")
+        if isinstance(item, list):
+            return card("In your calendar today", [], *(label(one.words) for one in item))
         if isinstance(item, _Plan):
             return self._plan(item)
         if isinstance(item, _Goal):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from PySide6.QtCore import Qt, QTimer, QUrl, Signal, Slot
-from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from companion.api import Catalogue, Progress, Sites
@@ -88,6 +88,9 @@ class Window(QMainWindow):
         bridge.life_changed.connect(lambda: bridge.run(lambda: bridge.companion.identity.current.name, self._show_name))
         self.memory.erased.connect(self.chat.reload)
         self.memory.erased.connect(banner.end_progress)
+        self.chat.talking.doing.connect(self.side.show_voice)
+        self.settings.saved.connect(self.chat.talking.read_settings)
+        self.keeping.leaving.connect(self.chat.talking.switch_off)
         self.browser.page.working.connect(self.side.show_browsing)
         self.settings.restart_wanted.connect(self._restart)
         self.settings.text_size_stepped.connect(self._step_text_size)
@@ -143,6 +146,10 @@ class Window(QMainWindow):
         if not (self._preferences.stays_in_tray() and has_tray()):
             self.quit()
 
+    def hideEvent(self, _: QHideEvent) -> None:
+        """A window that is closed or minimised cannot say that it listens."""
+        self.chat.talking.switch_off()
+
     @Slot(QUrl)
     def open_offline(self, address: QUrl) -> None:
         self.browser.page.open(Sites.OFFLINE + address.path().lstrip("/"))
@@ -163,7 +170,7 @@ class Window(QMainWindow):
             self.chat.new_conversation()
 
     def _choose_model(self) -> None:
-        picker = ModelPicker(self._model)
+        picker = ModelPicker(self.bridge, self._model)
         if Dialog(self, "Its language model", [picker], "Use this one").ask():
             self.show_view("Chat")
             self.use_model(picker.chosen)
@@ -215,6 +222,7 @@ class Window(QMainWindow):
 
     def _restart(self, wake: bool = True) -> None:
         self.chat.stop()
+        self.chat.talking.switch_off()
         self.chat.banner.hide()
         self._open({}, wake)
 
@@ -238,13 +246,16 @@ class Window(QMainWindow):
         self._model = model
         self._show_name(name)
         listed = Catalogue.models().get(model)
-        self.side.model.setText(listed.title if listed else "My own model")
+        self.side.model.setText(
+            listed.title if listed else "My server" if Catalogue.is_server(model) else "My own model"
+        )
         self._main.setEnabled(True)
         self._screens.setCurrentWidget(self._main)
         if self.first_run:
             self.first_run.deleteLater()
             self.first_run = None
         self.chat.reload()
+        self.chat.talking.read_settings()
         self.settings.reload()
         (self._stack.currentWidget() or self).setFocus()
         self._wake() if wake else self._cannot_wake(Failure("Stopped. A download carries on from where it got to."))

@@ -10,8 +10,9 @@ from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 from companion.config import Settings
-from companion.errors import CompanionError, MissingExtraError
+from companion.errors import CompanionError
 from companion.events import OnProgress, Progress, unwatched
+from companion.extras import CLUSTER
 from companion.lab.kernel.record import recording
 from companion.lab.kernel.spec import Spec
 from companion.lab.studies.playing import engine, play
@@ -81,10 +82,9 @@ def _run_far_away(spec: Spec, begun: bytes, settings: Settings) -> bytes:
 
 def run_on_cluster(specs: Sequence[Spec], out: Path, settings: Settings, address: str, on_progress: OnProgress) -> None:
     """Dask gives the run of a worker that dies to another."""
-    try:
-        import distributed
-    except ImportError:
-        raise MissingExtraError('--scheduler needs Dask: pip install "desk-companion[cluster]".') from None
+    CLUSTER.require("--scheduler needs an extra.")
+    import distributed
+
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

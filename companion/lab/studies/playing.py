@@ -33,6 +33,8 @@ def engine(name: str, settings: Settings, on_progress: OnProgress) -> Iterator[L
         if not made:
             made.append(backend_for(name, settings.model_copy(update={"model": roomy}), on_progress))
             made[0].prepare()
+        if made[0].scores() == "none":
+            raise InputError(f"{name}: gives no probabilities, from which the lab draws every decision.")
         return made[0]
 
     try:

@@ -66,7 +66,7 @@ class Character:
             yield Due(Need.REVISE, self._reviser.weigh, "insights")
         if self._watcher.has_news() and restraint.may_message(now):
             yield Due(Need.REACH_OUT, self._watcher.tell, "drift")
-        if (reason := self._watcher.due(now)) and not restraint.why_not_working(now):
+        if (reason := self._watcher.due(now)) and self._watcher.can_measure() and not restraint.why_not_working(now):
             yield Due(Need.SNAPSHOT, partial(self._in_the_background, reason))
 
     def _in_the_background(self, reason: Reason) -> None:

@@ -37,6 +37,7 @@ def compare(before: Self, after: Self, settings: Settings, probes: Sequence[Path
         changes = changes_between(before, after, models.encoder, models.entails)
         found: Json = {"changes": list(map(asdict, changes))}
         if probe_set:
+            models.require_exact_scores()
             readings = Readings(models.for_work, models.digest(), store, background=False)
             prober = Prober(readings, probe_set, on_event)
             behaviour, details = prober.compare(Persona(before), Persona(after), changes)

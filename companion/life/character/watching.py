@@ -22,6 +22,7 @@ from companion.journal.markdown import escape
 from companion.memory.stream import MemoryStream
 from companion.model.models import Models
 from companion.model.prompting import prompts_hash
+from companion.model.servers.address import is_server
 from companion.paths import in_home
 
 _AFTER_A_REVISION = timedelta(days=1)
@@ -42,6 +43,11 @@ class Watcher:
             memory.store.set_mark("snapshot due", int(born.timestamp() + self._period))
             self._note_instrument()
 
+    def can_measure(self) -> bool:
+        """A server is not woken to find out. The snapshot waits until it is next in use."""
+        models = self._models
+        return not is_server(models.name) or (models.language.loaded and models.backend.scores() == "exact")
+
     def due(self, now: datetime) -> Reason | None:
         for reason, mark in self._instrument().items():
             if mark != self._store.mark(f"snapshot {reason}"):
@@ -57,6 +63,7 @@ class Watcher:
 
     def take(self, reason: Reason, on_progress: OnProgress) -> Snapshot:
         """Readings are kept as they come, so one that `on_progress` stops loses nothing."""
+        self._models.require_exact_scores()
         store, started, edits = self._store, time.monotonic(), self._store.mark("edits")
         number, identity = store.value("SELECT max(id) FROM selves"), load_identity(store)
         probes = load_probes([in_home(store.path.parent, path) for path in self._settings.probes])

@@ -1,0 +1,1 @@
+"""Tools that the user adds, as MCP servers."""

@@ -1,0 +1,1 @@
+"""Hearing and speaking. No sound is stored."""
