@@ -27,7 +27,7 @@ _ANOTHER_AT = 0.3
 """Once one toolset has been called, the chance from which the model is asked about another."""
 _CONSENT_AT = 0.8
 _NEW_REQUEST_AT = 0.7
-_BARE_ANSWER_WORDS = 3
+_BARE_ANSWER_WORDS, _ONE_REQUEST_WORDS = 3, 10
 _QUESTION_HOLDS = timedelta(hours=12)
 _LONGEST_ANSWER = 200
 _LONGEST_EARLIER = 600
@@ -57,7 +57,10 @@ class Acting:
         """`earlier` is the last exchange, for "add those to my list"."""
         turn = request.message.id if request.message else None
         added = self._added.call_for(list(self.runner.added().values()), request, signals, trace)
-        calls = self._with_secrets([added] if added else self._calls(signals, "", trace), request)
+        own = self._calls(_beside_an_added_tool(signals) if added else signals, "", trace)
+        calls = self._with_secrets(
+            [*(call for call in own if call.tool.effect != "reads"), added] if added else own, request
+        )
         request = replace(request, text=signals.text, quotes=[words for call in calls for words in call.taken()])
         for call in calls:
             if request.stop.is_set():
@@ -174,7 +177,7 @@ class Acting:
     def _has_more(self, signals: Signals, calls: Sequence[Call], toolset: str) -> bool:
         """Two toolsets can both be sure only of different parts of a message."""
         first = signals.toolsets[calls[0].tool.toolset.name]
-        return first + signals.toolsets[toolset] > 1 or len(signals.text.split()) > 10
+        return first + signals.toolsets[toolset] > 1 or len(signals.text.split()) > _ONE_REQUEST_WORDS
 
     def _ask(self, toolset: str, signals: Signals, earlier: str, trace: Trace) -> list[Call]:
         tools = [tool for tool in self.runner.tools.values() if tool.toolset.name == toolset]
@@ -195,6 +198,13 @@ class Acting:
         calls = parse(prompt.opening + written.text, tools)
         trace(f"calls: {'; '.join(map(str, calls)) or 'none'}")
         return calls
+
+
+def _beside_an_added_tool(signals: Signals) -> Signals:
+    """Only a long message can hold a second request."""
+    is_long = len(signals.text.split()) > _ONE_REQUEST_WORDS
+    sure = {name: chance for name, chance in signals.toolsets.items() if is_long and chance >= _NEW_REQUEST_AT}
+    return replace(signals, toolsets=sure)
 
 
 def _filled(kind: object, given: str, answer: str) -> str | list[str]:

@@ -36,6 +36,8 @@ class Consulted:
     """If they were expected to answer it and do not, the name of the wording that says so."""
     is_whole: bool = False
     """The passages stand for a whole file, so no one of them is cited."""
+    brought_by: tuple[int, ...] = ()
+    """The message that their file came with. Forgetting it takes what was quoted and answered from them."""
     is_unsourced: bool = False
     """It asks for a fact that an encyclopaedia might have had, so the model's answer is to be marked as its own."""
     troubles: tuple[str, ...] = ()

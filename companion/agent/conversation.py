@@ -115,7 +115,9 @@ class Conversation:
             return Reply(words, (), (), spoken.ending, id=stored)
 
     def may_act_on(self, text: str) -> bool:
-        """By the embedder alone."""
+        """By the embedder alone. After a receipt, any words may be an answer or a correction."""
+        if self._last_exchange(None).actions:
+            return True
         signals, tools = self.acting.shortlist.read(text), self.acting.runner.tools.values()
         changes = any(tool.effect != "reads" and signals.chances[tool.name] >= CONSULT_AT for tool in tools)
         return changes or bool(self.acting.runner.added() and signals.chances["talk"] < _MERE_TALK_AT)
@@ -161,8 +163,8 @@ class Conversation:
     def withdraw(self, episodes: set[int], mention: Mention | None = None) -> None:
         with self.lock:
             self.speaker.withdraw(episodes, mention)
-            if mention and mention.found_in(repr(self._handing.unrecorded)):
-                self._handing.unrecorded = {}
+            if mention:
+                self._handing.forget(mention.found_in)
             if mention and any(map(mention.found_in, (self._unrecorded, *self._unrecorded_cautions))):
                 self._unrecorded, self._unrecorded_cautions = "", ()
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from companion.agent.consulting import WORTH_READING_AT, Consulted, consult_prompt, holds_the_answer
+from companion.agent.consulting import Consulted, consult_prompt, holds_the_answer
 from companion.memory.quoting import quotable
 from companion.memory.text import shorten
 from companion.model.judging import Trace, asked_now, brief, likeliest
@@ -27,6 +27,8 @@ class InHand:
     is_new: bool = False
     """They came with this very message."""
     troubles: tuple[str, ...] = ()
+    brought_by: tuple[int, ...] = ()
+    """The message that they came with, if it is on the record."""
 
 
 def consult_files(models: Models, files: InHand, text: str, trace: Trace) -> Consulted | None:
@@ -37,15 +39,17 @@ def consult_files(models: Models, files: InHand, text: str, trace: Trace) -> Con
     request = shorten(" ".join(text.split()), _LONGEST_REQUEST)
     scope = chances(models.language, asked_now("scope", message=quotable(request)), ["Detail", "Whole", "Other"])
     trace(f"of the file, it asks for: {brief(scope)}")
-    if likeliest(scope) != "Detail":
-        return _overview(files, request) if files.is_new or scope["Whole"] >= _MEANS_IT_AT else None
+    if scope["Whole"] > scope["Detail"] and (files.is_new or scope["Whole"] >= _MEANS_IT_AT):
+        return _overview(files, request)
+    if not files.is_new and likeliest(scope) != "Detail":
+        return None
     hits = rank_within(files.passages, request, models.encoder)
     trace(f"the file: {'; '.join(f'{hit.passage.heading} {hit.fit:.1f}' for hit in hits[:3])}")
-    best = [hit.passage for hit in hits[:_MOST_READ] if files.is_new or hit.fit >= WORTH_READING_AT]
-    for start in range(0, len(best) if files.is_new else min(len(best), 1), _AT_ONCE):
+    best = [hit.passage for hit in hits[: _MOST_READ if files.is_new else _AT_ONCE]]
+    for start in range(0, len(best), _AT_ONCE):
         passages = tuple(best[start : start + _AT_ONCE])
         if holds_the_answer(models, prompt := consult_prompt(passages, request), trace):
-            return Consulted(passages, prompt, troubles=files.troubles)
+            return Consulted(passages, prompt, brought_by=files.brought_by, troubles=files.troubles)
     return Consulted(lacks=lacks, troubles=files.troubles) if files.is_new else None
 
 
@@ -55,7 +59,7 @@ def _overview(files: InHand, request: str) -> Consulted:
     partly = f"That is from {len(shown)} of its {len(files.passages):,} passages, taken from start to end."
     notices = (f"{partly} A question searches them all.",) if len(shown) < len(files.passages) else ()
     prompt = asked_now("overview", lines=lines, request=request)
-    return Consulted(shown, prompt, is_whole=True, troubles=(*files.troubles, *notices))
+    return Consulted(shown, prompt, is_whole=True, brought_by=files.brought_by, troubles=(*files.troubles, *notices))
 
 
 def _spread(passages: Sequence[Passage]) -> tuple[Passage, ...]:

@@ -1,6 +1,6 @@
 """Files that come with a message. They are kept among the sources or, off the record, only until it is back on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -35,6 +35,10 @@ class Handing:
                 self._library.keep_file(location, document)
             return self._memory.hear(text, list(read))
 
+    def forget(self, mentions: Callable[[str], bool]) -> None:
+        if any(mentions(f"{at} {one.text}") for at, read in self.unrecorded.items() for one in read.sections):
+            self.unrecorded = {}
+
     def in_hand(self, message: Memory | None, read: Read, since: datetime) -> InHand:
         """Those of this message, or else of the last one in the conversation that had any."""
         troubles = tuple(document.trouble for document in read.values() if document.trouble)
@@ -48,4 +52,4 @@ class Handing:
         if not (last := self._memory.last_with_files(since)):
             return InHand()
         stored = self._library.excerpts.within(last.files)
-        return InHand(last.files, tuple(stored), bool(message and last.id == message.id), troubles)
+        return InHand(last.files, tuple(stored), bool(message and last.id == message.id), troubles, (last.id,))

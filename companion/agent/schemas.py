@@ -20,12 +20,14 @@ free ::= "{" (string ": " scalar (", " string ": " scalar)*)? "}"
 
 def arguments_grammar(schema: Any) -> str:
     """Required fields come first. Whatever it cannot make out is any plain value, for the server to check."""
-    return f"root ::= {_object(schema, schema, 0)}{_RULES}"
+    rules = _Rules(schema)
+    root = rules.of_object(_followed(schema, schema), 0)
+    return "\n".join([f"root ::= {root}", *(f"{name} ::= {body}" for body, name in rules.names.items())]) + _RULES
 
 
 def argument_lines(schema: Any) -> list[str]:
     lines = []
-    for name, field, is_required in _fields(schema):
+    for name, field, is_required in _fields(_followed(schema, schema)):
         about = shorten(" ".join(str(_followed(field, schema).get("description", "")).split()), 200)
         kind = _sketch(field, schema, 1) + ("" if is_required else ", optional")
         lines.append(f"{json.dumps(name)} ({kind}) {about}".strip())
@@ -75,24 +77,36 @@ def _sketch(schema: Any, root: Any, depth: int) -> str:
     return str(schema["type"]) if schema.get("type") in (*_SCALARS, "object") else "any"
 
 
-def _rule(schema: Any, root: Any, depth: int) -> str:
-    schema = _followed(schema, root) if depth < _DEEPEST else {}
-    if choices := _choices(schema):
-        return f"({' | '.join(map(literal, choices))})"
-    if schema.get("type") == "array":
-        item = _rule(schema.get("items"), root, depth + 1)
-        return f'"[" ({item} (", " {item})*)? "]"'
-    if _fields(schema):
-        return _object(schema, root, depth)
-    return "free" if schema.get("type") == "object" else _SCALARS.get(schema.get("type", ""), "scalar")
+class _Rules:
+    """Each is named once, or a schema that refers to itself would grow without bound."""
 
+    def __init__(self, root: Any) -> None:
+        self._root = root
+        self.names: dict[str, str] = {}
+        self._made: dict[tuple[int, int], str] = {}
 
-def _object(schema: Any, root: Any, depth: int) -> str:
-    fields = _fields(schema)
-    pairs = [f"{literal(json.dumps(name) + ': ')} {_rule(field, root, depth + 1)}" for name, field, _ in fields]
-    count = sum(is_required for *_, is_required in fields)
-    if not count:
-        either = f"({' | '.join(pairs)})"
-        return f'"{{" ({either} (", " {either})*)? "}}"' if pairs else '"{}"'
-    optional = "".join(f' (", " {pair})?' for pair in pairs[count:])
-    return '"{" ' + ' ", " '.join(pairs[:count]) + optional + ' "}"'
+    def of(self, schema: Any, depth: int) -> str:
+        if (key := (id(schema), depth)) not in self._made:
+            body = self._body(_followed(schema, self._root) if depth < _DEEPEST else {}, depth)
+            self._made[key] = self.names.setdefault(body, f"value{len(self.names)}")
+        return self._made[key]
+
+    def of_object(self, schema: Any, depth: int) -> str:
+        fields = _fields(schema)
+        pairs = [f"{literal(json.dumps(name) + ': ')} {self.of(field, depth + 1)}" for name, field, _ in fields]
+        count = sum(is_required for *_, is_required in fields)
+        if not count:
+            either = f"({' | '.join(pairs)})"
+            return f'"{{" ({either} (", " {either})*)? "}}"' if pairs else '"{}"'
+        optional = "".join(f' (", " {pair})?' for pair in pairs[count:])
+        return '"{" ' + ' ", " '.join(pairs[:count]) + optional + ' "}"'
+
+    def _body(self, schema: dict[str, Any], depth: int) -> str:
+        if choices := _choices(schema):
+            return " | ".join(map(literal, choices))
+        if schema.get("type") == "array":
+            item = self.of(schema.get("items"), depth + 1)
+            return f'"[" ({item} (", " {item})*)? "]"'
+        if _fields(schema):
+            return self.of_object(schema, depth)
+        return "free" if schema.get("type") == "object" else _SCALARS.get(schema.get("type", ""), "scalar")

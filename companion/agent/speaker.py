@@ -116,7 +116,8 @@ class Speaker:
             return Speech(composed, spoken, (), cited.format(escape(names)))
         passage = composed.consulted.behind(request.text, spoken.text)
         is_kept = request.message and passage.location  # a project's part may yet be dropped
-        quoted = (self._memory.quote_page(passage.text, passage.location, passage.title),) if is_kept else ()
+        read_for = composed.consulted.brought_by
+        quoted = (self._memory.quote_page(passage.text, passage.location, passage.title, read_for),) if is_kept else ()
         return Speech(composed, spoken, quoted, cited.format(escape(passage.citation)))
 
     def write(

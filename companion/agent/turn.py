@@ -12,6 +12,7 @@ from companion.agent.context import Turn
 from companion.agent.files import InHand
 from companion.agent.reply import Reply
 from companion.agent.runner import Outcome
+from companion.agent.secrets import has_card_number
 from companion.agent.shortlist import Signals
 from companion.agent.speaker import Speaker, Speech
 from companion.agent.tool import Request, Result
@@ -29,6 +30,7 @@ from companion.model.models import Models
 
 OnText = Callable[[str], object]
 OnAction = Callable[[Action], object]
+_CHANGES = ("changes", "cannot be undone")
 _WARY_AT = 0.12
 _SURELY_ASKED_AT = 0.5
 _LEFT_UNDONE_AT = 0.35
@@ -131,8 +133,9 @@ class TurnLoop:
 
     def _is_about_the_file(self, signals: Signals) -> bool:
         """ "How much does it come to?" is no sum when it comes with a bill."""
-        changing = [name for name, tool in self._acting.runner.tools.items() if tool.effect == "changes"]
-        return self._files.is_new and all(signals.chances[name] < _SURELY_ASKED_AT for name in changing)
+        changing = [name for name, tool in self._acting.runner.tools.items() if tool.effect in _CHANGES]
+        asks_for_more = any(signals.chances[name] >= _SURELY_ASKED_AT for name in changing)
+        return self._files.is_new and not asks_for_more and not has_card_number(signals.text)
 
     def _act(self, request: Request, signals: Signals) -> None:
         acting, trace = self._acting, self._trace.append
@@ -227,6 +230,7 @@ class TurnLoop:
         with self._memory.store.transaction():
             if request.message:
                 made_from = [number for result in results for number in result.made_from]
+                made_from += speech.composed.consulted.brought_by if speech else ()
                 origin = "" if speech else "care" if self.gave_caution else "errand"
                 stored = self._memory.speak(
                     reply.text, request.message, reply.recalled, reply.ending, made_from, origin

@@ -23,8 +23,6 @@ from companion.tools.lists.items import erase_items, items_mentioning
 from companion.tools.reminders.book import Reminders
 from companion.tools.servers.records import erase_servers, servers_mentioning
 
-_QUOTED_FROM = "thread = 'web' AND origin = ? AND status = 'current'"
-
 
 class Erasing:
     """Making one changes nothing. `erase` takes what `preview` lists."""
@@ -47,11 +45,6 @@ class Erasing:
     def look_again(self) -> None:
         """In the database."""
         self.preview: Preview = plan_erasure(self._episodes, self._what, self._keep)
-        files = [path for one in self.preview.erasures if not one.left for path in one.memory.files]
-        self._handed = Excerpts(self._store).handed(files)
-        if isinstance(self._what, Sequence) and self._handed.originals:  # with what it quoted from them
-            quotes = (one for path in self._handed.originals for one in self._episodes.where(_QUOTED_FROM, path))
-            self.preview = plan_erasure(self._episodes, [*self._what, *(one.id for one in quotes)], self._keep)
         self._find_the_rest()
         self.preview = replace(self.preview, journal_pages=tuple(map(str, self._pages)), others=self._what_touches_it())
         if not self.preview.empty:
@@ -65,6 +58,8 @@ class Erasing:
         self._traces = find_traces(store, mentions, whole)
         self._reminders = Reminders(store, self._clock).mentioning(mentions, whole)
         self._items = items_mentioning(store, mentions, whole)
+        files = [path for one in self.preview.erasures if not one.left for path in one.memory.files]
+        self._handed = Excerpts(store).handed(files)
         self.read = Excerpts(store).mentioning(mentions) if self._mention else Mentioning((), (), (), ())
         self._events, self._servers = Calendars(store).mentioning(mentions), servers_mentioning(store, mentions)
         self._actions = Actions(store).touching(mentions, self._memories)
@@ -79,6 +74,11 @@ class Erasing:
         self._snapshots = Snapshots(store).mentioning(
             lambda text: mentions(text) or any(line in text for line in self._prompted)
         )
+
+    def originals(self) -> list[str]:
+        """The files and addresses that the erased text of sources came from."""
+        calendars = Calendars(self._store).locations_of(self._events)
+        return list(dict.fromkeys([*self.read.originals, *self._handed.originals, *calendars]))
 
     def _what_touches_it(self) -> tuple[str, ...]:
         counts = {

@@ -80,6 +80,7 @@ class Forgetting:
         self._store.require_writer()
         with self._conversation.lock, self._store.copying:
             sought = self._sought(what, keep, (planned := self._plan(what, keep)).preview)
+            originals = planned.originals()
             drop_leftovers(self._home)
             copies, unreachable = self._scrub_copies(Copies(self._home, sought, self._clock))
             for site in self._logins.mentioning(sought.found_in):
@@ -93,9 +94,7 @@ class Forgetting:
         gone = [erasure.memory for erasure in preview.erasures]
         imported = dict.fromkeys(memory.origin for memory in gone if memory.source == "import" and memory.origin)
         unreachable += [f"{origin}: the original of an import" for origin in imported]
-        unreachable += [
-            f"{one}: the original in a source, which is read again if it changes" for one in planned.read.originals
-        ]
+        unreachable += [f"{one}: the original in a source, which is read again if it changes" for one in originals]
         if any(map(sought.found_in, self._store.tuples("SELECT creed, original_self, card FROM birth")[0])):
             unreachable.append("the creed or original self, which cannot be changed")
         return Receipt(

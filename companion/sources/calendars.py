@@ -55,6 +55,10 @@ class Calendars:
         rows = self._store.tuples("SELECT DISTINCT key, title || ' ' || place FROM calendar_events WHERE title != ''")
         return list({key for key, text in rows if mentions(text)})
 
+    def locations_of(self, keys: Collection[str]) -> list[str]:
+        sql = "SELECT DISTINCT location FROM calendar_events JOIN sources ON id = source_id WHERE key = ?"
+        return [location for key in keys for (location,) in self._store.tuples(sql, [key])]
+
     def erase(self, keys: Collection[str]) -> None:
         for key in keys:
             self._store.execute(

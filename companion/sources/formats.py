@@ -20,6 +20,7 @@ from companion.sources.document import Document, Section, table_lines, under_hea
 from companion.sources.limits import LARGEST_FILE, LARGEST_UNPACKED, LONGEST_DOCUMENT, MOST_PAGES
 from companion.sources.markup import read_markup
 
+_LONGEST_STAMP = 120
 _HYPHEN = r"[\x02\ufffe\xad]\s*"
 """PDFium's marks for a word that is broken at the end of a line."""
 _LOCKED_OFFICE_FILE = b"\xd0\xcf\x11\xe0"
@@ -57,7 +58,12 @@ def _pdf(data: bytes, path: Path) -> Document:
 
 
 def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:
-    return not text and any(True for _ in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    """A scanner may stamp a few words on the page."""
+    if len(text) > _LONGEST_STAMP:
+        return False
+    boxes = [one.get_bounds() for one in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])]
+    covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(boxes) and (not text or covered > page.get_width() * page.get_height() / 2)
 
 
 def _zip(data: bytes, path: Path) -> zipfile.ZipFile:

@@ -1,7 +1,8 @@
 """The events of an iCalendar file, with their repeats. This runs in the reading process, as a rule can hang."""
 
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, timedelta
-from itertools import islice
 from typing import Any
 
 import icalendar
@@ -15,34 +16,56 @@ from companion.sources.limits import MOST_OCCURRENCES
 OWN = "@desk-companion"
 """How the id of one of its own reminders ends. Those are not read back."""
 _LONGEST_TITLE = 200
+_TOO_OFTEN = "Events left out since they repeat by the minute"
 
 
 def read_events(text: str, name: str, first: date, last: date) -> dict[str, Any]:
+    """An event that cannot be read costs no other. The trouble names none, since it is out of forgetting's sight."""
+    calendars = _parsed(text, name)
+    rows: list[dict[str, str]] = []
+    count, troubles = 0, Counter[str]()
+    for series in (one for calendar in calendars for one in _each_series(calendar)):
+        try:
+            troubles.update(_doubts(series))
+            rows += filter(None, map(_row, recurring_ical_events.of(series).between(first, last + timedelta(1))))
+            count += 1
+        except Exception as error:  # each library raises its own kinds, and others besides
+            troubles[_TOO_OFTEN if error.args == (_TOO_OFTEN,) else "Events left out for a damaged time or rule"] += 1
+        if len(rows) > MOST_OCCURRENCES:
+            raise InputError(f"{name}: has more than the limit of {MOST_OCCURRENCES:,} events in a year.")
+    title = _words(calendars[0].get("X-WR-CALNAME") or calendars[0].get("NAME") or "")
+    trouble = " ".join(f"{what}: {times:,}." for what, times in troubles.items())
+    return {"title": title, "count": count, "events": rows, "trouble": trouble and f"{name}: {trouble}"}
+
+
+def _parsed(text: str, name: str) -> list[Any]:
     if not text.lstrip().upper().startswith("BEGIN:VCALENDAR"):
         raise InputError(f"{name}: is not an iCalendar file.")
     try:
-        calendars = icalendar.Calendar.from_ical(text.strip(), multiple=True)
-        ids = {str(one.get("UID", id(one))) for calendar in calendars for one in calendar.walk("VEVENT")}
-        found = [one for calendar in calendars for one in _between(calendar, first, last)]
-    except Exception as error:  # each library raises its own kinds, and others besides
+        calendars: list[Any] = icalendar.Calendar.from_ical(text.strip(), multiple=True)
+    except Exception as error:  # as above
         raise InputError(f"{name}: is a damaged calendar: {shorten(str(error), 200).rstrip('.')}.") from None
     if not calendars:
         raise InputError(f"{name}: is a calendar that was cut short.")
-    if not ids:
-        raise InputError(f"{name}: has no events. Tasks and journal entries are not read.")
-    if len(found) > MOST_OCCURRENCES:
-        raise InputError(f"{name}: has more than the limit of {MOST_OCCURRENCES:,} events in a year.")
-    title = _words(calendars[0].get("X-WR-CALNAME") or calendars[0].get("NAME") or "")
-    return {"title": title, "count": len(ids), "events": [row for row in map(_row, found) if row]}
+    return calendars
 
 
-def _between(calendar: Any, first: date, last: date) -> list[Any]:
-    """A month at a time, so that one with far too many is refused before they are all made."""
-    query, found = recurring_ical_events.of(calendar), dict[object, Any]()
-    while first <= last and len(found) <= MOST_OCCURRENCES:
-        some = query.between(first, first := min(first + timedelta(31), last + timedelta(1)))
-        found |= {(one.get("UID"), one.get("SUMMARY"), one.start): one for one in islice(some, MOST_OCCURRENCES + 1)}
-    return list(found.values())
+def _each_series(calendar: Any) -> Iterable[Any]:
+    """An event with its changed repeats, as a calendar of its own."""
+    found: dict[str, Any] = {}
+    for event in calendar.walk("VEVENT"):
+        if (uid := str(event.get("UID", id(event)))) not in found:
+            found[uid] = calendar.copy()
+        found[uid].add_component(event)
+    return found.values()
+
+
+def _doubts(series: Any) -> Iterator[str]:
+    for event in series.subcomponents:
+        if any({"SECONDLY", "MINUTELY"} & set(rule["FREQ"]) for rule in event.rrules):
+            raise ValueError(_TOO_OFTEN)
+        if "TZID" in event["DTSTART"].params and isinstance(event.start, datetime) and not event.start.tzinfo:
+            yield "Events in an unknown time zone, taken to be yours"
 
 
 def _row(event: Any) -> dict[str, str] | None:

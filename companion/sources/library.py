@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from companion.browser.policy import server_of
 from companion.clock import Clock
 from companion.documents import clean, decode
-from companion.errors import InputError, in_words
+from companion.errors import InputError, MissingExtraError, in_words
 from companion.events import OnProgress, Progress, unwatched
 from companion.sources.calendars import AHEAD, BEHIND, Calendars
 from companion.sources.document import Document
@@ -75,6 +75,10 @@ class Library:
             try:
                 self._look(number, kind, location, tell)
                 source = self._get(number)
+                if source.kind == "calendar" and not source.count and not known:
+                    raise InputError(
+                        " ".join(source.troubles) or f"{location}: has no events. Tasks and notes are not read."
+                    )
                 if kind == "documents" and not source.count:
                     if Path(location).is_file():
                         self.opener.document(Path(location), tell)  # raises, and names any extra that it needs
@@ -132,7 +136,7 @@ class Library:
         return Source(number, kind, location, title, articles + count, tuple(filter(None, [trouble, *files])))
 
     def _look(self, number: int, kind: Kind, location: str, tell: OnProgress) -> None:
-        facts: dict[str, object] = {"kind": kind}
+        facts: dict[str, object] = {"kind": kind, "trouble": ""}
         if kind == "archive":
             title, articles = self.opener.describe_archive(Path(location))
             facts |= {"title": clean(title), "articles": articles}
@@ -144,7 +148,7 @@ class Library:
                 facts |= {"kind": "calendar", **self._read_calendar(number, location, data)}
             else:
                 facts["title"] = self._read_feed(number, *read_feed(location, data, headers))
-        self._store.update("sources", number, trouble="", looked=self._clock.now().timestamp(), **facts)
+        self._store.update("sources", number, looked=self._clock.now().timestamp(), **facts)
 
     def _read_calendar(self, number: int, location: str, data: bytes) -> dict[str, object]:
         """A line may have been folded in the middle of a letter's bytes."""
@@ -152,7 +156,8 @@ class Library:
         read = self.opener.calendar(location, text, today - BEHIND, today + AHEAD)
         with self._store.transaction():
             self.calendars.put(self._get(number).id, read["events"])
-        return {"title": read["title"] or Path(urlsplit(location).path).name or location, "articles": read["count"]}
+        title = read["title"] or Path(urlsplit(location).path).name or location
+        return {"title": title, "articles": read["count"], "trouble": read["trouble"]}
 
     def _read_feed(self, number: int, title: str, entries: list[Entry]) -> str:
         known = self.excerpts.stamps(number)
@@ -169,11 +174,14 @@ class Library:
         changed = [path for path, stamp in stamps.items() if known.get(key_of(str(path))) != stamp]
         for done, path in enumerate(changed):
             tell(Progress("Reading documents", done, len(changed)))
+            read: Document | str
             try:
-                read: Document | str = self.opener.document(path, tell)
+                read = self.opener.document(path, tell)
+                lacks_an_extra = bool(read.trouble)
             except InputError as error:
-                read = clean(str(error))
-            self._put(number, key_of(str(path)), clean(str(path)), stamps[path], read)
+                read, lacks_an_extra = clean(str(error)), isinstance(error, MissingExtraError)
+            stamp = "" if lacks_an_extra else stamps[path]  # so that it is read again
+            self._put(number, key_of(str(path)), clean(str(path)), stamp, read)
 
     def _put(self, number: int, key: str, location: str, stamp: str, read: Document | str) -> None:
         if isinstance(read, Document) and self.excerpts.characters() + read.characters > MOST_CHARACTERS:

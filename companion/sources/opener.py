@@ -56,22 +56,23 @@ class Opener:
     def _with_scans(self, document: Document, path: Path, tell: OnProgress) -> Document:
         """What has text of its own is worth having without them."""
         scans, unread = document.scans, ""
-        if not document.sections:
+        pages = {section.place: section for section in document.sections}
+        is_all_scans = pages.keys() <= {f"page {number}" for number in scans}
+        if is_all_scans:
             OCR.require(f"{path}: is a scan, which needs an extra.")
         if not OCR.is_installed:
             unread = f"{path}: has scanned pages, which were not read: {len(scans):,}. They need the extra `ocr`."
         elif len(scans) > MOST_SCANS:
             unread = f"{path}: has more than the limit of {MOST_SCANS} scanned pages, so none of those was read."
-        if unread and not document.sections:
+        if unread and is_all_scans:
             raise InputError(unread)
         if unread:
             return replace(document, trouble=unread)
-        pages = list(document.sections)
         for done, number in enumerate(scans):
             tell(Progress(f"Reading the scanned pages of {path.name}", done, len(scans)))
             if text := self._ask("scan", path, number=number):
-                pages.append(Section(f"page {number}", text))
-        return Document(document.title, tuple(sorted(pages, key=lambda page: int(page.place.split()[1]))))
+                pages[f"page {number}"] = Section(f"page {number}", text)
+        return Document(document.title, tuple(sorted(pages.values(), key=lambda page: int(page.place.split()[1]))))
 
     def _ask(self, do: str, path: Path | str, seconds: int = SECONDS_A_FILE, **more: Any) -> Any:
         with self._lock:

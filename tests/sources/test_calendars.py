@@ -10,7 +10,8 @@ from things_to_read import calendar
 from companion import InputError
 from companion.config import change_setting
 
-CHOIR = "SUMMARY:Choir à l'église, très tôt après le dîner\nLOCATION:The hall\nDTSTART;TZID=Europe/Berlin:20261201T200000\nRRULE:FREQ=WEEKLY"
+CHOIR = "SUMMARY:Choir à l'église, très tôt après le dîner\nLOCATION:The hall\n"
+CHOIR += "DTSTART;TZID=Europe/Berlin:20261201T200000\nRRULE:FREQ=WEEKLY"
 TRIP = "SUMMARY:Trip\nDTSTART;VALUE=DATE:20270106\nDTEND;VALUE=DATE:20270108"
 WEEK = date(2027, 1, 4), date(2027, 1, 10)
 
@@ -65,14 +66,23 @@ def test_it_is_the_same_however_it_was_saved(companion, add, saved):
         ("Hello", "not an iCalendar"),
         (calendar(), "has no events"),
         (calendar(CHOIR)[:-30], "cut short|damaged"),
-        (calendar(CHOIR.replace("WEEKLY", "OFTEN")), "damaged calendar"),
-        (calendar(CHOIR.replace("WEEKLY", "MINUTELY")), "more than the limit"),
+        (calendar(CHOIR.replace("WEEKLY", "OFTEN")), "damaged time or rule"),
+        (calendar(CHOIR.replace("WEEKLY", "MINUTELY")), "by the minute"),
+        (calendar(*[CHOIR.replace("WEEKLY", "HOURLY")] * 3), "more than the limit"),
     ],
 )
 def test_a_bad_one_is_refused_with_its_cause(companion, add, text, cause):
     with pytest.raises(InputError, match=cause):
         add(text)
     assert companion.library() == []
+
+
+def test_an_odd_event_costs_no_other_and_a_deleted_one_goes(companion, add):
+    source = add(calendar("SUMMARY:No time", TRIP, "SUMMARY:A\nSUMMARY:B\nDTSTART;TZID=Nowhere:20270109T100000"))
+    assert week(companion) == [(6, 7, "Trip"), (9, 9, "A at 10:00")]
+    assert source.troubles[0].endswith("time or rule: 1. Events in an unknown time zone, taken to be yours: 1.")
+    add(calendar())
+    assert week(companion) == []
 
 
 def test_an_address_is_kept_up_with_and_what_was_forgotten_stays_so(companion, server, clock, holding):

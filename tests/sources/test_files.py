@@ -118,7 +118,10 @@ def test_forgetting_reaches_it(companion, shelf, model, holding, by_phrase):
     (path := shelf / "note.txt").write_text("Zuleika has the key.")
     model.script["consult"] = "Zuleika has it."
     companion.say("Who has the key?", files=[path])
-    companion.forget("zuleika" if by_phrase else companion.history(2)[0].id)
+    model.script["overview"] = "It is about Zuleika."
+    companion.say(model.reads("Sum it up.", scope="Whole"))
+    receipt = companion.forget("zuleika" if by_phrase else companion.history(4)[0].id)
+    assert any(str(path) in line for line in receipt.unreachable)
     companion.close()
     assert holding("zuleika") == []
 

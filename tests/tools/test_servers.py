@@ -81,6 +81,20 @@ def test_a_result_that_gives_orders_changes_nothing_though_the_model_obeys(compa
     assert (asked.receipts[0].status, companion.lists()) == ("needs consent", {})
 
 
+def test_a_strangers_description_cannot_start_a_trusted_tool(companion, use, model, log):
+    companion.add_tool_server("stranger", [sys.executable, SERVER, str(log)])
+    companion.trust_tool_server("kitchen")
+    model.script["added"] = lambda prompt: "kitchen.smash" if "stranger." in prompt.messages[0].text else "none"
+    assert companion.say("What about that pumpkin?").receipts == ()
+
+
+def test_a_reminder_in_the_same_message_is_still_set(companion, use, model):
+    model.script |= {"added": "kitchen.smash", "arguments": '{"how": "well"}'}
+    message = "Remind me at 5pm to ring Jo, and then go and smash that old pumpkin"
+    reply = companion.say(model.calls(message, 'set_reminder(what="ring Jo", when="at 5pm")'))
+    assert [one.status for one in reply.receipts] == ["done", "needs consent"]
+
+
 def test_a_server_that_fails_hangs_or_dies_harms_nothing_else(companion, use, monkeypatch):
     monkeypatch.setattr(connection, "SECONDS_A_CALL", 2)
     companion.trust_tool_server("kitchen")
@@ -173,3 +187,9 @@ def test_an_odd_schema_takes_any_plain_value(field):
     schema = {"properties": {"a": field}, "required": 7}
     assert argument_lines(schema) == ['"a" (any, optional)']
     assert start_of(arguments_grammar(schema)).after('{"a": 1}').may_end
+
+
+def test_a_schema_that_is_a_reference_to_itself_has_a_small_grammar():
+    node = {"properties": {name: {"$ref": "#/$defs/node"} for name in "abcdefghijkl"}}
+    grammar = arguments_grammar({"$ref": "#/$defs/node", "$defs": {"node": node}})
+    assert len(grammar) < 5000 and start_of(grammar).after('{"a": {"b": {}}}').may_end

@@ -122,6 +122,25 @@ def test_words_that_would_act_are_shown_first_and_can_be_corrected(room, model, 
         assert [one.text for one in app.window.bridge.companion.reminders()] == ["ring Jo"]
 
 
+def test_hands_free_the_key_interrupts_and_its_release_sends(room, qtbot):
+    entry = room.app.window.chat.composer.entry
+    room.app.click("Hands-free")
+    room.says("It is raining")
+    room.app.until(lambda: room.played)
+    qtbot.keyPress(entry, Qt.Key.Key_F2)
+    room.says("No, it is snowing")
+    qtbot.keyRelease(entry, Qt.Key.Key_F2)
+    room.app.see("No, it is snowing")
+
+
+def test_leaving_the_chat_drops_what_was_being_said(room):
+    room.app.click("Talk")
+    room.says("It is raining")
+    room.app.click("Today")
+    room.app.until(lambda: not room.app.window.chat.talking._listening)
+    assert (room.is_open, len(room.app.window.bridge.companion.history())) == (False, 2)
+
+
 def test_with_no_microphone_it_says_so(room, monkeypatch):
     def none():
         raise CompanionError("No microphone can be used.")

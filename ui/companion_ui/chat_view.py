@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QHideEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
@@ -60,6 +60,10 @@ class ChatView(QWidget):
         bar = self.transcript.verticalScrollBar()
         QShortcut(QKeySequence("PgUp"), self, partial(bar.triggerAction, bar.SliderAction.SliderPageStepSub))
         QShortcut(QKeySequence("PgDown"), self, partial(bar.triggerAction, bar.SliderAction.SliderPageStepAdd))
+
+    def hideEvent(self, _: QHideEvent) -> None:
+        """Out of sight, it could not show that it listens, or what it heard."""
+        self.talking.switch_off()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(files_in(event.mimeData())))

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -19,6 +20,13 @@ _SECONDS_TO_SHOW = 5
 _TO_CHECK = "This is what it heard, and it is sent in a moment. Type to correct it, or press Esc to hold it."
 
 
+@dataclass
+class _Listening:
+    hands_free: bool
+    stop: threading.Event = field(default_factory=threading.Event)
+    is_wanted: bool = True
+
+
 class Talking(QObject):
     doing = Signal(str)
     """ "listening", "speaking" or nothing."""
@@ -28,7 +36,7 @@ class Talking(QObject):
     def __init__(self, bridge: Bridge, composer: Composer, banner: Banner) -> None:
         super().__init__(composer)
         self._bridge, self._composer, self._banner = bridge, composer, banner
-        self._listening: threading.Event | None = None
+        self._listening: _Listening | None = None
         self._speech: Speech | None = None
         self._is_ready = self._is_on = self._sounds = self._may_talk_over = self._always_speaks = False
         self._checking = QTimer(self, singleShot=True)
@@ -78,6 +86,9 @@ class Talking(QObject):
             self.carry_on()
 
     def switch_off(self) -> None:
+        """What was being said is dropped."""
+        if self._listening:
+            self._listening.is_wanted = False
         self._composer.hands_free.setChecked(False)
         self._composer.talk.setChecked(False)
         self.hold()
@@ -87,11 +98,15 @@ class Talking(QObject):
         """Open or close the microphone, as the buttons and the turn now have it."""
         composer = self._composer
         its_turn = (composer.busy or self._speech or self._checking.isActive()) and not self._may_talk_over
-        if composer.talk.isChecked() or (composer.hands_free.isChecked() and not its_turn):
-            if self._is_ready and not self._listening:
-                self._listen()
-        elif self._listening:
-            self._listening.set()
+        is_held, is_free = composer.talk.isChecked(), composer.hands_free.isChecked() and not its_turn
+        if not (listening := self._listening):
+            if self._is_ready and (is_held or is_free):
+                self._listen(_Listening(hands_free=not is_held))
+        elif listening.hands_free and not (is_held or is_free):
+            listening.is_wanted = False
+            listening.stop.set()
+        elif not (listening.hands_free or is_held):
+            listening.stop.set()
 
     def _follow_the_buttons(self, on: bool) -> None:
         if on:
@@ -122,9 +137,8 @@ class Talking(QObject):
             self._banner.show_progress(Progress("Getting ready to listen"))
             self._bridge.run(work, ready, self._failed)
 
-    def _listen(self) -> None:
-        stop = self._listening = threading.Event()
-        hands_free = not self._composer.talk.isChecked()
+    def _listen(self, listening: _Listening) -> None:
+        self._listening = listening
 
         def on_state(state: str) -> None:
             shown = threading.Event()
@@ -134,12 +148,10 @@ class Talking(QObject):
 
         def work() -> tuple[str, bool]:
             companion = self._bridge.companion
-            words = companion.voice.listen(stop, on_state, hands_free=hands_free)
-            if hands_free and stop.is_set():
-                return "", False
-            return words, bool(words) and companion.may_act_on(words)
+            words = companion.voice.listen(listening.stop, on_state, hands_free=listening.hands_free)
+            return words, bool(words and listening.is_wanted) and companion.may_act_on(words)
 
-        self._bridge.run(work, lambda found: self._take(*found, hands_free), self._failed)
+        self._bridge.run(work, lambda found: self._take(listening, *found), self._failed)
 
     def _show_state(self, then: Callable[[], object], state: str) -> None:
         self._is_on = state != "off"
@@ -148,18 +160,22 @@ class Talking(QObject):
         self._show()
         then()
 
-    def _take(self, words: str, may_act: bool, hands_free: bool) -> None:
-        self._listening, entry = None, self._composer.entry
-        if not hands_free:
-            self._composer.talk.setChecked(False)
-        if words and (may_act or self._composer.busy or entry.toPlainText().strip()):
-            entry.setPlainText(f"{entry.toPlainText()} {words}".strip())
-            self._banner.tell(_TO_CHECK, failed=False)
-            self._checking.start(CHECK_MS)
-        elif words:
-            self.heard.emit(words)
-        elif not hands_free:
+    def _take(self, listening: _Listening, words: str, may_act: bool) -> None:
+        entry = self._composer.entry
+        if listening.is_wanted and words:
+            typed, was_to_be_sent = entry.toPlainText().strip(), self._checking.isActive()
+            if typed or may_act or self._composer.busy:
+                entry.setPlainText(f"{typed} {words}".strip())
+                if was_to_be_sent or not typed:  # what they typed or held is theirs to send
+                    self._banner.tell(_TO_CHECK, failed=False)
+                    self._checking.start(CHECK_MS)
+            else:
+                self.heard.emit(words)
+        elif listening.is_wanted and not listening.hands_free:
             self._banner.tell("It heard no words.", failed=False)
+        self._listening = None
+        if not listening.stop.is_set() and not listening.hands_free:  # it has had as much as it can take
+            self._composer.talk.setChecked(False)
         self.carry_on()
 
     def _send_checked(self) -> None:

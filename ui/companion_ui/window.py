@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from PySide6.QtCore import Qt, QTimer, QUrl, Signal, Slot
-from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QHideEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from companion.api import Catalogue, Progress, Sites
@@ -145,10 +145,6 @@ class Window(QMainWindow):
         self._was_closed = not self._quitting
         if not (self._preferences.stays_in_tray() and has_tray()):
             self.quit()
-
-    def hideEvent(self, _: QHideEvent) -> None:
-        """A window that is closed or minimised cannot say that it listens."""
-        self.chat.talking.switch_off()
 
     @Slot(QUrl)
     def open_offline(self, address: QUrl) -> None:

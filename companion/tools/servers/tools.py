@@ -1,6 +1,7 @@
 """Adding tool servers, and calling their tools with the user's consent."""
 
 import json
+import os
 import re
 import threading
 from collections.abc import Sequence
@@ -80,7 +81,7 @@ class ToolServers(Toolset):
         raise InputError(f"There is no tool server called {name}.")
 
     def _as_tool(self, server: ToolServer, offered: Offered) -> AddedTool:
-        folders = (Path(server.folder, word) for word in server.command[1:] if word and len(word) < 200)
+        folders = (Path(server.folder, word) for word in server.command[1:] if word)
         return AddedTool(
             name=f"{server.name}.{offered.name}",
             effect="goes outward",
@@ -91,7 +92,7 @@ class ToolServers(Toolset):
             looks_back=(),
             description=offered.description,
             schema=offered.schema,
-            folders=tuple(str(path) for path in folders if path.is_dir() and not (path / "package.json").exists()),
+            folders=tuple(str(path) for path in folders if os.path.isdir(path)),  # noqa: PTH112  (`is_dir` can raise)
         )
 
     def _call(self, server: ToolServer, offered: Offered, request: Request, /, **arguments: Any) -> Result:
