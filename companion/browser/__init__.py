@@ -1,1 +1,1 @@
-"""Its hands: the sandbox, reading and acting on pages, and skills. Nothing here asks a model."""
+"""The companion's browser: the sandbox, reading and acting on pages, tasks and skills. pilot/ asks the model."""

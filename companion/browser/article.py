@@ -33,9 +33,9 @@ def main_lines(prose: str, html: str, page: Page) -> list[str]:
         blocks = [block for block in TypeAdapter(list[_Block]).validate_json(prose) if block.place != "margin"]
     except ValidationError:
         blocks = []
-    blocks = (
-        [block for block in blocks if block.place == "main"] or [*dropwhile(lambda b: not b.leads, blocks)] or blocks
-    )
+    marked_as_main = [block for block in blocks if block.place == "main"]
+    from_the_heading_on = list(dropwhile(lambda block: not block.leads, blocks))
+    blocks = marked_as_main or from_the_heading_on or blocks
     unwanted = {page.title, *(control.name for control in page.controls)}
     blocks = [block for block in blocks if block.rows or block.text not in unwanted]
     extracted = "".join((trafilatura.extract(html, include_comments=False) or "").split())
@@ -46,10 +46,11 @@ def main_lines(prose: str, html: str, page: Page) -> list[str]:
 
 
 def _passages(table: _Block) -> list[str]:
-    """Its rows, a few to a line, each cell after its column's name."""
+    """The table's rows, a few to a line, each cell after its column's name."""
     names = table.rows[0] if table.headed else ()
+    body = table.rows[1:] if table.headed else table.rows
     passages: list[str] = []
-    for first, *rest in filter(any, table.rows[table.headed :]):
+    for first, *rest in filter(any, body):
         if len(names) == len(rest) + 1 > 2:
             rest = [f"{name} {cell}".strip() for name, cell in zip(names[1:], rest, strict=True) if cell]
         row = ": ".join(filter(None, (first, ", ".join(filter(None, rest)))))

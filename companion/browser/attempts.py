@@ -1,4 +1,4 @@
-"""The record of what it has tried in the browser. Text arrives here with its passwords already masked."""
+"""The record of what the companion has tried in the browser. Text arrives here with its passwords already masked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ class Attempt:
     task: str
     """Which of the offline site's tasks this is an instance of, if any."""
     goal_id: int | None
-    """The goal of its own that it served. None if it was asked for."""
+    """The companion's own goal that the attempt served. None if the user asked for it."""
 
     @property
     def succeeded(self) -> bool:
@@ -81,14 +81,7 @@ class Attempts:
     def note(self, attempt: int, steps_taken: Sequence[StepRecord]) -> None:
         with self._store.transaction():
             for number, step in enumerate(steps_taken, 1):
-                values = [
-                    attempt,
-                    number,
-                    step.action,
-                    step.url,
-                    step.took,
-                    step.screenshot,
-                ]
+                values = [attempt, number, step.action, step.url, step.took, step.screenshot]
                 self._store.execute("INSERT OR REPLACE INTO attempt_steps VALUES (?, ?, ?, ?, ?, ?)", values)
 
     def end(self, attempt: int, **columns: object) -> None:

@@ -63,12 +63,14 @@ class Browsers:
         self._own: Browser | None = None
 
     def open(self, options: Options | None = None, goal_id: int | None = None) -> Browser:
-        """One that serves a goal of its own is signed in nowhere, downloads nothing, and is never what the user means
-        by "this page"."""
+        """A browser that serves one of the companion's own goals is signed in nowhere, downloads nothing, and is never
+        what the user means by "this page"."""
         settings, options = load_settings(self._home).browser, options or Options()
         sites: dict[str, LocalSite] = {HOME: self.offline_site()}
-        sites |= {FOLDER: Folder(options.site)} if options.site else {}
-        (policy := Policy(settings.allowed_sites, trusted=options.trust)).add(options.allow)
+        if options.site:
+            sites[FOLDER] = Folder(options.site)
+        policy = Policy(settings.allowed_sites, trusted=options.trust)
+        policy.add(options.allow)
         setup = Setup(settings.path, options.headed, checked_viewport(options.viewport))
         if not goal_id:
             login = read_logins(filter(None, (*self.logins.files().values(), options.login)))
@@ -77,11 +79,12 @@ class Browsers:
         log = TaskLog(sandbox, self._store, self._models, self._clock, self.library, goal_id)
         browser = Browser(log, self.logins, options.approve, options.strict, self._on_close)
         self._open = [*self._still_open(), (browser, sandbox)]
-        self._own = browser if goal_id else self._own
+        if goal_id:
+            self._own = browser
         return browser
 
     def missing(self) -> str:
-        """Why none could be started, or ""."""
+        """Why no browser could be started, or ""."""
         try:
             find_browser(load_settings(self._home).browser.path)
         except CompanionError as error:
@@ -117,7 +120,7 @@ class Browsers:
 
     @contextmanager
     def at(self, url: str) -> Iterator[Browser]:
-        """One that shows this page. One that already does is used as it is, since the user may have signed in."""
+        """A browser that shows this page. One that already does is used as it is, since the user may have signed in."""
         if showing := next((browser for browser in self._theirs() if browser.url == url), None):
             yield showing
         else:

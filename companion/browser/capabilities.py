@@ -1,4 +1,4 @@
-"""What it can do in the browser, and how often. Only a check in code or the user's word counts."""
+"""What the companion can do in the browser, and how often. Only a check in code or the user's word counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ def track_record(store: Store, task: str) -> Sequence[Attempt]:
 
 
 def capabilities(store: Store) -> list[Capability]:
-    """The offline site's tasks, then its skills elsewhere. What has never succeeded is not among them."""
+    """The offline site's tasks, then the skills for other sites. What has never succeeded is not among them."""
     found = [Capability(DOING[task].capitalize(), tuple(track_record(store, task))) for task in TASKS]
     for skill in Library(store).all():
         uses = Attempts(store).where(f"task = '' AND skill_id = ? AND {_DECIDED}", skill.id, _RECENT)

@@ -67,7 +67,8 @@ def find_browser(chosen: str = "") -> str:
 
 def cause_of(error: Error) -> str:
     """Playwright's message, without the name of its call or its log."""
-    return error.message.split("\n")[0].partition(": ")[2] or error.message.split("\n")[0]
+    line = error.message.split("\n")[0]
+    return line.partition(": ")[2] or line
 
 
 class CrashError(BrowserError):
@@ -79,9 +80,8 @@ class Chromium:
     def __init__(self, setup: Setup, proxy: Proxy) -> None:
         path = find_browser(setup.path)
         self._loop = asyncio.new_event_loop()
-        self._loop.set_exception_handler(
-            lambda *_: None
-        )  # a crash fails calls that nobody waits for; `run` tells of it
+        # A crash fails calls that nobody waits for. `run` tells of it.
+        self._loop.set_exception_handler(lambda *_: None)
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self._playwright: Playwright | None = None

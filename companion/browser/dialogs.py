@@ -31,10 +31,15 @@ class Dialogs:
     async def respond(self, dialog: Dialog) -> None:
         if dialog.type != "beforeunload":
             self.messages = [*self.messages, dialog.message][-_KEPT:]
-        self.questions += (asks := dialog.type in ("confirm", "prompt"))
+        asks = dialog.type in ("confirm", "prompt")
+        if asks:
+            self.questions += 1
         answer = (asks and self.answer) or Answer(dialog.type != "prompt")
         if asks and not self.answer and self.decide:
             answer = await asyncio.to_thread(self.decide, dialog.message, dialog.type == "prompt")
         self.replied = answer.text
         with suppress(Error):
-            await (dialog.accept(answer.text or dialog.default_value) if answer.accept else dialog.dismiss())
+            if answer.accept:
+                await dialog.accept(answer.text or dialog.default_value)
+            else:
+                await dialog.dismiss()

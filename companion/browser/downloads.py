@@ -54,6 +54,8 @@ class Downloads:
             await download.cancel()
             raise BrowserError(f"The download of {name} took over {LONGEST_SECONDS} seconds, and was ended.") from None
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        paths = (self._folder / f"{name.stem[:60]}{f' ({n})' * (n > 1)}{name.suffix[:12]}" for n in count(1))
-        await download.save_as(path := next(path for path in paths if not path.exists()))
+        numbers = (f" ({n})" if n > 1 else "" for n in count(1))
+        paths = (self._folder / f"{name.stem[:60]}{number}{name.suffix[:12]}" for number in numbers)
+        path = next(path for path in paths if not path.exists())
+        await download.save_as(path)
         self.saved.append(path)

@@ -20,7 +20,7 @@ class Traces:
 
 
 def find_traces(store: Store, mentions: Callable[[str], bool], episodes: Collection[int]) -> Traces:
-    """Those that mention it, and the watches that were asked for in one of these episodes."""
+    """The attempts, skills and watches that `mentions` picks, and the watches asked for in one of these episodes."""
 
     def among(sql: str) -> list[int]:
         return [number for number, text in store.tuples(sql) if mentions(text) or mentions(unquote_plus(text))]

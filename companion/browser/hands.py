@@ -39,7 +39,7 @@ def file_to_upload(path: str | PathLike[str]) -> Path:
 
 
 async def operate(frames: Sequence[Frame], control: Control, action: Action) -> str:
-    """Why it did not take, or ""."""
+    """Returns why the action did not take, or ""."""
     frame = frames[control.frame]
     match action.verb:
         case "select":
@@ -75,7 +75,10 @@ async def _type(frame: Frame, control: Control, text: str) -> str:
         return "" if await _slide(frame, control, text) else "it does not stop there"
     if control.editor:
         await keyboard.press("ControlOrMeta+a")
-    await (keyboard.insert_text(text) if text else keyboard.press("Delete"))
+    if text:
+        await keyboard.insert_text(text)
+    else:
+        await keyboard.press("Delete")
     await keyboard.press("End")  # some pages only hear keys
     held = await call(frame, "heldInstead", [control.ref, text, _SETTLE_MS])
     if held is not None and len(text) <= _KEYS_AT_MOST and await call(frame, "focus", control.ref):
@@ -92,7 +95,10 @@ async def _type(frame: Frame, control: Control, text: str) -> str:
 async def _slide(frame: Frame, slider: Control, goal: str) -> bool:
     """By arrow keys, for as long as that brings it nearer."""
     wanted, nearest = level(goal), math.inf
-    while wanted and (shown := level(slider.value)) and 0 < abs(gap := wanted[1] - shown[1]) < nearest:
+    while wanted and (shown := level(slider.value)):
+        gap = wanted[1] - shown[1]
+        if not 0 < abs(gap) < nearest:
+            break
         nearest = abs(gap)
         await frame.page.keyboard.press("ArrowRight" if gap > 0 else "ArrowLeft")
         page = parse_page([await call(frame, "read")])
@@ -158,7 +164,9 @@ async def _drag(frame: Frame, control: Control, other_frame: Frame, onto: Contro
 async def _point(frame: Frame, control: Control, how: str) -> Point | None:
     if not (point := await call(frame, how, control.ref)):
         return None
-    if frame.parent_frame and (box := await (element := await frame.frame_element()).bounding_box()):
-        inset = await element.evaluate("el => [el.clientLeft, el.clientTop]")
-        return point[0] + box["x"] + inset[0], point[1] + box["y"] + inset[1]
+    if frame.parent_frame:
+        element = await frame.frame_element()
+        if box := await element.bounding_box():
+            inset = await element.evaluate("el => [el.clientLeft, el.clientTop]")
+            return point[0] + box["x"] + inset[0], point[1] + box["y"] + inset[1]
     return point[0], point[1]

@@ -129,7 +129,7 @@ class Instruction:
         return found
 
     def says(self, pattern: str) -> bool:
-        """Outside its values."""
+        """Whether the instruction says this outside its values."""
         return bool(re.search(rf"(?i)\b(?:{pattern})\b", self._rest))
 
     def first(self, shape: Shape) -> Value | None:
@@ -138,11 +138,6 @@ class Instruction:
     @cached_property
     def date(self) -> date | None:
         return next(filter(None, (read_date(value.text) for value in self.values)), None)
-
-    @cached_property
-    def ordinal(self) -> int:
-        value = self.first("ordinal")
-        return read_ordinal(value.text) if value else 0
 
     @cached_property
     def extreme(self) -> tuple[str, str] | None:

@@ -50,13 +50,14 @@ def read_logins(paths: Iterable[Path]) -> State:
 
 
 def write_login(path: Path, state: State) -> None:
-    if len(text := json.dumps(state, ensure_ascii=False).encode(errors="replace")) > LARGEST_BYTES:
+    text = json.dumps(state, ensure_ascii=False).encode(errors="replace")
+    if len(text) > LARGEST_BYTES:
         raise BrowserError(f"The site stores over {LARGEST_BYTES >> 20} MB, which is too much to keep as a login.")
     write_atomically(path, text, private=True)
 
 
 class Logins:
-    """Those that the user keeps. They are keys and not memories, so no backup or export has them."""
+    """The logins that the user keeps. They are keys and not memories, so no backup or export has them."""
 
     def __init__(self, home: Path) -> None:
         self._folder = home / "logins"

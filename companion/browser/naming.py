@@ -27,7 +27,7 @@ class Wanted:
     """Plain text will do too, and comes first: a label is double-clicked, and not the box that it names."""
 
     def __str__(self) -> str:
-        return f'"{self.name}"' + f' near "{self.near}"' * bool(self.near)
+        return f'"{self.name}" near "{self.near}"' if self.near else f'"{self.name}"'
 
 
 class Finder:
@@ -37,7 +37,7 @@ class Finder:
         """Each match that strict matching would have refused, in words."""
 
     def find(self, wanted: Wanted) -> tuple[Control, Page]:
-        """Waits a few seconds for it to appear."""
+        """Waits a few seconds for the control to appear."""
         deadline = time.monotonic() + WAIT_SECONDS
         while True:
             located = self._located(wanted)
@@ -80,7 +80,7 @@ class Finder:
         if not wanted.number and len({one.href or one.address for one in found}) > 1:
             if not first_will_do:
                 others = [*dict.fromkeys(f'"{one.label[:40]}"' for one in found if one.label != wanted.name)]
-                taking_in = f", taking in {', '.join(others[:4])}" * bool(others)
+                taking_in = f", taking in {', '.join(others[:4])}" if others else ""
                 raise BrowserError(
                     f"The page has {len(found)} of {wanted}{taking_in}. Say which, with `near` or `number`."
                 )
@@ -98,5 +98,6 @@ class Finder:
 
 def what_is_missing(page: Page, blocked: Sequence[str]) -> str:
     """Sentences to add to a fault, where part of the page was not read or not loaded."""
-    cut = f" It is too large to read whole: {page.cut} were left out." * bool(page.cut)
-    return cut + f" It also asked for {', '.join(blocked[:8])}, which it may not reach." * bool(blocked)
+    cut = f" It is too large to read whole: {page.cut} were left out." if page.cut else ""
+    refused = f" It also asked for {', '.join(blocked[:8])}, which it may not reach." if blocked else ""
+    return cut + refused

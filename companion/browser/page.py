@@ -225,7 +225,8 @@ class Action:
             return f"drag {name} onto {_named(self.onto)}"
         if self.verb == "press":
             return f"press {text} in {name}"
-        return f"{self.verb.replace('_', '-')} {name}" + f' and reply "{_clip(self.reply, 60)}"' * bool(self.reply)
+        reply = f' and reply "{_clip(self.reply, 60)}"' if self.reply else ""
+        return f"{self.verb.replace('_', '-')} {name}{reply}"
 
 
 @dataclass(frozen=True)

@@ -15,13 +15,14 @@ def _however_spelled(password: str) -> str:
     for character in password:
         escaped = (json.dumps(character, ensure_ascii=plain)[1:-1] for plain in (True, False))
         coded = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
-        forms = dict.fromkeys((*escaped, character, coded, coded.lower(), *["+"] * (character == " ")))
+        in_a_query = ["+"] if character == " " else []
+        forms = dict.fromkeys((*escaped, character, coded, coded.lower(), *in_a_query))
         pattern += f"(?:{'|'.join(map(re.escape, forms))})"
     return pattern if len(password) >= _DISTINCTIVE else rf"(?<![^\W_]){pattern}(?![^\W_])"
 
 
 class Passwords:
-    """Those that a browser has been given or has typed. They are held in memory only."""
+    """The passwords that a browser has been given or has typed. They are held in memory only."""
 
     def __init__(self) -> None:
         self._known: set[str] = set()

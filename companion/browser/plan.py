@@ -45,8 +45,10 @@ class Want:
         return self.verb == "enter" and self.about.endswith("password")
 
     def __str__(self) -> str:
-        parts = (self.verb, self.text and f'"{self.text}"', "as" * bool(self.text and self.about), self.about)
-        return " ".join(filter(None, parts)) + f' onto "{self.onto}"' * bool(self.onto)
+        text = f'"{self.text}"' if self.text else ""
+        about = f"as {self.about}" if self.text and self.about else self.about
+        onto = f'onto "{self.onto}"' if self.onto else ""
+        return " ".join(filter(None, (self.verb, text, about, onto)))
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def bare_plan(task: Instruction) -> Plan:
 
 
 def plan_grammar(text: str) -> str:
-    """Whatever it quotes is the task's own words."""
+    """Whatever a plan quotes is the task's own words."""
     return "\n".join([_RULES % (MOST_LINES - 1), _WORDS, *span_rules(quotable(text), skipping=False)])
 
 
@@ -93,10 +95,11 @@ def read_plan(task: Instruction, written: str, *, only_asks: bool) -> Plan:
         want = Want(cast(Verb, line["verb"]), value, line["about"], as_typed(line["onto"] or "", task.text))
         if only_asks and value:
             want = replace(want, verb="find")
-        wants += [want] if value or not line["text"] else []
+        if value or not line["text"]:
+            wants.append(want)
     taken = [want.value for want in wants if want.value]
     left = [want for want in bare_plan(task).wants if want.value and not any(map(want.value.overlaps, taken))]
-    named = {text.lower() for want in wants for text in (want.onto, want.about * (want.verb == "enter"))}
+    named = {text.lower() for want in wants for text in (want.onto, want.about if want.verb == "enter" else "")}
     return Plan(task, (*wants, *(want for want in left if want.text.lower() not in named)), only_asks)
 
 

@@ -101,10 +101,8 @@ class Practice:
                 log.library.note_use(skill, log.instance(trial), passed=False)
                 log.library.drop_if_useless(skill.id)
         # Another episode may be an easier one, so each gets few tries until that has proved untrue.
-        tries, limit = (
-            itertools.count(),
-            _FIRST_TRIES * 2 ** min(progress.episodes - progress.passed - progress.solved, 4),
-        )
+        unsolved = progress.episodes - progress.passed - progress.solved
+        tries, limit = itertools.count(), _FIRST_TRIES * 2 ** min(unsolved, 4)
         if solved := solve(lambda: self._begin(number), lambda: self._has_time() and next(tries) < limit):
             solved = shorten(solved, lambda: self._begin(number), self._has_time)
             self._keep(Trial(solved.instruction, solved.first, solved.moves, "practice"))

@@ -34,7 +34,7 @@ class _OverError(Exception):
 class Rules:
     verify: Callable[[], bool] = lambda: False
     budget: int = 40
-    """Of actions that it chooses. Those of a skill do not count."""
+    """Of actions that are chosen one by one. Those of a skill do not count."""
     approve: Approver | None = None
     stop: threading.Event = field(default_factory=threading.Event)
     compose: Callable[["Run", Action], str] = lambda *_: ""

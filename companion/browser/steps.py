@@ -216,7 +216,7 @@ class Steps:
         self._log.spoken(action)
         dialogs, asked = self._sandbox.dialogs, self._sandbox.dialogs.questions
         effect = self._sandbox.perform(action)
-        self._log.passwords.visible_on(effect.page)  # which it notes, for the sake of a trace
+        self._log.passwords.visible_on(effect.page)  # sets `were_on_show`, so that a trace drops its pictures
         if effect.trouble:
             if control and control.href:
                 self._sandbox.policy.check(control.href)

@@ -71,7 +71,8 @@ class Tabs:
     def check(self) -> None:
         """Raises if the tab shows the browser's own error page, which must never be read as the site's."""
         if trouble := self.visit.trouble:
-            self._policy.check(url := self.visit.url)
+            url = self.visit.url
+            self._policy.check(url)
             raise BrowserError(self._proxy.troubles.get(server_of(url), f"{url[:200]}: {trouble}."))
 
     async def leave_dead_end(self) -> str:
@@ -98,9 +99,9 @@ class Tabs:
     def note_if_refused(self, url: str, tab: Tab | None = None) -> None:
         with suppress(CompanionError):
             if is_live(url) and not self._policy.admits(server_of(url)):
-                blocked = (self._visits.get(tab) if tab else self.visit) or Visit()
-                if site_name(url) not in blocked.blocked and len(blocked.blocked) < _MOST_BLOCKED:
-                    blocked.blocked.append(site_name(url))
+                visit = (self._visits.get(tab) if tab else self.visit) or Visit()
+                if site_name(url) not in visit.blocked and len(visit.blocked) < _MOST_BLOCKED:
+                    visit.blocked.append(site_name(url))
 
     def _adopt(self, tab: Tab) -> None:
         self.all.append(tab)

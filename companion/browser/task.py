@@ -43,7 +43,7 @@ class Task:
     verify: Verify | None
     approve: Approver | None
     on_step: OnStep
-    _deeds: list[StepRecord] = field(default_factory=list)
+    _steps_taken: list[StepRecord] = field(default_factory=list)
     _asker: Asker | None = None
     _verdict: Verdict | None = None
     _attempt: int | None = None
@@ -64,7 +64,7 @@ class Task:
             self._act(run, replay, trial)
         except CompanionError:
             if trial.attempt:
-                log.attempts.note(trial.attempt, self._deeds)
+                log.attempts.note(trial.attempt, self._steps_taken)
             raise
         trial.model_calls = self._asker.calls if self._asker else 0
         return self._conclude(run, trial)
@@ -89,7 +89,8 @@ class Task:
         if not run.ending:
             pilot = Pilot(self._model(), run, self.log.lesson(self.instruction))
             for want in run.plan.wants:
-                self.log.passwords.add(want.text if want.secret else "")
+                if want.secret:
+                    self.log.passwords.add(want.text)
             self.log.sandbox.dialogs.decide = pilot.answer_dialog
             try:
                 run.carry_on(pilot.choose)
@@ -114,13 +115,13 @@ class Task:
         if result in ("failed", "stopped") and changed:
             reason += f" These steps may have changed something: {'; '.join(changed)}."
         used = trial.skill.id if trial.skill else None
-        skill = log.close(trial, result, self._deeds) if trial.attempt else used
-        actions = tuple(step_record.action for step_record in self._deeds)
+        skill = log.close(trial, result, self._steps_taken) if trial.attempt else used
+        actions = tuple(step_record.action for step_record in self._steps_taken)
         calls, answer = trial.model_calls, mask(_answer(run))
         return Outcome(result, actions, calls, reason, answer, skill, trial.attempt, belief, evidence, changed)
 
     def _suspect_passwords(self, run: Run) -> None:
-        """Where one is asked for, it may be typed into the wrong field, or never at all."""
+        """Where a page asks for a password, it may be typed into the wrong field, or never at all."""
         if any(control.secret for control in run.page.controls):
             for value in self.instruction.values:
                 if value.shape == "code" and not re.fullmatch(r"[^@]+@[^@]+\.\w+", value.text):
@@ -140,11 +141,11 @@ class Task:
     def _intend(self, action: Action) -> None:
         if self._attempt:
             intent = StepRecord(self.log.spoken(action), self.log.passwords.mask(self.log.sandbox.url), None)
-            self.log.attempts.note(self._attempt, [*self._deeds, intent])
+            self.log.attempts.note(self._attempt, [*self._steps_taken, intent])
 
     def _record(self, move: Move) -> None:
-        self._deeds.append(self.log.step_record(move))
-        self.on_step(self._deeds[-1])
+        self._steps_taken.append(self.log.step_record(move))
+        self.on_step(self._steps_taken[-1])
 
 
 def _answer(run: Run) -> str:

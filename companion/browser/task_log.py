@@ -35,12 +35,12 @@ class Outcome:
     reason: str
     """Why it ended, in plain words."""
     answer: str = ""
-    """What it read out, if that was the task."""
+    """What was read from the page, if that was the task."""
     skill_id: int | None = None
     """The skill that was used or learned."""
     attempt_id: int | None = None
     belief: Belief | None = None
-    """What it made of the result itself, where no check or skill settled that."""
+    """What the companion made of the result itself, where no check or skill settled that."""
     evidence: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
     """Those of its actions that may have changed something."""
@@ -88,7 +88,7 @@ class TaskLog:
         return Asker(self.models)
 
     def lesson(self, instruction: Instruction) -> str:
-        """That of the nearest earlier attempt."""
+        """The lesson of the nearest earlier attempt."""
         nearest = None if "memory" in self.models.off else self.attempts.nearest(instruction)
         return nearest.lesson if nearest else ""
 

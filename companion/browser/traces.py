@@ -15,7 +15,7 @@ _DISTINCTIVE = 12
 
 
 def copy_masked(source: Path, destination: Path, passwords: Passwords) -> None:
-    """Pictures go if any may show a password."""
+    """The pictures are left out if any may show a password."""
     keys = Passwords()
     with zipfile.ZipFile(source) as old, zipfile.ZipFile(destination, "w", zipfile.ZIP_DEFLATED) as new:
         records = {name: _masked_lines(old.read(name), keys) for name in old.namelist() if name.endswith(_RECORDS)}
@@ -31,7 +31,9 @@ def copy_masked(source: Path, destination: Path, passwords: Passwords) -> None:
 def _masked_lines(data: bytes, keys: Passwords) -> str:
     def masked(table: dict[str, Any]) -> dict[str, Any]:
         held = [one for key in _HOLDERS if isinstance(table.get(key), list) for one in table[key]]
-        for entry in [*held, *[table] * (str(table.get("name")).lower() in _HEADERS)]:
+        if str(table.get("name")).lower() in _HEADERS:
+            held.append(table)
+        for entry in held:
             if isinstance(entry, dict) and isinstance(value := entry.get("value"), str):
                 if len(value) >= _DISTINCTIVE:
                     keys.add(value)

@@ -149,7 +149,7 @@ class Window:
         raise BrowserError("The page keeps loading another.")
 
     def _is_readable(self, frame: Frame) -> bool:
-        """One from a site that was refused holds only the refusal."""
+        """A frame from a site that was refused holds only the refusal."""
         try:
             self._policy.check(frame.url if frame.url.startswith("http") else "about:blank")
         except (BrowserError, InputError):
@@ -179,16 +179,19 @@ class Window:
         await self.read()
         answered = self.tabs.status_of(tab)  # and not of a pop-up that it opened
         if answered != status and (status or answered >= 400):
-            wanted = f", not {status}" * bool(status)
-            hint = " Some sites refuse a browser that has no window." * (answered in (403, 429) and is_live(url))
+            wanted = f", not {status}" if status else ""
+            is_refused = answered in (403, 429) and is_live(url)
+            hint = " Some sites refuse a browser that has no window." if is_refused else ""
             raise BrowserError(f"{url}: the server answered {answered}{wanted}.{hint}")
 
     async def _perform(self, action: Action) -> Effect:
         tabs, control = len(self.tabs.all), action.control
         frame = self._frames[control.frame] if control else self.tabs.current.main_frame
         try:
-            on_a_control = control and action.verb in ON_A_CONTROL
-            trouble = await (self._act_on(control, action) if control and on_a_control else self._act(frame, action))
+            if control and action.verb in ON_A_CONTROL:
+                trouble = await self._act_on(control, action)
+            else:
+                trouble = await self._act(frame, action)
             if control and control.frame:
                 await call(frame, "settled", _SETTLE_MS)
         except Error as error:
@@ -241,7 +244,7 @@ class Window:
         return ""
 
     async def _follow(self, url: str) -> str:
-        """An address that is refused or dead leaves it where it was."""
+        """An address that is refused or dead leaves the tab where it was."""
         tab = self.tabs.current
         here = tab.url
         if refusal := self._refusal(url):

@@ -115,6 +115,10 @@ def phrase_in(phrase: str, text: str, *, any_case: bool = True) -> re.Match[str]
     return re.search(rf"(?<![^\W_]){re.escape(phrase)}(?![^\W_])", text, re.IGNORECASE if any_case else 0)
 
 
+def _canonical(text: str) -> list[str]:
+    return [_CANONICAL.get(word, word) for word in tokens(text)]
+
+
 def fit(value: str, text: str) -> Fit:
     if not value or not text:
         return Fit.NONE
@@ -123,9 +127,8 @@ def fit(value: str, text: str) -> Fit:
     low, whole = value.lower(), text.lower()
     if low == whole.rstrip(":* "):
         return Fit.ANY_CASE
-    if (words := tokens(value)) and [_CANONICAL.get(w, w) for w in words] == [
-        _CANONICAL.get(w, w) for w in tokens(text)
-    ]:
+    words = _canonical(value)
+    if words and words == _canonical(text):
         return Fit.SAME_MEANING
     if low not in whole:
         return Fit.NONE

@@ -64,7 +64,8 @@ def companion_browser(
 
         def open_browser(*arguments: Any, **options: Any) -> "Browser":
             usual = {"headed": option("--companion-headed"), "strict": option("--companion-strict")}
-            opened.browsers.append(browser := browsers.enter_context(companion.browser(*arguments, **usual | options)))
+            browser = browsers.enter_context(companion.browser(*arguments, **usual | options))
+            opened.browsers.append(browser)
             if (folder := option("--companion-traces")) != "off":
                 name = re.sub(r"\W+", "-", request.node.nodeid)[-120:] + f"-{len(opened.browsers)}.zip"
                 opened.traces.append(Path(folder or tmp_path_factory.getbasetemp() / "traces", name).absolute())

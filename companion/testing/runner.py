@@ -35,7 +35,7 @@ class StepResult:
     loose_matches: tuple[str, ...] = ()
 
     def notes(self) -> list[str]:
-        unchecked = ["Unchecked: it took the task to be done. Add `verify` or `until`."] * self.unchecked
+        unchecked = ["Unchecked: it took the task to be done. Add `verify` or `until`."] if self.unchecked else []
         return [*self.actions, *unchecked, *(f"Loose match: {match}" for match in self.loose_matches)]
 
 
@@ -50,9 +50,8 @@ class ScriptResult:
         statuses = [step.status for step in self.steps]
         counts = {"tests": len(statuses), "failures": statuses.count("failed"), "errors": 0}
         counts["skipped"] = statuses.count("skipped")
-        totals = {key: str(value) for key, value in counts.items()} | {
-            "time": f"{sum(s.seconds for s in self.steps):.3f}"
-        }
+        totals = {key: str(value) for key, value in counts.items()}
+        totals["time"] = f"{sum(step.seconds for step in self.steps):.3f}"
         root = ElementTree.Element("testsuites", totals)
         suite = ElementTree.SubElement(root, "testsuite", totals, name=_xml(self.name))
         for step in self.steps:
@@ -100,7 +99,8 @@ def run_script(
     )
     with browser, browser.trace(trace) if trace else nullcontext():
         for step in script.steps:
-            result.steps.append(outcome := StepResult(step.line, "", file=str(step.file)))
+            outcome = StepResult(step.line, "", file=str(step.file))
+            result.steps.append(outcome)
             started, loose = time.perf_counter(), len(browser.loose_matches())
             if result.passed:
                 try:
@@ -112,7 +112,7 @@ def run_script(
                 outcome.seconds = round(time.perf_counter() - started, 3)
                 outcome.loose_matches = tuple(browser.loose_matches()[loose:])
                 if screenshots:
-                    included = f"step-{len(result.steps):03}-{step.file.stem}-" * (step.file != script.path)
+                    included = f"step-{len(result.steps):03}-{step.file.stem}-" if step.file != script.path else ""
                     _photograph(browser, screenshots / f"{included}line-{step.line:03}.jpg")
             outcome.step = shorten(browser.mask(str(step), instruction=step.verb in ("do", "demonstrate")), 200)
             on_result(outcome)
@@ -237,12 +237,9 @@ class _Runner:
             return "" if browser.holds(step.text) else f"Expected this to be true: {wanted}"
         if step.into:
             field = browser.find(step.into, near=step.near, number=step.number, roles=("field", "select"))
-            held = browser.mask(field.value)
-            return (
-                ""
-                if field.value == step.text
-                else f'Expected "{step.into}" to hold "{step.text}", and it holds "{held}".'
-            )
+            if field.value == step.text:
+                return ""
+            return f'Expected "{step.into}" to hold "{step.text}", and it holds "{browser.mask(field.value)}".'
         page = browser.read()
         places = {
             "expect_url": ("address", page.url),
@@ -258,7 +255,7 @@ class _Runner:
             return f'Whether the page has "{wanted}" cannot be told.{missing}'
         if (wanted in text) == (step.verb != "expect_not"):
             return ""
-        negation = "not " * (step.verb == "expect_not")
+        negation = "not " if step.verb == "expect_not" else ""
         return f'Expected the {where} {negation}to have "{wanted}".{missing} It is: {shorten(text, 300)}'
 
 

@@ -38,10 +38,16 @@ VERBS: dict[str, tuple[set[str], set[str]]] = {
     **{f"expect_{what}": (set(), set()) for what in _EXPECTATIONS},
 }
 _ALIASES = {"in": "into", "from": "into", "practice": "practise"}
-Texts = Annotated[
-    tuple[str, ...], BeforeValidator(lambda value: [value] * bool(value) if isinstance(value, str) else value)
-]
 
+
+def _listed(value: Any) -> Any:
+    """One text may stand for a list of one, and an empty text for an empty list."""
+    if isinstance(value, str):
+        return [value] if value else []
+    return value
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Variables = dict[Annotated[str, Field(pattern=r"^\w+$")], Annotated[str, StringConstraints(strip_whitespace=False)]]
 
 

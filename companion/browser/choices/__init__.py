@@ -55,12 +55,16 @@ def _staleness(action: Action, now: Progress) -> float:
         if (earlier.verb, earlier.text) != (action.verb, action.text) and not (earlier.composed and action.composed):
             continue
         if control and earlier.control and not earlier.control.is_still(control):
-            penalty += 2.0 * bool(control.href and control.href == earlier.control.href)
+            if control.href and control.href == earlier.control.href:
+                penalty += 2.0
             continue
         if move.before.digest == page.digest and (move.took or move is moves[-1]):
             return 20.0
         repeatable = control and (widgets.turn(control) or widgets.pages_on(control) or MOVES_ON.search(control.label))
         shuts = control and control.on and earlier.control and earlier.control.folded and not now.pending
-        failures += not move.took
-        penalty += 0.05 if not move.took else 0.0 if repeatable or shuts or (sends(move) and now.unsent) else 2.5
+        if not move.took:
+            failures += 1
+            penalty += 0.05
+        elif not (repeatable or shuts or (sends(move) and now.unsent)):
+            penalty += 2.5
     return penalty + 8.0 * (failures > 1)

@@ -76,20 +76,15 @@ def _for_its_row(now: Progress, control: Control, called: float) -> float:
 
 
 def _as_a_way_in(now: Progress, control: Control, alike: int) -> float:
-    """How likely it is to show what is missing."""
+    """How likely the control is to show what is missing."""
     if widgets.unfolds(control):
         row = now.in_row(control)
         misplaced = bool(control.context) and now.some_row_is_named and not row
         may_show_it = now.missing and control.region != "navigation" and (row or len(now.page.twins(control)) == 1)
         tried = any((one.label, one.context) == (control.label, control.context) for one in now.acted)
         is_one_of_many = control.role != "tab" and not row and sum(map(widgets.unfolds, now.clickable)) > _FEW_MENUS
-        return (
-            ((2.2 if is_one_of_many else 3.8) if may_show_it else 1.0)
-            - 2.0 * tried
-            + row
-            + 2 * now.called(control)
-            - 3.0 * misplaced
-        )
+        base = (2.2 if is_one_of_many else 3.8) if may_show_it else 1.0
+        return base - 2.0 * tried + row + 2 * now.called(control) - 3.0 * misplaced
     if widgets.pages_on(control):
         return 3.4 if now.missing else 1.0
     one_of_many = alike > 1 and control.role == "item" and control.name and not control.context
@@ -97,7 +92,7 @@ def _as_a_way_in(now: Progress, control: Control, alike: int) -> float:
 
 
 def notices(now: Progress) -> Scored:
-    """One that nobody asked for, and that is in the way, is to be got rid of."""
+    """A notice that nobody asked for, and that is in the way, is to be got rid of."""
     opener = next((move for move in reversed(now.moves) if not move.before.has_modal), None)
     asked_for = now.page.has_modal and opener and opener.action.verb == "click"
     unasked = now.page.has_modal and not any(now.called(control) > 0.3 for control in now.page.controls)

@@ -153,7 +153,7 @@ def boxes(now: Progress) -> Scored:
 
 
 def files(now: Progress) -> Scored:
-    """Only one that the task names by its whole path."""
+    """Only a file that the task names by its whole path."""
     for word in dict.fromkeys([*(want.text for want in now.plan.wants), *now.task.text.rstrip(".").split()]):
         if _is_a_file(word):
             for control in now.page.controls:

@@ -63,7 +63,7 @@ class Progress:
         self.unsent: list[Move] = []
         """Entries since a form was last sent."""
         self.abandoned: list[Move] = []
-        """Entries in a form that it left without sending."""
+        """Entries in a form that was left without being sent."""
         self._met: dict[Want, Move] = {}
         self._clicked_words: set[str] = set()
         for move in self.done:
@@ -86,9 +86,10 @@ class Progress:
         elif sends(move):
             self.unsent = [one for one in self.unsent if not widgets.only_looks(one.action)]
         open_wants = [want for want in self.plan.wants if want.value and want not in self._met]
-        if met := max(open_wants, key=lambda want: self._meets(move, want), default=None):
-            self._met |= {met: move} if self._meets(move, met) >= 0.5 else {}
-            if met in self._met and met.verb == "find" and sum(want.verb == "find" for want in self._met) > 1:
+        met = max(open_wants, key=lambda want: self._meets(move, want), default=None)
+        if met and self._meets(move, met) >= 0.5:
+            self._met[met] = move
+            if met.verb == "find" and sum(want.verb == "find" for want in self._met) > 1:
                 self._clicked_words.clear()  # what was done to the last thing may be due again
         if action.verb == "select":
             self._clicked_words |= meaning(action.text)
@@ -113,7 +114,7 @@ class Progress:
         return 1.0 if day and control.name == str(day.day) else match(want.text, control.label)
 
     def _is_met(self, want: Want) -> bool:
-        """What was to be found is, once a page that it has come to is headed so."""
+        """A thing to be found also counts as found once the run has come to a page that is headed with its name."""
         is_here = want.verb == "find" and self.done and any(match(want.text, one) > 0.6 for one in self.page.headings)
         return want in self._met or bool(is_here and not self.page.tables)
 
@@ -142,7 +143,9 @@ class Progress:
             if want in pending and want.verb != "use":
                 is_an_entry = want.verb == "enter" or (want.verb in ("tick", "untick") and bool(self.subject))
                 lacks_a_form = is_an_entry and not self.unsent and not self.plan.only_asks
-                return found + [_EDIT if self.subject else _ADD] * (lacks_a_form and not self._has_a_place(want))
+                if lacks_a_form and not self._has_a_place(want):
+                    found.append(_EDIT if self.subject else _ADD)
+                return found
             if want.value and want.verb != "use":
                 found = []
             elif want.verb == "click" and not meaning(want.about) & self._clicked_words:
@@ -170,7 +173,7 @@ class Progress:
         return (_GUESSED, _PARTLY_GUESSED, 0.0)[min(len(foreign), 2)]
 
     def _opens_a_field(self, control: Control) -> bool:
-        """Whether it is named for the field that comes next, as a list that drops down is."""
+        """Whether the control is named for the field that comes next, as a list that drops down is."""
         entries = [want for want in self.pending if want.verb == "enter" and not self.has_to_find(want)]
         words = meaning(control.label) - GENERIC
         is_shut = control.role in CLICKABLE and not (control.href or control.on or widgets.commits(control))
@@ -259,7 +262,7 @@ class Progress:
 
     @cached_property
     def searched_in_vain(self) -> bool:
-        """Whether it has come to this page by searching for something that is still not in view."""
+        """Whether the run has come to this page by searching for something that is still not in view."""
         typed = [move.action.text for move in self.done[-2:] if move.action.verb == "type"]
         return not self.unsent and any(want.text in typed for want in self.missing)
 

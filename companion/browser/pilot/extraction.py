@@ -55,7 +55,7 @@ def extract(asker: Asker, wanted: str, shape: type[Shape], page: Page) -> Shape:
 
 
 def _described(schema: Schema, root: Schema, depth: int) -> tuple[str, str]:
-    """A sketch of it for the prompt, and its GBNF."""
+    """A sketch of the schema for the prompt, and its GBNF."""
     if depth > DEEPEST:
         raise InputError(f"The shape to extract is nested more than {DEEPEST} deep.")
     if "$ref" in schema:
@@ -85,7 +85,8 @@ def _parts(page: Page) -> list[list[str]]:
     for passage in view.passages(page):
         for start in range(0, len(passage), PART_CHARACTERS):
             piece = passage[start : start + PART_CHARACTERS]
-            parts += [[]] * (sum(map(len, parts[-1])) + len(piece) > PART_CHARACTERS)
+            if sum(map(len, parts[-1])) + len(piece) > PART_CHARACTERS:
+                parts.append([])
             parts[-1].append(piece)
             if len(parts) > MOST_PARTS:
                 raise BrowserError(
@@ -121,7 +122,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 def _stands_in(value: str | float, text: str, schema: Schema) -> bool:
-    """One of the shape's own choices need not."""
+    """Whether the value stands in the text. One of the shape's own choices need not."""
     if isinstance(value, str):
         choices = re.findall(r'"(?:enum|const)": (\[.*?\]|".*?")', json.dumps(schema))
         return value.casefold() in text.casefold() or any(json.dumps(value) in one for one in choices)

@@ -56,9 +56,8 @@ class Filling:
         wants = [want for want in now.pending if want.text not in now.plan.secrets and not now.has_to_find(want)]
         entries = [want for want in wants if want.verb == "enter" and want.text.lower() not in listed]
         strays = [want for want in wants if want.verb in ("use", "click") and want in now.missing]
-        return entries + strays * any(
-            move.action.verb == "type" and _is_a_blank(move.action.control) for move in now.unsent
-        )
+        has_begun = any(move.action.verb == "type" and _is_a_blank(move.action.control) for move in now.unsent)
+        return entries + strays if has_begun else entries
 
     def _free_fields(self, now: Progress) -> list[Control]:
         filled = {move.action.control.address for move in now.unsent if move.action.control}

@@ -25,7 +25,9 @@ class Permission:
         self._asked: dict[str, bool] = {}
         edits = not planned.reads and any(want.verb in ("enter", "tick", "untick") for want in planned.wants)
         self.only_asks = self._aims["Read"] >= (_ASKED_AT["Read"] if edits else _CONSULT_AT) and self._asks_to("Read")
-        self._watched = ["Delete", "Pay", "Send", *["Change"] * self.only_asks]
+        self._watched = ["Delete", "Pay", "Send"]
+        if self.only_asks:
+            self._watched.append("Change")
         self._effects: dict[str, str] = {}
         self._deletions: list[Action] = []
 
@@ -38,13 +40,14 @@ class Permission:
         effect = self._effect(action.text or label)
         if not self._may(effect):
             return False
-        if effect == "Delete" and not (self.plans_to_delete(now.plan) and self._bears_on_what_is_named(control, now)):
-            return False
-        self._deletions += [action] * (effect == "Delete")
+        if effect == "Delete":
+            if not (self.plans_to_delete(now.plan) and self._bears_on_what_is_named(control, now)):
+                return False
+            self._deletions.append(action)
         return True
 
     def allows_words(self, words: str) -> bool:
-        """Those of a question that the page asks."""
+        """Whether a question that the page asks, in these words, may be answered yes."""
         return self._may(self._effect(words))
 
     @property
@@ -60,7 +63,8 @@ class Permission:
         return effect not in self._watched or (not self.only_asks and self._asks_to(effect))
 
     def _effect(self, words: str) -> str:
-        if (words := shorten(words, 80)) not in self._effects:
+        words = shorten(words, 80)
+        if words not in self._effects:
             prior = self._asker.sort("effect", words)
             is_harmless = sum(prior[effect] for effect in self._watched) < _CONSULT_AT
             self._effects[words] = "" if is_harmless else likeliest(self._asker.judge("effect", prior, control=words))

@@ -44,7 +44,7 @@ _FORGET_BY = 8
 
 
 class Pilot:
-    """For one run, which it gives a plan. `lesson` is that of the nearest earlier attempt."""
+    """Plans one run and chooses its steps. `lesson` is that of the nearest earlier attempt."""
 
     def __init__(self, asker: Asker, run: Run, lesson: str) -> None:
         self._asker, self._run, self._lesson = asker, run, shorten(lesson, 300)
@@ -52,7 +52,7 @@ class Pilot:
         self._reader = Reader(asker)
         self._second_thoughts = 0
         self._forks: dict[str, list[Choice]] = {}
-        """The links of each page that it has been on."""
+        """The links of each page that the run has been on."""
         self.verdict: Verdict | None = None
         self._filling, self._likeness = Filling(asker, self._task), Likeness(asker)
         self._guessed = 0
@@ -163,7 +163,8 @@ class Pilot:
             near = sum(option.score > best - _WITHIN for option in left.values())
             shown = {words: left.pop(words) for words in list(left)[: min(max(near, _FEWEST), _MOST)]}
             scores = {words: shown[words].score for words in sorted(shown, key=lambda words: self._place(shown[words]))}
-            scores |= {FURTHER: best - _FURTHER_COSTS} if left else {}
+            if left:
+                scores[FURTHER] = best - _FURTHER_COSTS
             lettered = dict(zip(ascii_uppercase, scores, strict=False))
             found = self._asker.chances("act", list(lettered), **self._situation(), options=lettered)
             weight = _MODEL_WEIGHT * self._asker.trust

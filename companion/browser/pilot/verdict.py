@@ -26,10 +26,10 @@ def changes(moves: Sequence[Move]) -> list[Move]:
 
 
 def weigh(now: Progress, chance: float, permission: Permission) -> Verdict:
-    """`chance` is the model's own, that it is done."""
+    """`chance` is the model's own, that the task is done."""
     if refusals := _refusals(now):
         return Verdict("not done", refusals)
-    undeleted = ["It deleted nothing."] * permission.has_yet_to_delete
+    undeleted = ["It deleted nothing."] if permission.has_yet_to_delete else []
     if doubts := (*_doubts(now), *(undeleted if undeleted and permission.plans_to_delete(now.plan) else ())):
         return Verdict("unsure" if chance >= _OVERRULES_AT else "not done", doubts)
     signs = _signs(now)
@@ -53,7 +53,9 @@ def _doubts(now: Progress) -> tuple[str, ...]:
     planned = [want for want in now.pending if want.verb != "use"]
     doubts = [f"It did not {want}." for want in planned if not want.secret]
     meant_to_send = now.plan.is_written and now.plan.wants[-1].verb == "click"
-    return (*doubts, *["The form was filled in and not sent."] * (now.is_filling_in and meant_to_send))
+    if now.is_filling_in and meant_to_send:
+        doubts.append("The form was filled in and not sent.")
+    return tuple(doubts)
 
 
 def _unused(now: Progress) -> tuple[str, ...]:
@@ -61,7 +63,8 @@ def _unused(now: Progress) -> tuple[str, ...]:
     seen = {text for move in now.moves for text in (move.after.title, *move.after.headings)}
     left = [want.text for want in now.pending if not any(match(want.text, text) > 0.6 for text in seen)]
     unused = [f'It made no use of "{text}".' for text in left if text not in now.plan.secrets]
-    unused += ["It left a form without sending it."] * bool(now.abandoned)
+    if now.abandoned:
+        unused.append("It left a form without sending it.")
     return (*unused, *(f"It did not {want}." for want in now.guesses[-1:] if not changes(now.moves)))
 
 

@@ -15,7 +15,7 @@ def heading(page: Page) -> str:
 
 
 def overview(page: Page) -> list[str]:
-    """Its title, what it has to say, its fields with their values, and its tables' columns."""
+    """The page's title, its errors, its fields with their values, and its tables' columns."""
     fields = [c for c in page.controls if c.role in ("field", "select") and not widgets.searches(c)]
     fields = sorted(fields, key=lambda control: not (control.fault or control.required))[:_MOST_FIELDS]
     parts = {
@@ -29,9 +29,8 @@ def overview(page: Page) -> list[str]:
 
 def _field(control: Control) -> str:
     value = "(filled)" if control.secret and control.value else f'"{shorten(control.value, 24)}"'
-    return f"{shorten(control.label.rstrip(':* '), 24)} {value}" + f" ({shorten(control.fault, 50)})" * bool(
-        control.fault
-    )
+    fault = f" ({shorten(control.fault, 50)})" if control.fault else ""
+    return f"{shorten(control.label.rstrip(':* '), 24)} {value}{fault}"
 
 
 def option(action: Action, page: Page, task: str) -> str:
@@ -50,7 +49,7 @@ def option(action: Action, page: Page, task: str) -> str:
             return f'{words} by "{shorten(row, 30)}"'
         if len({one.href or one.address for one in twins}) > 1:
             return f"{words} number {twins.index(control) + 1}"
-    return words + " (menu)" * (control.region == "navigation")
+    return f"{words} (menu)" if control.region == "navigation" else words
 
 
 def new_messages(move: Move) -> list[str]:

@@ -68,11 +68,9 @@ class OfflineSite:
             article = next((one for one in self.articles if one.path == unquote(path[len("/library/") :])), None)
             return _render("article", article=article) if article else NOT_FOUND
         name = path.strip("/") or "index"
-        return (
-            _render(name)
-            if f"{name}.html" in _templates.list_templates() and name not in ("article", "base")
-            else self._static(path)
-        )
+        if f"{name}.html" in _templates.list_templates() and name not in ("article", "base"):
+            return _render(name)
+        return self._static(path)
 
     def _library(self, query: str) -> Response:
         wanted = meaning(query)
@@ -84,8 +82,9 @@ class OfflineSite:
     @cached_property
     def articles(self) -> list[Article]:
         articles, root = list(shipped_articles()), self._documents
-        for file in sorted(root.rglob("*")) if root else []:
-            assert root
+        if not root:
+            return articles
+        for file in sorted(root.rglob("*")):
             hidden = any(part.startswith(".") for part in file.relative_to(root).parts)
             inside = file.resolve().is_relative_to(root.resolve())
             if file.suffix.lower() in (".md", ".markdown", ".txt") and inside and not hidden and file.is_file():

@@ -152,7 +152,7 @@ def tier_of(name: str) -> str:
 
 
 def tasks_at(url: str) -> list[str]:
-    """Those that start on this page."""
+    """The tasks that start on this page."""
     return [name for name in TASKS if site_task(name, 0).url.partition("?")[0] == re.split("[?#]", url)[0]]
 
 

@@ -1,1 +1,1 @@
-"""What it has once done and verified, as a program that does it again with new values and no model."""
+"""Skills: a task that was once done and verified, as a program that does it again with new values and no model."""

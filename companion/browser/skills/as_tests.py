@@ -76,7 +76,8 @@ def _lines(step: Step, values: Values) -> Iterator[str]:
         text = f"os.environ[{next(iter(step.parameters()), 'password').upper()!r}]"
     elif step.copy_of:
         text = f"{_locator(step.copy_of, values)}.first.input_value()"
-        text += f".rstrip() + {fill(step.adding, values)!r}" if step.adding else ""
+        if step.adding:
+            text += f".rstrip() + {fill(step.adding, values)!r}"
     if step.reply:
         yield f"replies.append({fill(step.reply, values)!r})"
     if not step.target:

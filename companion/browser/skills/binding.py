@@ -58,7 +58,8 @@ class Binder:
         return self._spans[span]
 
     def slot(self, value: Value, wanted_name: str, form: str = "", *, secret: bool = False) -> str:
-        return f"{{{self.bind(value, wanted_name, secret=secret)}{':' * bool(form)}{form}}}"
+        name = self.bind(value, wanted_name, secret=secret)
+        return f"{{{name}:{form}}}" if form else f"{{{name}}}"
 
     def is_free(self, value: Value) -> bool:
         return not any(start < value.end and value.start < end for start, end in self._spans)

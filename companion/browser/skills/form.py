@@ -78,8 +78,8 @@ class Target(Form):
             "and": self.also_near,
             "number": self.number,
             "with the least": self.least,
+            "with the most": self.most,
         }
-        details["with the most"] = self.most
         parts = [
             f'"{name}"' if name else f"the {look.role}",
             *(f"{key} {text}" for key, text in details.items() if text),
@@ -135,20 +135,24 @@ class Step(Form):
     def parameters(self) -> list[str]:
         texts = [self.text, self.adding, self.value_of, self.in_row, self.reply, self.times, self.until_shows]
         texts += [text for target in (self.target, self.copy_of, self.onto) if target for text in target.templates()]
-        return [name for text in texts for name in slots(text)] + [self.for_each] * bool(self.for_each)
+        names = [name for text in texts for name in slots(text)]
+        return [*names, self.for_each] if self.for_each else names
+
+    def _text_in_words(self) -> str:
+        if self.copy_of:
+            return f"the text of {self.copy_of}"
+        if self.value_of:
+            return f"the value of {self.value_of}"
+        if self.line:
+            return f"line {self.line} of the page"
+        if self.composed:
+            return "its own words"
+        return f'"{self.text}"' if self.text else ""
 
     def __str__(self) -> str:
         if self.until_shows:
             return f"step {self.target or 'the calendar'} up or down until it shows {self.until_shows}"
-        source = (
-            f"the text of {self.copy_of}" if self.copy_of else f"the value of {self.value_of}" * bool(self.value_of)
-        )
-        text = (
-            source
-            or f"line {self.line} of the page" * bool(self.line)
-            or "its own words" * self.composed
-            or f'"{self.text}"' * bool(self.text)
-        )
+        text = self._text_in_words()
         manner = {
             f'adding "{self.adding.strip()}"': self.adding,
             f"in the row of {self.in_row}": self.in_row,
@@ -160,7 +164,7 @@ class Step(Form):
             "until the next step can be done": self.until_next,
             "if it is there": self.optional and not self.until_next,
         }
-        parts = (self.do, text, "in" * bool(text and self.target), str(self.target or ""))
+        parts = (self.do, text, "in" if text and self.target else "", str(self.target or ""))
         return ", ".join([" ".join(filter(None, parts)), *(words for words, holds in manner.items() if holds)])
 
 

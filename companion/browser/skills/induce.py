@@ -174,7 +174,8 @@ class _Reader:
             assert control
             near = self.binder.target(control, move.before).near
             several = len({other.label for other in move.before.like(control)}) > 1 and not widgets.pages_on(control)
-            looks = look_of(control), *[look_of(control, named=False)] * several  # the one that was shown comes first
+            shown = look_of(control)  # comes first, so that it is tried first
+            looks = (shown, look_of(control, named=False)) if several else (shown,)
             target = Target(looks=looks, near=near if slots(near) else "")
             steps.setdefault(control.kind, Step(do="click", target=target, until_next=True))
         return end - at, list(steps.values())
@@ -218,7 +219,8 @@ class _Reader:
         slot = f"{{{name}}}"
         if selecting:
             return len(run), [Step(do="select", target=Target(looks=(look_of(control),)), text=slot, for_each=name)]
-        target = Target(looks=(look_of(control, named=by_row),), near=slot * by_row, called=slot * (not by_row))
+        near, called = (slot, "") if by_row else ("", slot)
+        target = Target(looks=(look_of(control, named=by_row),), near=near, called=called)
         return len(run), [Step(do=move.action.verb, target=target, for_each=name)]
 
     def _place(self, name: str) -> Value | None:
@@ -228,7 +230,7 @@ class _Reader:
         return value if value and self.binder.is_free(value) else None
 
     def _repeat(self, at: int) -> tuple[int, list[Step]] | None:
-        """ "Like every post by Ann", "tick them all" or "press it 3 times"."""
+        """Such as "like every post by Ann", "tick them all" or "press it 3 times"."""
         run = self._run(at, same_label=False)
         if not run or run[0][0].action.verb not in ("click", "tick", "untick"):
             return None
@@ -263,7 +265,7 @@ class _Reader:
         return 1, [Step.model_validate({"do": action.verb, "target": target, **source})]
 
     def _cell(self, text: str, page: Page) -> dict[str, object]:
-        """Its column and row, if it stands in a row that the instruction names."""
+        """The text's column and row, if it stands in a row that the instruction names."""
         for row in page.records:
             column = next((name for name, cell in row.items() if name and fit(text, cell) >= Fit.WORDS), "")
             named = (self.binder.locate(cell, row=True) for name, cell in row.items() if column and name != column)
@@ -279,13 +281,18 @@ class _Reader:
         if action.verb in ("press", "scroll"):
             return {"text": literal(text)}
         if action.verb != "extract" and (value := binder.locate(text, control)):
-            form = "" if value.text == text or action.verb == "select" else "upper" if text.isupper() else "lower"
-            form = form or "upper" * self._task.says("upper ?case") or "lower" * self._task.says("lower ?case")
+            if value.text != text and action.verb != "select":
+                form = "upper" if text.isupper() else "lower"
+            elif self._task.says("upper ?case"):
+                form = "upper"
+            else:
+                form = "lower" if self._task.says("lower ?case") else ""
             return {"text": binder.slot(value, control.label if control else "address", form, secret=secret)}
         self.holds_password |= secret
         if control and action.verb == "type" and (held := control.value.rstrip()) and text.startswith(held):
             added = text.removeprefix(held)
-            if value := binder.locate(bare := added.strip(" \n,;")):
+            bare = added.strip(" \n,;")
+            if value := binder.locate(bare):
                 before, _, after = map(literal, added.partition(bare))
                 return {"copy_of": binder.target(control, page), "adding": before + binder.slot(value, "added") + after}
         if action.verb == "extract" and (cell := self._cell(text, page)):

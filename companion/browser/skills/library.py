@@ -1,4 +1,4 @@
-"""The skills that it has, each with its track record and origins."""
+"""The stored skills, each with its track record and origins."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -87,7 +87,7 @@ class Library:
         raise InputError(f"There is no skill {number}.")
 
     def best_for(self, instruction: Instruction, page: Page) -> tuple[Skill, Replay] | None:
-        """Of those that fit the words and the page: one that mostly works, from here, specific and sure."""
+        """Of the skills that fit the words and the page: one that mostly works, from here, specific and sure."""
         rated, shown = [], {text.lower() for control in page.controls for text in (control.label, *control.context)}
         shown |= {line.lower() for line in page.lines}
         for skill in self.all() if self.in_use else ():
@@ -98,7 +98,7 @@ class Library:
         return max(rated, key=lambda entry: entry[0])[1:] if rated else None
 
     def is_awaited(self, instruction: Instruction, page: Page) -> bool:
-        """Whether one was learned in these words at this address, so that the page may yet draw its first control."""
+        """Whether a skill was learned in these words on this page, which may yet draw its first control."""
         return self.in_use and any(
             one.program.page == page.place and match(one.program, instruction) for one in self.all()
         )
@@ -114,9 +114,8 @@ class Library:
         """Returns the skill's id. One whose steps change has to earn trust again."""
         store, known = self._store, self.all()
         tries = [(skill, True) for skill in known if repairing and skill.id == repairing.id]
-        merged = (
-            (skill, merge(skill.program, new, repairing=how)) for skill, how in tries + [(s, False) for s in known]
-        )
+        tries += [(skill, False) for skill in known]
+        merged = ((skill, merge(skill.program, new, repairing=how)) for skill, how in tries)
         skill, program = next(((skill, program) for skill, program in merged if program), (None, new))
         text = program.model_dump_json(exclude_defaults=True)
         with store.transaction():

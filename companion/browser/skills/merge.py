@@ -116,15 +116,16 @@ def _wordings(old: Program, new: Program) -> tuple[tuple[str, ...], dict[str, Pa
     blanked, blanks = _blanked(wording)
     alike = [other for other in old.wordings if other != wording and _blanked(other)[0] == blanked]
     kept = [other for other in old.wordings if other not in alike]
-    return tuple(dict.fromkeys((*kept, blanked if alike else wording)))[-_MOST_WORDINGS:], parameters | (
-        blanks if alike else {}
-    )
+    if alike:
+        wording, parameters = blanked, parameters | blanks
+    return tuple(dict.fromkeys((*kept, wording)))[-_MOST_WORDINGS:], parameters
 
 
 def _blanked(wording: str) -> tuple[str, dict[str, Parameter]]:
     blanks: dict[str, Parameter] = {}
     for value in reversed(Instruction(wording).values):
         if value.text == literal(value.text):
-            blanks[name := f"any_{len(slots(wording[value.end :])) + 1}"] = Parameter(shape=value.shape)
+            name = f"any_{len(slots(wording[value.end :])) + 1}"
+            blanks[name] = Parameter(shape=value.shape)
             wording = f"{wording[: value.start]}{{{name}}}{wording[value.end :]}"
     return wording, blanks

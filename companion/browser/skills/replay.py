@@ -30,7 +30,7 @@ class Replay:
         self._searched = False
 
     def pointed_at(self) -> list[str]:
-        """The texts that it hovers over, double-clicks or drags, which need not be controls."""
+        """The texts that the skill hovers over, double-clicks or drags, which need not be controls."""
         targets = [
             one for step in self._program.steps if step.do in POINTING for one in (step.target, step.onto) if one
         ]
@@ -38,7 +38,7 @@ class Replay:
         return [fill(target.called, values) or target.looks[-1].name for target in targets]
 
     def can_start(self) -> bool:
-        """Whether this looks like a page for it."""
+        """Whether this looks like a page for the skill."""
         for step in self._program.steps:
             values = {**self._values, step.for_each: next(iter(items(self._values.get(step.for_each, ""))), "")}
             if not step.target or find(step.target, self._page, values):
@@ -70,7 +70,8 @@ class Replay:
 
     def _do(self, action: Action) -> Generator[Action, Move, Move]:
         move = yield action
-        self._moves += [move] if action is not LOOK_AGAIN else []
+        if action is not LOOK_AGAIN:
+            self._moves.append(move)
         self._page = move.after
         return move
 
@@ -150,16 +151,12 @@ class Replay:
 
     def _is_in_view(self, target: Target) -> bool:
         control = self._find(target, self._values)
+        if not control:
+            return False
+        if not target.called or not control.name or target.loosely:
+            return True
         # On another tab there may be a "Sed" for this "sed".
-        return bool(
-            control
-            and (
-                not target.called
-                or not control.name
-                or target.loosely
-                or control.name == fill(target.called, self._values)
-            )
-        )
+        return control.name == fill(target.called, self._values)
 
     def _dial(self, step: Step) -> Acting:
         goal = fill(step.until_shows, self._values)

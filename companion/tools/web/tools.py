@@ -67,7 +67,10 @@ class WebTools(Toolset):
         if not quotes:
             raise ToolError(f"I found no text to note on {source}.")
         noted = self._noted(request, quotes, source, page.url, site_name(page.url), about)
-        return replace(noted, receipt="\n\n".join([noted.receipt, *_left_out(page)]))
+        if not page.cut:
+            return noted
+        left_out = f"The page is too large to read whole: {escape(page.cut)} were left out."
+        return replace(noted, receipt=f"{noted.receipt}\n\n{left_out}")
 
     def _noted(self, request: Request, quotes: list[str], source: str, origin: str, name: str, about: str) -> Result:
         notes = [self._memory.quote_page(quote, origin, name) for quote in quotes if request.message]
@@ -95,7 +98,7 @@ class WebTools(Toolset):
         return self._noted(request, quotes, escape(passage.heading), passage.location, passage.heading, about)
 
     def _best_result(self, page: Page, search: str, about: str) -> str:
-        """Of those on allowed sites. A search that went straight to an article has none."""
+        """The best result on an allowed site. A search that went straight to an article has none."""
         if page.place != Page(search).place:
             return ""
         links = [one for one in page.controls if one.href.startswith("http") and one.name and not one.region]
@@ -106,7 +109,8 @@ class WebTools(Toolset):
 
     @tool("changes", asks=_ask_to_open)
     def watch_page(self, request: Request, url: Address, every: When) -> Result:
-        if self._browsers.mask(url := self._whole(url)) != url:
+        url = self._whole(url)
+        if self._browsers.mask(url) != url:
             raise ToolError("That address has a password in it, which I will not store.")
         often = self._times.read(every, request).timing.every if every else None
         replaced = self._watches.state(url)
@@ -184,12 +188,13 @@ class WebTools(Toolset):
                 approve=lambda step: all(is_same_site(place, url) for place in (step.url, step.sends_to) if place),
             )
         steps = [f"- {escape(step)}" for step in outcome.actions[:_MOST_STEPS_SHOWN]]
-        steps += [f"- and {len(outcome.actions) - len(steps)} more"] * (len(outcome.actions) > len(steps))
+        if len(outcome.actions) > len(steps):
+            steps.append(f"- and {len(outcome.actions) - len(steps)} more")
         if outcome.result not in ("unconfirmed", "verified", "confirmed"):
             raise ToolError("\n".join([f"I did not finish that. {escape(outcome.reason)}\n", *steps]).strip())
-        lead = f"I took these steps on {link(url, url)}, as you approved."
-        lead += " I am not sure that it worked." * (outcome.belief == "unsure") + " Please check the result there."
-        answer = [f"The answer: {escape(outcome.answer)}"] * bool(outcome.answer)
+        doubt = " I am not sure that it worked." if outcome.belief == "unsure" else ""
+        lead = f"I took these steps on {link(url, url)}, as you approved.{doubt} Please check the result there."
+        answer = [f"The answer: {escape(outcome.answer)}"] if outcome.answer else []
         return Result("\n\n".join([lead, "\n".join(steps), *answer, *map(escape, outcome.evidence[:2])]))
 
     def undo(self, state: Json) -> None:
@@ -216,10 +221,6 @@ class WebTools(Toolset):
             raise ToolError(f"{escape(str(error))}{way}") from None
         except BrowserError as error:
             raise ToolError(f"I could not open that page. {escape(str(error))}") from None
-
-
-def _left_out(page: Page) -> list[str]:
-    return [f"The page is too large to read whole: {escape(page.cut)} were left out."] * bool(page.cut)
 
 
 def _bare(url: str) -> str:

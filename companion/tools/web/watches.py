@@ -1,4 +1,4 @@
-"""Pages that it looks at now and then, to tell the user when they change. Only hashes of their lines are kept."""
+"""Pages that are looked at now and then, to tell the user when they change. Only hashes of their lines are kept."""
 
 import hashlib
 import time
@@ -27,7 +27,12 @@ class Watch:
 
     @property
     def interval(self) -> str:
-        size, unit = (1440, "day") if not self.minutes % 1440 else (1, "minute") if self.minutes % 60 else (60, "hour")
+        if self.minutes % 1440 == 0:
+            size, unit = 1440, "day"
+        elif self.minutes % 60 == 0:
+            size, unit = 60, "hour"
+        else:
+            size, unit = 1, "minute"
         return unit if self.minutes == size else f"{self.minutes / size:g} {unit}s"
 
 
@@ -70,7 +75,7 @@ class Watches:
             self._store.insert("watches", **row)
 
     def check_due(self) -> None:
-        """One that is due further off than its interval was last looked at under a clock that ran ahead."""
+        """A watch that is due further off than its interval was last looked at under a clock that ran ahead."""
         sql = "SELECT * FROM watches WHERE due <= ?1 OR due > ?1 + 60 * minutes + 60"
         for row in self._store.rows(sql, [self._clock.now().timestamp()]):
             try:
@@ -114,7 +119,7 @@ class Watches:
             return None
         notes = [self._memory.quote_page(line, url, site_name(url)) for line in new[:_MOST_QUOTED]]
         lead = f"{link(sight.title or url, url)} has changed. {'It now says:' if new else 'Some of its text is gone.'}"
-        more = [f"There are {len(new) - len(notes)} more new lines."] * (len(new) > len(notes))
+        more = [f"There are {len(new) - len(notes)} more new lines."] if len(new) > len(notes) else []
         return self._memory.announce(
             "\n\n".join([lead, *(f"> “{escape(note.text)}”" for note in notes), *more]), notes, url
         )
