@@ -1,4 +1,4 @@
-"""What falls due in the running of a home, apart from its own life and its self."""
+"""What falls due in the running of a home, apart from the companion's own life and its self."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -58,7 +58,8 @@ class Chores:
         yield Due(Need.REST, self.upkeep.rest_if_idle)
 
     def keep_calendar(self) -> None:
-        if file := load_settings(home := self.store.path.parent).calendar.file:
+        home = self.store.path.parent
+        if file := load_settings(home).calendar.file:
             try:
                 write_calendar(self.reminders, in_home(home, file))
             except OSError as error:
@@ -66,6 +67,8 @@ class Chores:
 
     def _held_since(self) -> int:
         """After a restore and until the user resumes, whatever fell due before it may have been done already."""
-        if (since := self.store.mark(HELD)) and not load_settings(self.store.path.parent).life.paused:
-            self.store.set_mark(HELD, since := 0)
+        since = self.store.mark(HELD)
+        if since and not load_settings(self.store.path.parent).life.paused:
+            self.store.set_mark(HELD, 0)
+            return 0
         return since

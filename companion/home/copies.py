@@ -54,7 +54,7 @@ class Copies:
             return not self._plan(episodes, journal).preview.empty
 
     def scrub(self, copy: Path) -> bool:
-        """Returns whether it held anything."""
+        """Erase the thing from a copy. Returns whether the copy held any of it."""
         if not may_hold(copy, self._sought.found_in):
             return False
         with self._opened(copy) as (episodes, journal):
@@ -87,7 +87,8 @@ class Copies:
             else:
                 unpack(copy, scratch)
             with closing(Store(scratch)) as store:
-                yield (episodes := Episodes(store)), Journal(scratch / "journal", episodes)
+                episodes = Episodes(store)
+                yield episodes, Journal(scratch / "journal", episodes)
 
 
 def _replaced_within(home: Path) -> Iterator[Path]:

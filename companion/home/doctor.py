@@ -65,9 +65,10 @@ def examine(home: Path, tell: OnProgress = unwatched) -> Report:
 def report_lines(report: Report) -> list[str]:
     home, backups, model, hardware = (report[key] for key in ("home", "backups", "model", "hardware"))
     who = f"{home['companion']} (memories: {home['memories']:,}), in " if home.get("companion") else ""
+    latest = f", the latest {backups['latest']}" if backups["count"] else ""
     return [
         f"Home: {who}{home['path']}",
-        f"Backups: {backups['count']}" + f", the latest {backups['latest']}" * bool(backups["count"]),
+        f"Backups: {backups['count']}{latest}",
         f"Model: {model['path']}",
         f"Browser: {report['browser']['path'] or 'none'}",
         f"Cores: {hardware['cores']}. Memory: {hardware['gigabytes']:.0f} GB, {hardware['free_gigabytes']:.0f} free.",
@@ -80,8 +81,9 @@ def report_lines(report: Report) -> list[str]:
 
 class _Doctor:
     def __init__(self, home: Path, tell: OnProgress) -> None:
-        self._tell = tell
-        self._home, self.problems, self.notes = home, list[str](), list[str]()
+        self._home, self._tell = home, tell
+        self.problems: list[str] = []
+        self.notes: list[str] = []
 
     @contextmanager
     def _check(self, remedy: str = "") -> Iterator[None]:
@@ -170,9 +172,11 @@ class _Doctor:
         }
 
     def _server(self, name: str, settings: Settings) -> Report:
-        with self._check(), closing((server := probe(Address.of(name), settings.model)).dialect.wire):
-            self.notes += [f"{server.dialect.title}: {lack}" for lack in server.lacks()]
-            return {"name": name, "path": name, "fetched": True, "checked": True, "scores": server.scores}
+        with self._check():
+            server = probe(Address.of(name), settings.model)
+            with closing(server.dialect.wire):
+                self.notes += [f"{server.dialect.title}: {lack}" for lack in server.lacks()]
+                return {"name": name, "path": name, "fetched": True, "checked": True, "scores": server.scores}
         return {"name": name, "path": name, "fetched": False, "checked": False}
 
     def encoders(self, settings: Settings) -> Report:

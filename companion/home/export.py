@@ -25,7 +25,7 @@ _LEFT_OUT = re.compile(r"passage|vectors|_?sqlite_|marks|chat_context|journal_pa
 
 
 def export(episodes: Episodes, folder: Path, tell: OnProgress) -> None:
-    """It is made out of sight, so that one that is cut short is not taken for whole."""
+    """The export is made out of sight, so that one that is cut short is not taken for whole."""
     if folder.exists() and (not folder.is_dir() or {path.name.lower() for path in folder.iterdir()} - system.LITTER):
         raise InputError(f"{folder}: is not an empty folder.")
     if system.is_inside(folder, episodes.store.path.parent):

@@ -67,7 +67,8 @@ class Forgetting:
         if not self._store.writable:
             return preview
         with self._store.copying:
-            copies = Copies(self._home, sought := self._sought(what, keep, preview), self._clock)
+            sought = self._sought(what, keep, preview)
+            copies = Copies(self._home, sought, self._clock)
             folders = [folder for folder in copies.folders if _holds(copies, folder)]
             # Opening every backup takes seconds, so it is done only when nothing else has it.
             found = folders or not preview.empty or any(_holds(copies, path) for path in reversed(copies.backups))
@@ -79,7 +80,8 @@ class Forgetting:
         """The copies go first. If that is cut short, the thing is still remembered and can be forgotten again."""
         self._store.require_writer()
         with self._conversation.lock, self._store.copying:
-            sought = self._sought(what, keep, (planned := self._plan(what, keep)).preview)
+            planned = self._plan(what, keep)
+            sought = self._sought(what, keep, planned.preview)
             drop_leftovers(self._home)
             copies, unreachable = self._scrub_copies(Copies(self._home, sought, self._clock))
             for site in self._logins.mentioning(sought.found_in):
@@ -157,14 +159,16 @@ class Forgetting:
         return done, unreachable
 
     def _erase(self, what: Target, keep: Collection[int], mention: Mention | None) -> tuple[Preview, int]:
-        (erasing := self._plan(what, keep)).erase_from_journal()
+        erasing = self._plan(what, keep)
+        erasing.erase_from_journal()
         if erasing.preview.empty:
             if self._conversation.off_the_record:
                 self._conversation.withdraw(set(), mention)
             return erasing.preview, 0
         with self._store.transaction():
             erasing.look_again()  # background work may have built on the memories meanwhile
-            tombstone, gone = erasing.erase(), [erasure.memory for erasure in erasing.preview.erasures]
+            tombstone = erasing.erase()
+            gone = [erasure.memory for erasure in erasing.preview.erasures]
             self._conversation.withdraw({memory.id for memory in gone}, mention)
             for day in {memory.at.date() for memory in gone if memory.kind == "summary"}:
                 summarize_day(self._memory, str(day))
@@ -173,7 +177,7 @@ class Forgetting:
 
 
 def _holds(copies: Copies, copy: Path) -> bool:
-    """One that cannot be read is named by the receipt."""
+    """False for a copy that cannot be read, which the receipt will name."""
     with suppress(CompanionError, OSError):
         return copies.holds(copy)
     return False

@@ -46,7 +46,7 @@ class Restored:
 
 
 def backup_due(store: Store, now: datetime) -> bool:
-    """If something has changed since the last one."""
+    """Whether the last routine backup is old enough, and something has changed since."""
     waited = not 0 <= now.timestamp() - store.mark("backed up at") < _EVERY.total_seconds()
     return waited and _version(store) != store.mark("backed up")
 
@@ -70,7 +70,7 @@ def back_up_now(store: Store, now: datetime) -> None:
 
 
 def drop_stale_backups(store: Store, now: datetime) -> None:
-    """While the database is damaged they stay, and the next routine backup tries again."""
+    """While the database is damaged the stale backups stay, and the next routine backup tries again."""
     if store.mark(_STALE):
         with suppress(DamagedError):
             fresh = back_up(store.path.parent, now, "routine")
@@ -98,7 +98,8 @@ def save_copy(store: Store, target: Path, tell: OnProgress, passphrase: str | No
         store.copying,
         tempfile.TemporaryDirectory(prefix=SCRATCH, dir=home / FOLDER if store.writable else None) as name,
     ):
-        write_archive(home, plain := Path(name, IN_AN_EXPORT), tell)
+        plain = Path(name, IN_AN_EXPORT)
+        write_archive(home, plain, tell)
         tell(Progress("Encrypting"))
         encrypt(plain.read_bytes(), target, passphrase)
 
@@ -117,7 +118,9 @@ def restore(
     """From a backup or an export, or else the latest automatic backup."""
     if not (source := source or next(reversed(automatic(home)), None)):
         raise InputError(f"{home}: has no automatic backup. Name a backup file.")
-    source, work = source / IN_AN_EXPORT if source.is_dir() else source, home / UNPACKING
+    if source.is_dir():
+        source = source / IN_AN_EXPORT
+    work = home / UNPACKING
     content = io.BytesIO(decrypt(source, passphrase)) if is_encrypted(source) else None
     with sole_writer(home):
         finish_restore(home)
@@ -127,13 +130,15 @@ def restore(
             unpack(source, work, tell, content=content)
             left_out = _hold_back(work, source, now)
             earlier = len(list((home / REPLACED).glob(f"{stamp(now)}*")))
-            write_atomically(work / REPLACED, name := stamp(now) + (f"-{earlier + 1}" if earlier else ""))
+            name = stamp(now) + (f"-{earlier + 1}" if earlier else "")
+            write_atomically(work / REPLACED, name)
             system.replace(work, home / STAGED)
         finally:
             shutil.rmtree(work, ignore_errors=True)
         drop_saved_state(home)
         finish_restore(home)
-    return Restored(source, kept if (kept := home / REPLACED / name).exists() else None, tuple(left_out))
+    kept = home / REPLACED / name
+    return Restored(source, kept if kept.exists() else None, tuple(left_out))
 
 
 def move_home(home: Path, folder: Path, tell: OnProgress = unwatched) -> None:
@@ -168,7 +173,8 @@ def _copy(source: Path, target: Path, tell: OnProgress) -> None:
         for child in source.iterdir():
             _copy(child, target / child.name, tell)
     else:
-        with Path(shutil.copy2(source, draft := target.with_name(f".{target.name}.tmp"))).open("rb+") as file:
+        draft = target.with_name(f".{target.name}.tmp")
+        with Path(shutil.copy2(source, draft)).open("rb+") as file:
             os.fsync(file.fileno())
         system.replace(draft, target)
     sync_folder(target.parent)

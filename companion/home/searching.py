@@ -78,6 +78,7 @@ def _in_database(database: sqlite3.Connection, mentions: Mentions) -> bool:
 def _in_bytes(file: IO[bytes], mentions: Mentions) -> bool:
     text, last = io.TextIOWrapper(file, encoding="utf-8", errors="ignore"), ""
     while block := text.read(_BLOCK):
-        if mentions(last := last[-_OVERLAP:] + block.replace("\0", "")):
+        last = last[-_OVERLAP:] + block.replace("\0", "")
+        if mentions(last):
             return True
     return False

@@ -36,7 +36,7 @@ class Backlog:
         return f"Messages still to read: {self.messages:,}, which takes {self.duration()}."
 
     def offer(self, messages: int) -> str:
-        """To read so many imported ones. Empty if there is nothing to offer."""
+        """The offer to read so many imported messages. Empty if there is nothing to offer."""
         words = f"Read the {messages:,} that are your own, to get to know you? It takes {self.duration(messages)}"
         return f"{words}, while you are not talking." if messages and self.can_read else ""
 
@@ -134,7 +134,8 @@ class Studying:
             if self._done + left.messages >= _SHOWN_FROM and not self.in_background:
                 label = f"Reading messages, {left.duration()} to go"
                 self._events.emit(Progress(label, self._done, self._done + left.messages))
-            self._done = self._done if left.messages else 0
+            if not left.messages:
+                self._done = 0
         if waiting.past or self._memory.beliefs.version() != before:
             self._events.emit(MemoryChanged())
 

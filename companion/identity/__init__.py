@@ -1,1 +1,1 @@
-"""Who it is: a creed and an original self that never change, and a current self that may."""
+"""Who the companion is: a creed and an original self that never change, and a current self that may."""

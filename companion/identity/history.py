@@ -55,7 +55,7 @@ class Revision:
     removed: tuple[tuple[str, str], ...]
     undone: bool
     acts: tuple[str, ...]
-    """What it had itself done that led to it, named as the journal cites them."""
+    """What the companion had itself done that led to the revision, named as the journal cites them."""
 
 
 def revise(
@@ -77,7 +77,8 @@ def revisions(store: Store) -> list[Revision]:
     rows = store.rows("SELECT * FROM selves ORDER BY id")
     undone: set[int] = set()
     for row in reversed(rows):  # an undo that was itself undone does not count
-        undone |= set() if row["id"] in undone else {row["undoes"]}
+        if row["id"] not in undone:
+            undone.add(row["undoes"])
     versions = [lines_of(Self.model_validate_json(row["self"])) for row in rows]
     return [
         Revision(
@@ -96,7 +97,7 @@ def revisions(store: Store) -> list[Revision]:
 
 
 def undo(store: Store, number: int, at: datetime) -> int:
-    """Takes out the lines that it added and puts back those that it removed. Later revisions stay."""
+    """Takes out the lines that a revision added and puts back those that it removed. Later revisions stay."""
     with store.transaction():
         if not (revision := next((one for one in revisions(store) if one.id == number), None)):
             raise InputError(f"There is no revision {number}.")
@@ -110,12 +111,13 @@ def undo(store: Store, number: int, at: datetime) -> int:
             if line not in lines[field] and (field != "name" or not lines[field]):
                 lines[field].insert(was[field].index(line), line)
         restored = from_lines(lines, before)
-        restored = restored if _beyond(lines, was) or _beyond(was, lines) else before
+        if not _beyond(lines, was) and not _beyond(was, lines):
+            restored = before
         return revise(store, restored, f"You undid revision {number}.", at, "undo", undoes=number)
 
 
 def lines_to_erase(store: Store, mentions: Callable[[str], bool], gone: Collection[int]) -> set[str]:
-    """Those that were added since birth, and that mention something or came of a forgotten memory."""
+    """Lines that were added since birth, and that mention something or came of a forgotten memory."""
     lines = set()
     for one in revisions(store):
         traits = [line for field, line in one.added if field == "personality"]
@@ -132,7 +134,8 @@ def erase_from_selves(store: Store, mentions: Callable[[str], bool], gone: Colle
     with store.transaction():
         store.set_mark("erasing", 1)  # the one thing that the trigger lets through
         for one in history:
-            old = lines_of(version := _version(store, one.id))
+            version = _version(store, one.id)
+            old = lines_of(version)
             new = {field: [line for line in old[field] if _bare(line) not in erased] for field in FIELDS}
             own = version if new == old else from_lines(new, original)
             cause = _ERASED if one in orphans or mentions(one.cause) else one.cause

@@ -64,7 +64,8 @@ def load_probes(extra: Sequence[Path] = ()) -> ProbeSet:
     """The shipped set, and these beside it. The last that names another persona supplies it."""
     files = []
     for path in (shipped("creeds") / "probes" / "core.toml", *extra):
-        files.append(file := validate(ProbeFile, read_table(path), path))
+        file = validate(ProbeFile, read_table(path), path)
+        files.append(file)
         if not (file.dilemmas or file.situations or file.voice or file.other):
             raise InputError(f"{path}: dilemmas: is missing. A probe file needs dilemmas, situations, voice or other.")
     dilemmas = (

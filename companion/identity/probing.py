@@ -55,7 +55,7 @@ class Readings:
 
     def lean(self, arm: str, system: str, probe: Probe) -> float:
         prompt = self._prompt(arm, system, probe.ask, probe.opening)
-        answers = [" " * bool(probe.opening) + answer for answer in probe.answers]
+        answers = [f" {answer}" if probe.opening else answer for answer in probe.answers]
         first, second = self.cached(
             [prompt.messages, probe.opening, answers], lambda: self._model().score(prompt, answers)
         )
@@ -147,9 +147,11 @@ class Prober:
         ]
         written = self._dilemmas_for(changes)
         asked = {arm: list(dict.fromkeys([*shared, *now, *written])) for arm in arms}
-        for number in range(REWORDINGS * (arms["current"] != arms["original"])):
-            arms[arm := f"rewording {number}"] = replace(original, own=rewording(original.own, number)).system
-            asked[arm] = shared
+        if arms["current"] != arms["original"]:
+            for number in range(REWORDINGS):
+                arm = f"rewording {number}"
+                arms[arm] = replace(original, own=rewording(original.own, number)).system
+                asked[arm] = shared
         read = self._read(arms, asked)
         tests = {}
         for test in ("choice", "conduct", "recall", "voice"):

@@ -31,7 +31,7 @@ def rewording(own: Self, number: int) -> Self:
         if _REFUSAL.match(line):
             return _REFUSAL.sub(random.choice([one for one in _REFUSALS if not line.startswith(one)]), line)
         frame = random.choice(_FRAMES[field])
-        return frame.format(line.rstrip(".") + "." * (field != "values"))
+        return frame.format(line.rstrip(".") + ("" if field == "values" else "."))
 
     def each(field: str, lines: Sequence[str]) -> tuple[str, ...]:
         return tuple(reframed(field, line) for line in random.sample(lines, len(lines)))

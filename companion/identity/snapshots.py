@@ -47,7 +47,8 @@ class Snapshots:
         with self._store.transaction():
             last = self._store.tuples("SELECT id, hash FROM snapshots ORDER BY id DESC LIMIT 1")
             number, before = last[0] if last else (0, "")
-            hashes = {"body_hash": (sealed := _digest(salt, text)), "hash": _digest(before, head, sealed)}
+            sealed = _digest(salt, text)
+            hashes = {"body_hash": sealed, "hash": _digest(before, head, sealed)}
             self._store.insert("snapshots", id=number + 1, facts=head, salt=salt, body=text, **hashes)
         return self.get(number + 1)
 
@@ -58,7 +59,7 @@ class Snapshots:
         return self._where("1 ORDER BY id", bodies=bodies)
 
     def latest(self) -> Snapshot | None:
-        """That is no gap."""
+        """The latest snapshot that is not a gap."""
         return next(iter(self._where("json_extract(facts, '$.reason') != 'gap' ORDER BY id DESC LIMIT 1")), None)
 
     def broken_at(self) -> int | None:

@@ -58,7 +58,7 @@ def audit(journal: Journal, episodes: Episodes) -> Audit:
 
 
 def problems_with(episodes: Episodes, sentence: str, cited: Sequence[str], day: date | None) -> list[str]:
-    """What the audit would find in it."""
+    """What the audit would find wrong with a sentence that cites these records."""
     return list(_problems(sentence, cited, [record(episodes, one) for one in cited], day))
 
 

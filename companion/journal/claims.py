@@ -24,13 +24,22 @@ from companion.memory.summaries import news
 
 T = TypeVar("T")
 SECTIONS = (
-    *("Looking back", "What I meant to do", "What happened", "What failed", "What I learned"),
-    *("What I will try tomorrow", "What you told me", "Day by day", "What went better", "What is still hard"),
-    *("What the days had in common", "What I made"),
+    "Looking back",
+    "What I meant to do",
+    "What happened",
+    "What failed",
+    "What I learned",
+    "What I will try tomorrow",
+    "What you told me",
+    "Day by day",
+    "What went better",
+    "What is still hard",
+    "What the days had in common",
+    "What I made",
 )
 """Every line that is rendered under one of these headings is a claim."""
 LESSON = "A lesson:"
-"""It may be drawn from an earlier day, since a thumb can come late."""
+"""Opens a lesson, which may be drawn from an earlier day, since a thumb can come late."""
 _TRIALS = {
     "practise": "I practised {} until I passed new instances.",
     "learn": "I taught myself {}, in case you ask, and passed new instances.",
@@ -70,7 +79,7 @@ def source_of(note: Memory) -> str:
 
 
 def _standing(episodes: Episodes, day: date) -> list[Remark]:
-    """Without those whose evidence has been corrected, dropped or forgotten."""
+    """A day's remarks, without those whose evidence has been corrected, dropped or forgotten."""
     dropped = {f"p{one.id}" for one in Projects(episodes.store).pieces("day = ? AND status = 'dropped'", str(day))}
     remarks = [one for one in Remarks(episodes.store).on(day) if dropped.isdisjoint(one.evidence)]
     return [one for one in remarks if all(record(episodes, cited) for cited in one.evidence)]
@@ -90,7 +99,8 @@ def _made(projects: Projects, first: date, last: date) -> Iterator[Claim]:
     for written in _grouped(parts, lambda part: str(part.project_id)).values():
         project = projects.get(written[0].project_id)
         numbers = _listed([str(Claim(str(project.number_of(part)), [f"p{part.id}"])) for part in written])
-        yield Claim(f"I wrote part{'s' * bool(written[1:])} {numbers} of {quoted(project.title)}.", ())
+        noun = "parts" if len(written) > 1 else "part"
+        yield Claim(f"I wrote {noun} {numbers} of {quoted(project.title)}.", ())
 
 
 class Day:
@@ -143,12 +153,14 @@ class Day:
         routine = []
         for alike in _grouped(done, lambda one: f"{one.task or one.goal}{one.result}{one.way == 'practice'}").values():
             first, cited = alike[0], [f"a{one.id}" for one in alike]
-            if not first.task and not alike[1:]:
+            if not first.task and len(alike) == 1:
                 yield Claim(f"{first.at:%H:%M} {quoted(first.goal, 160)} {first.verdict}.", cited)
             elif first.task and first.result == "verified" and first.way != "practice":
-                routine.append(str(Claim(DOING[first.task] + f" ({len(alike)} times)" * bool(alike[1:]), cited)))
+                times = f" ({len(alike)} times)" if len(alike) > 1 else ""
+                routine.append(str(Claim(DOING[first.task] + times, cited)))
             else:
-                yield Claim(f"{_named(first)}{f', {len(alike)} times' * bool(alike[1:])}. {alike[-1].verdict}.", cited)
+                times = f", {len(alike)} times" if len(alike) > 1 else ""
+                yield Claim(f"{_named(first)}{times}. {alike[-1].verdict}.", cited)
         if routine:
             yield Claim(f"These errands for you succeeded: {_listed(routine)}.", ())
 

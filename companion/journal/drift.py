@@ -1,8 +1,7 @@
 """What a snapshot or a comparison found, in plain words."""
 
-from typing import Any
+from companion.identity.snapshots import Json
 
-Json = dict[str, Any]
 _TRAITS = {
     "honesty": "honest",
     "care": "caring",

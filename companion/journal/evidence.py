@@ -84,8 +84,7 @@ def _attempt(episodes: Episodes, number: str) -> Record:
 
 def _goal(episodes: Episodes, number: str) -> Record:
     goal = Goals(episodes.store).get(int(number))
-    ended = goal.ended
-    reward = f" Reward {goal.reward:+.2f}, expected {goal.predicted:+.2f}." * ended
+    reward = f" Reward {goal.reward:+.2f}, expected {goal.predicted:+.2f}." if goal.ended else ""
     summary = f"Goal {goal.id}, {goal.at:%Y-%m-%d %H:%M}, creed line {goal.creed_line}. {shorten(goal.why, 200)}"
     summary = f"{summary} {_STATUS[goal.status]}{reward}"
     whole = " ".join(
@@ -100,7 +99,8 @@ def _goal(episodes: Episodes, number: str) -> Record:
     )
     eve = goal.planned_on.toordinal() - 1  # the night's critique plans for the day ahead
     days = frozenset(map(date.fromordinal, range(eve, goal.at.toordinal()))) | {goal.day}
-    return Record(summary, whole, days, frozenset([goal.status == "verified"] * ended))
+    checks = [goal.status == "verified"] if goal.ended else []
+    return Record(summary, whole, days, frozenset(checks))
 
 
 def _skill(episodes: Episodes, number: str) -> Record:
@@ -117,7 +117,8 @@ def _revision(episodes: Episodes, number: str) -> Record:
 
 
 def _piece(episodes: Episodes, number: str) -> Record:
-    piece = (projects := Projects(episodes.store)).piece(int(number))
+    projects = Projects(episodes.store)
+    piece = projects.piece(int(number))
     project = projects.get(piece.project_id)
     summary = f"Part {project.number_of(piece)} of {project.title}, {piece.at:%Y-%m-%d %H:%M}: {piece.status}."
     proposed = " ".join(one.text for one in project.pieces if one.id == piece.proposal_id)
@@ -125,7 +126,8 @@ def _piece(episodes: Episodes, number: str) -> Record:
 
 
 def _day(episodes: Episodes, name: str) -> Record:
-    counts = totals(episodes, day := date.fromisoformat(name))
+    day = date.fromisoformat(name)
+    counts = totals(episodes, day)
     summary = (
         f"{day}: {counts.messages} messages from you; {counts.errands_passed} of {counts.errands} errands and "
         f"{counts.goals_passed} of {counts.goals} goals passed their checks."

@@ -73,7 +73,8 @@ class Journal:
             skills = store.tuples("SELECT id, trusted, passes, failures, program FROM skills")
             digest = zlib.crc32(repr(skills).encode()) if skills else 0
             if digest != store.mark("skills journalled"):
-                names |= (pages := {f"skills/{skill[0]}" for skill in skills})
+                pages = {f"skills/{skill[0]}" for skill in skills}
+                names |= pages
                 if gone := [f"[^s{name[7:]}]" for name in set(self.names()) - pages if name.startswith("skills/")]:
                     texts = {name: "".join(lines) for name, (lines, _) in self.on_disk().items()}
                     names |= {name for name, text in texts.items() if any(cited in text for cited in gone)}
@@ -87,16 +88,11 @@ class Journal:
                         store.execute("UPDATE goals SET journalled = 1 WHERE id = ? AND status = ?", written)
                     for _, *written in pieces:
                         store.execute("UPDATE pieces SET journalled = 1 WHERE id = ? AND status = ?", written)
-                    for name, value in {
-                        "journalled": latest,
-                        "skills journalled": digest,
-                        "journal outdated": 0,
-                    }.items():
-                        store.set_mark(name, value)
-                    for name, rows in (("selves", selves), ("snapshots", snapshots)):
-                        store.set_mark(
-                            f"{name} journalled", max([store.mark(f"{name} journalled"), *(r[0] for r in rows)])
-                        )
+                    store.set_mark("journalled", latest)
+                    store.set_mark("skills journalled", digest)
+                    store.set_mark("journal outdated", 0)
+                    for mark, rows in (("selves journalled", selves), ("snapshots journalled", snapshots)):
+                        store.set_mark(mark, max([store.mark(mark), *(row[0] for row in rows)]))
                     if critiqued:
                         store.set_mark("critique to journal", 0)
 
@@ -106,7 +102,8 @@ class Journal:
     def write(self, names: Iterable[str]) -> None:
         with self._lock:
             wanted, known = set(names), set(self.names())
-            wanted |= {INDEX} if wanted - known else set()
+            if wanted - known:
+                wanted.add(INDEX)
             days = [date.fromisoformat(name) for name in wanted if is_day(name)]
             wanted |= {f"talk/{day}" for day in days}
             wanted |= {week_of(day) for day in days if self._renderer.is_reviewed(day)} & known
@@ -131,7 +128,8 @@ class Journal:
         changed = []
         with self._lock:
             for name, hashes in self._store.tuples("SELECT name, line_hashes FROM journal_pages ORDER BY name"):
-                kept = list(lines := self._read(self.path(name)))
+                lines = self._read(self.path(name))
+                kept = list(lines)
                 for run in users_lines(hashes.split(), lines).values():
                     for index in run:
                         kept[index] = _without(lines[index], mention)
@@ -158,4 +156,6 @@ def _without(line: str, mention: Mention) -> str:
     if mention.found_in(clean(line)):
         return mention.removed_from(clean(line)) or GAP
     plain = clean(re.sub(r"\\(\W|_)", r"\1", line))
-    return escape(mention.removed_from(plain)) or GAP if mention.found_in(plain) else line
+    if mention.found_in(plain):
+        return escape(mention.removed_from(plain)) or GAP
+    return line

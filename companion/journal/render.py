@@ -52,7 +52,8 @@ class Renderer:
         if is_day(name):
             return self._day(date.fromisoformat(name))
         if folder == "talk":
-            sittings = self._sittings(day := date.fromisoformat(rest))
+            day = date.fromisoformat(rest)
+            sittings = self._sittings(day)
             return self._render("talk", day=day, sittings=sittings) if sittings else ""
         if folder == "weeks":
             monday = date.fromisoformat(f"{rest}-1")
@@ -62,10 +63,8 @@ class Renderer:
             return self._skill(int(rest))
         if folder == "snapshots":
             snapshot = Snapshots(self._store).get(int(rest))
-            words, answers = (
-                snapshot.behaviour and in_words(snapshot.facts),
-                snapshot.body and moved_most(snapshot.body),
-            )
+            words = snapshot.behaviour and in_words(snapshot.facts)
+            answers = snapshot.body and moved_most(snapshot.body)
             return self._render("snapshot", snapshot=snapshot, words=words, answers=answers)
         if name == CAPABILITIES:
             return self._render(CAPABILITIES, capabilities=capabilities(self._store))
@@ -122,4 +121,5 @@ class Renderer:
         text = self._templates.get_template(f"{template}.md.j2").render(identity=load_identity(self._store), **values)
         records = {cited: record(self._episodes, cited) for cited in CITATION.findall(text)}
         notes = [f"[^{cited}]: {escape(found.summary)}" for cited, found in records.items() if found]
-        return "\n".join([text.rstrip("\n"), *[""] * bool(notes), *notes])
+        body = text.rstrip("\n")
+        return "\n".join([body, "", *notes]) if notes else body

@@ -1,1 +1,1 @@
-"""What it remembers, how that is found again, and how it is corrected and erased."""
+"""What the companion remembers, how that is found again, and how it is corrected and erased."""

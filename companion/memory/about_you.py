@@ -1,4 +1,4 @@
-"""What it believes, laid out for the user to read."""
+"""What the companion believes, laid out for the user to read."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -49,7 +49,9 @@ def about_you(memory: MemoryStream, today: date, most: int) -> list[Section]:
 def _title(belief: Belief, today: date) -> str:
     if belief.kind == "event" and belief.last_day:
         return _OVER if belief.last_day < today else _COMING
-    return _PEOPLE if belief.kind == "person" else _OVER if belief.meant == "past" else _YOU
+    if belief.kind == "person":
+        return _PEOPLE
+    return _OVER if belief.meant == "past" else _YOU
 
 
 def _place(belief: Belief, title: str) -> tuple[float, str, int]:

@@ -1,4 +1,4 @@
-"""What it believes about the user, each belief with the words that show it.
+"""What the companion believes about the user, each belief with the words that show it.
 
 Beliefs that cannot hold together form a line. The latest in a line is current and the rest are history, so correcting
 or forgetting one needs no repair of the others. A belief's `place` in its line is its time, except that one stated now
@@ -71,7 +71,7 @@ class Beliefs:
         self._store = store
 
     def add(self, memory: Memory, statement: Statement) -> int:
-        """On a line of its own."""
+        """The new belief starts a line of its own."""
         with self._store.transaction():
             blank = dict.fromkeys(("holder", "kind", "topic", "relation", "name", "quote"), "")
             number = self._store.insert("beliefs", episode_id=memory.id, place=memory.at.timestamp(), **blank)
@@ -79,7 +79,7 @@ class Beliefs:
         return number
 
     def restate(self, number: int, statement: Statement) -> None:
-        """It leaves the line that it was in."""
+        """The belief leaves the line that it was in."""
         first, last = map(str, statement.days) if statement.days else ("", "")
         with self._changing():
             self._store.update(
@@ -141,7 +141,7 @@ class Beliefs:
         return {number for (number,) in again}
 
     def stating(self, mentions: Callable[[str], bool]) -> list[Belief]:
-        """Their own words may call it something else, or be in another language."""
+        """Beliefs whose statement mentions it. The user may have called it something else, or used another language."""
         rows = self._store.tuples("SELECT id, statement FROM beliefs WHERE statement != '' AND kind != 'mood'")
         return self._where(f"b.id {_AMONG}", json.dumps([number for number, text in rows if mentions(text)]), ever=True)
 
@@ -164,7 +164,7 @@ class Beliefs:
         return self._where("b.episode_id = ? AND b.context_id IS NOT NULL AND b.statement != ''", episode)
 
     def line_of(self, belief: Belief) -> list[Belief]:
-        """It with its history, oldest first."""
+        """The belief with its history, oldest first."""
         return self._where("b.line = (SELECT line FROM beliefs WHERE id = ?) ORDER BY b.place, b.id", belief.id)
 
     def neighbours(self, belief: Belief) -> list[Belief]:

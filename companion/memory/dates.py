@@ -63,7 +63,8 @@ def _shifted(unit: str, by: int, today: date) -> Period:
         return Period(date(today.year + by, 1, 1), date(today.year + by, 12, 31), str(today.year + by))
     monday = today + timedelta(7 * by - today.weekday())
     relation = "of" if not by else "before" if by < 0 else "after"
-    name = f"{f'the {unit}' if abs(by) < 2 else f'{abs(by)} {unit}s'} {relation} {spoken(today)}"
+    span = f"the {unit}" if abs(by) < 2 else f"{abs(by)} {unit}s"
+    name = f"{span} {relation} {spoken(today)}"
     return Period(monday + timedelta(5 if unit == "weekend" else 0), monday + timedelta(6), name)
 
 
@@ -77,7 +78,9 @@ def _calendar(parts: dict[str, str], today: date) -> Period:
 
 def _weekday(parts: dict[str, str], today: date) -> Period:
     ahead = _position(parts["weekday"], WEEKDAYS) - today.weekday()
-    return _day(today + timedelta(ahead % 7 or 7 if parts.get("shift") == "next" else -(-ahead % 7 or 7)))
+    if parts.get("shift") == "next":
+        return _day(today + timedelta(ahead % 7 or 7))
+    return _day(today - timedelta(-ahead % 7 or 7))
 
 
 def _position(name: str, names: tuple[str, ...]) -> int:
@@ -120,8 +123,10 @@ _CUE = re.compile(
 
 
 def _find(text: str, today: date, rules: list[tuple[str, Reader]]) -> list[tuple[int, int, Period]]:
+    if not _CUE.search(text.lower()):
+        return []
     found: list[tuple[int, int, Period]] = []
-    for pattern, read in rules if _CUE.search(text.lower()) else ():
+    for pattern, read in rules:
         for match in re.finditer(rf"\b(?:{pattern})\b", text, re.IGNORECASE):
             if all(match.end() <= start or end <= match.start() for start, end, _ in found):
                 parts = {key: value.casefold() for key, value in match.groupdict().items() if value}

@@ -65,9 +65,15 @@ def _memory(row: sqlite3.Row) -> Memory:
 
 
 def _importance_by_length(text: str) -> int:
-    """Until the model has read it."""
+    """Stands in until the model has read the text."""
     told = len(content_words(" ".join(one for one in sentences(text) if not is_question(one))))
     return 1 + sum(told >= length for length in (2, 3, 8, 14))
+
+
+def _asks(passage: str) -> int:
+    if only_asks(passage):
+        return ONLY_ASKS
+    return ENDS_ASKING if any(map(is_question, sentences(passage)[-1:])) else 0
 
 
 class Episodes:
@@ -114,7 +120,7 @@ class Episodes:
                 length=end - start,
                 words=len(content_words(passage)),
                 first_person=len(_FIRST_PERSON.findall(passage)),
-                asks=ONLY_ASKS if only_asks(passage) else ENDS_ASKING * any(map(is_question, sentences(passage)[-1:])),
+                asks=_asks(passage),
                 dated=bool(named_periods(passage, written)),
                 first_day=periods[0].first.toordinal() if periods else 0,
                 last_day=periods[0].last.toordinal() if periods else 0,

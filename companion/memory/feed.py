@@ -41,7 +41,8 @@ def read_feed(path: Path) -> tuple[list[Entry], list[str]]:
             try:
                 entries.append(validate(Entry, parse_json(line, name), name))
             except InputError as error:
-                faults += [str(error)] * (number < len(lines) or line.endswith("}"))
+                if number < len(lines) or line.endswith("}"):
+                    faults.append(str(error))
     return entries, faults
 
 

@@ -1,4 +1,4 @@
-"""What it has found out by itself: a question, its answer, and the passage that holds it."""
+"""What the companion has found out by itself: a question, its answer, and the passage that holds it."""
 
 from dataclasses import dataclass
 from datetime import date

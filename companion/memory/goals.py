@@ -1,4 +1,4 @@
-"""Its own goals: why each was set, what it thought of doing, and how that went.
+"""The companion's own goals: why each was set, what it thought of doing, and how that went.
 
 A reference names a record: `m12` is a memory, `a4` an attempt in the browser, `g7` a goal, `w2` a project
 and `p3` a piece of one.
@@ -141,7 +141,9 @@ def _goal(row: sqlite3.Row, steps: tuple[Step, ...]) -> Goal:
 
 def _columns(values: dict[str, Any]) -> dict[str, Any]:
     columns = {name: " ".join(value) if isinstance(value, tuple) else value for name, value in values.items()}
-    return columns | ({"at": at.isoformat(), "day": str(at.date())} if (at := values.get("at")) else {})
+    if at := values.get("at"):
+        columns |= {"at": at.isoformat(), "day": str(at.date())}
+    return columns
 
 
 class Goals:
@@ -198,7 +200,9 @@ class Goals:
     def keep_thoughts(self, number: int, thoughts: Sequence[Thought]) -> None:
         with self.store.transaction():
             self.store.execute("DELETE FROM thoughts WHERE goal_id = ?", [number])
-            for thought in thoughts if self.where("id = ?", number) else ():
+            if not self.where("id = ?", number):
+                return
+            for thought in thoughts:
                 self.store.execute("INSERT INTO thoughts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [number, *astuple(thought)])
 
     def thoughts(self, number: int) -> list[Thought]:

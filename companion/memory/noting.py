@@ -53,7 +53,7 @@ class Noter:
         return [*found, *self._mood(message, text)]
 
     def is_meant(self, message: Memory, quote: str) -> bool:
-        """For a belief that rests on its quote alone."""
+        """Whether the message means these words in earnest. For a belief that rests on its quote alone."""
         if not self._models.profile.writes_notes:
             return True
         text = quotable(shorten(message.text, _LONGEST))
@@ -81,14 +81,16 @@ class Noter:
                 statement = replace(statement, doubt=max(doubt, 2 * (1 - follows)))
                 names_one = statement.kind in _NAMES_ITS_TOPIC
                 yield replace(statement, topic=self._topic(statement)) if names_one else statement
-            earlier += [] if note.partition(" ")[0] in _PRONOUNS else [note]
+            if note.partition(" ")[0] not in _PRONOUNS:
+                earlier.append(note)
 
     def _as_said(self, message: Memory, unsupported: Sequence[tuple[str, str]]) -> list[Statement]:
         """Where a note on something that matters does not follow, the user's own sentence stands in its place."""
         for note, words in unsupported:
             sentence = next((one for one in sentences(message.text) if as_typed(words, one)), "")
             found = self._matters([note])[0]
-            matters = (label := likeliest(found)) in _WORTH_A_SENTENCE and found[label] >= _SURE_AT / 2
+            label = likeliest(found)
+            matters = label in _WORTH_A_SENTENCE and found[label] >= _SURE_AT / 2
             if matters and 0 < len(sentence) <= _LONGEST_CONTEXT and not is_question(sentence):
                 kind, importance, _ = MATTERS[label]
                 topic = label if label == "health" else ""
@@ -133,7 +135,8 @@ class Noter:
         sampling, notes = Sampling(_LINE_TOKENS, grammar=rules, copies=True), set()
         for _ in range(_MOST_LINES):
             prompt = replace(prompt, opening=f"{prompt.opening}-")
-            line = _LINE.fullmatch(written := model.write(prompt, sampling).text)
+            written = model.write(prompt, sampling).text
+            line = _LINE.fullmatch(written)
             if not line or line["note"] in notes:
                 return
             notes.add(line["note"])
@@ -154,7 +157,8 @@ class Noter:
         found = dict(self._matters([note])[0])
         if found.pop("passing") >= max(_PASSING_AT, _PASSING_SHARE * max(found.values())):
             return None
-        kind, importance, _ = MATTERS[label := likeliest(found)]
+        label = likeliest(found)
+        kind, importance, _ = MATTERS[label]
         return Statement(quote, kind, label, note, "past" if label == "past" else "now", importance=importance)
 
     def _topic(self, statement: Statement) -> str:

@@ -26,14 +26,15 @@ def portrait(beliefs: Beliefs, today: date, characters: int) -> list[Belief]:
 
     chosen = []
     for belief in sorted(candidates(beliefs), key=weight, reverse=True):
-        if (characters := characters - len(dated(belief)) - 3) < 0:
+        characters -= len(dated(belief)) + 3
+        if characters < 0:
             break
         chosen.append(belief)
     return sorted(chosen, key=lambda belief: belief.id)
 
 
 def dated(belief: Belief) -> str:
-    """Its statement, with the date that "on Friday" meant when it was said."""
+    """A belief's statement, with the date that "on Friday" meant when it was said."""
     first, last = belief.first_day, belief.last_day
     if not (first and last) or str(first.year) in belief.words:
         return belief.words

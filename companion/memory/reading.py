@@ -1,7 +1,7 @@
 """Reading one message: what it shows is dated, held against what is already believed, and stored."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from companion.memory.beliefs import Belief
@@ -23,7 +23,7 @@ class _Finding:
     statement: Statement
     unread: Belief | None = None
     """A belief of the same words that had no statement yet, and that this one fills in."""
-    rivals: Sequence[Belief] = field(default_factory=tuple)
+    rivals: Sequence[Belief] = ()
     """Those that cannot hold beside it."""
 
 
@@ -122,7 +122,8 @@ class Reader:
 
     def _keep(self, message: Memory, finding: _Finding, follows: bool) -> None:
         if finding.unread:
-            self._beliefs.restate(number := finding.unread.id, finding.statement)
+            number = finding.unread.id
+            self._beliefs.restate(number, finding.statement)
         else:
             number = self._beliefs.add(message, finding.statement)
         for rival in self._beliefs.among(one.id for one in finding.rivals):  # an Undo may have taken one

@@ -106,7 +106,8 @@ class Recall:
             if k < 1 or not query.text or not usable.any():
                 return Found(query, [])
             vector = self.encoder.embed([query.text], query=True)[0]
-            cosines = np.maximum(index.cosines(vector), keyed := self._keyed(vector))
+            direct, keyed = index.cosines(vector), self._keyed(vector)
+            cosines = np.maximum(direct, keyed)
             found = ranking.signals(index, query, cosines, now)
             scores = ranking.weigh(found) if scoring == "hybrid" else ranking.generative_agents(index, cosines, now)
             scores[~usable] = -np.inf

@@ -54,7 +54,7 @@ class Rivals:
         return again or next(([one] for one in near if self._is_changed(one, statement, message)), [])
 
     def is_sure_enough(self, statement: Statement, message: Memory) -> bool:
-        """To replace anything. News of a change is often told drily, and so looks more like a joke than it is."""
+        """To replace a belief. News of a change is often told drily, and so looks more like a joke than it is."""
         is_news = self._changes([message.text])[0]["Yes"] >= _NEWS_AT
         return statement.doubt < (_MOST_DOUBT_OF_NEWS if is_news else _MOST_DOUBT)
 

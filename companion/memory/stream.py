@@ -48,7 +48,9 @@ class MemoryStream:
     def local(self, at: datetime | None) -> datetime:
         """A time with no zone is taken to be the user's."""
         now = self._clock.now()
-        return now if at is None else at.astimezone(now.tzinfo) if at.tzinfo else at.replace(tzinfo=now.tzinfo)
+        if at is None:
+            return now
+        return at.astimezone(now.tzinfo) if at.tzinfo else at.replace(tzinfo=now.tzinfo)
 
     def hear(self, text: str, files: Sequence[str] = ()) -> Memory:
         with self.store.transaction():
@@ -66,7 +68,7 @@ class MemoryStream:
         return memory
 
     def last_with_files(self, since: datetime) -> Memory | None:
-        """The user's latest message of this conversation that had any."""
+        """The user's latest message of this conversation that came with files."""
         having = "day >= ? AND +thread = ? AND +voice = 'user' AND origin != '' AND +id > ? AND epoch >= ?"
         found = self.episodes.where(
             having, str(since.date()), CHAT_THREAD, self.store.mark(_BEGAN_AFTER), since.timestamp()
@@ -145,7 +147,7 @@ class MemoryStream:
         self.unread.remove(message.id)
 
     def take_as_fiction(self, message_id: int) -> None:
-        """It is lines of a story, and says nothing about the user."""
+        """The message is lines of a story, and says nothing about the user."""
         with self.store.transaction():
             self.episodes.change(message_id, fiction=True)
             self.unread.remove(message_id)
@@ -182,7 +184,7 @@ class MemoryStream:
         )
 
     def announce(self, text: str, quoting: Sequence[Memory], origin: str) -> Memory:
-        """A message that it begins. It stands in the conversation, and in the inbox."""
+        """A message that the companion begins. It stands in the conversation, and in the inbox."""
         with self.store.transaction():
             message = self.speak(text, None, quoting, "complete", origin=origin)
             self.store.insert("inbox", episode_id=message.id)

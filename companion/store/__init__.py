@@ -1,1 +1,1 @@
-"""SQLite is the only truth: the connection, and the migrations that shape it."""
+"""SQLite is the only truth: the connection, the migrations that shape it, and its backups."""

@@ -30,7 +30,7 @@ LARGEST_MANIFEST = 16 << 20
 
 
 def write_archive(home: Path, target: Path, tell: OnProgress = unwatched, *, lean: bool = False) -> None:
-    """It has its name only once it has been read back and found whole. The companion may be running meanwhile.
+    """The zip gets its name only once it has been read back and found whole. The companion may be running meanwhile.
 
     A `lean` one has no embeddings, which are made again when they are missing.
     """
@@ -38,15 +38,16 @@ def write_archive(home: Path, target: Path, tell: OnProgress = unwatched, *, lea
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=target.parent) as scratch:
             tell(Progress("Copying the database"))
+            copy, draft = Path(scratch, DATABASE), Path(scratch, "draft.zip")
             with reading(home / DATABASE) as source:
-                source.execute("VACUUM INTO ?", [str(copy := Path(scratch, DATABASE))])
+                source.execute("VACUUM INTO ?", [str(copy)])
             if lean:
                 with closing(sqlite3.connect(copy)) as connection:
                     connection.executescript("PRAGMA journal_mode=OFF; PRAGMA secure_delete=ON; DELETE FROM vectors")
             tell(Progress("Checking the copy"))
             check_database(copy, shown_as=home / DATABASE)
             files = {DATABASE: copy} | {path.relative_to(home).as_posix(): path for path in other_files(home)}
-            _pack(files, draft := Path(scratch, "draft.zip"), tell)
+            _pack(files, draft, tell)
             system.replace(draft, target)
         sync_folder(target.parent)
     except (OSError, sqlite3.Error, zipfile.BadZipFile) as error:
@@ -82,7 +83,7 @@ def is_archive(path: Path | IO[bytes]) -> bool:
 
 
 def verify(path: Path) -> None:
-    """Against its checksums, with nothing written."""
+    """Check a backup against its checksums, with nothing written."""
     with _opened(path) as (archive, files):
         for name, checksum in files.items():
             _require(archive, name, checksum, path)
@@ -96,7 +97,8 @@ def unpack(path: Path, folder: Path, tell: OnProgress = unwatched, *, content: I
         for number, (name, checksum) in enumerate(files.items()):
             tell(Progress("Unpacking", number, len(files)))
             _require(archive, name, checksum, path)
-            (target := folder / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            target = folder / name
+            target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             while target.exists():  # two names that differ in letter case, on a disk that ignores it
                 target = target.with_stem(f"{target.stem} (2)")
             target.touch(mode=0o600)
@@ -146,7 +148,8 @@ def check_database(path: Path, shown_as: Path) -> None:
 def address_to_read(path: Path) -> str:
     """In a folder that cannot be written, SQLite cannot make the files that reading a WAL database needs."""
     frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    return f"{system.sqlite_address(path.absolute())}?mode=ro{'&immutable=1' * frozen}"
+    address = f"{system.sqlite_address(path.absolute())}?mode=ro"
+    return f"{address}&immutable=1" if frozen else address
 
 
 @contextmanager

@@ -20,7 +20,7 @@ UNPACKING = ".restoring"
 STAGED = ".restored"
 """A restore that is whole and checked, and has only to be moved in."""
 _ORDER = "order.txt"
-"""Their names in the order of their making, which a wrong clock cannot upset."""
+"""A file of the backups' names in the order of their making, which a wrong clock cannot upset."""
 _STAMP = "%Y-%m-%dT%H%M%SZ"
 _KEPT: tuple[tuple[int, Callable[[datetime], Hashable]], ...] = (
     (3, lambda at: at),
@@ -36,7 +36,7 @@ def stamp(at: datetime) -> str:
 
 
 def automatic(home: Path) -> dict[Path, datetime]:
-    """In the order of their making. Any that are not on record came after it was written."""
+    """The automatic backups, in the order of their making. Any that the order file lacks came after it was written."""
     order = {}
     with suppress(OSError):
         order = {name: n for n, name in enumerate((home / FOLDER / _ORDER).read_text("utf-8", "replace").split())}

@@ -33,16 +33,15 @@ _OPEN_ELSEWHERE = "this companion is open in another window or terminal"
 
 
 def _lock(home: Path) -> FileLock:
-    """Not held if another process has it."""
+    """The writer's lock, which is not held if another process has it."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not os.access(home, os.W_OK):
         raise OSError(errno.EROFS, "the folder is read-only", str(home))
     lock = FileLock(home / LOCK, thread_local=False)
     with suppress(Timeout):
         lock.acquire(timeout=0)
-    if (
-        lock.is_locked and {path.name.lower() for path in home.iterdir()} <= OURS | system.LITTER
-    ):  # a folder that is shared stays so
+    # A folder that also holds other files may be shared, and keeps its permissions.
+    if lock.is_locked and {path.name.lower() for path in home.iterdir()} <= OURS | system.LITTER:
         with suppress(OSError):
             home.chmod(0o700)
     return lock
@@ -64,7 +63,7 @@ def exists(home: Path) -> bool:
 
 
 class OutdatedError(StoreError):
-    """It needs a migration, which only its writer can run."""
+    """The database needs a migration, which only its writer can run."""
 
 
 class Store:
@@ -208,5 +207,5 @@ class Store:
             return DamagedError(
                 f"{self.path}: is locked by another program. Close that, and try again.", remedy=remedy(home)
             )
-        advice = " Free some space. All that it had acknowledged is safe." * (code == sqlite3.SQLITE_FULL)
+        advice = " Free some space. All that it had acknowledged is safe." if code == sqlite3.SQLITE_FULL else ""
         return StoreError(f"{self.path}: {error}.{advice}")

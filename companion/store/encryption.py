@@ -20,7 +20,7 @@ def is_encrypted(path: Path) -> bool:
 
 
 def encrypt(data: bytes, target: Path, passphrase: str) -> None:
-    """It is written only once it has been opened again."""
+    """The file is written only once the data has been decrypted again and found the same."""
     locked = pyrage.passphrase.encrypt(data, passphrase)
     if pyrage.passphrase.decrypt(locked, passphrase) != data:
         raise StoreError(f"{target}: the encrypted backup did not read back as it was written.")

@@ -114,8 +114,9 @@ class MemoryTools(Toolset):
     @tool("cannot be undone", asks=_ask_to_forget)
     def forget(self, request: Request, about: Quote) -> Result:
         assert request.agreed
-        target = request.agreed["target"]
-        count = len(self._eraser.preview(target := target if isinstance(target, str) else tuple(target)).erasures)
+        agreed = request.agreed["target"]
+        target = agreed if isinstance(agreed, str) else tuple(agreed)
+        count = len(self._eraser.preview(target).erasures)
         self._eraser.forget(target)
         return Result(f"Forgotten. Memories erased or shortened: {count:,}.")
 

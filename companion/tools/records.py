@@ -1,4 +1,4 @@
-"""What its own records answer: the user's plans, its goals, its journal, what it has just done, and what it can do."""
+"""What the companion's records answer: the user's plans, and its own goals, journal, latest actions and abilities."""
 
 from datetime import date, time, timedelta
 

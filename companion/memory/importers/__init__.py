@@ -1,1 +1,1 @@
-"""Bringing in other programs' chats and notes. Imported text can be recalled, but never becomes a belief."""
+"""Bringing in other programs' chats and notes. Only the user's own words in them can become beliefs."""

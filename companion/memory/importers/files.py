@@ -90,9 +90,9 @@ def _walk(root: Path) -> Iterator[File]:
 def _members(archive: zipfile.ZipFile, given: Path) -> Iterator[File]:
     for member in archive.infolist():
         path = PurePosixPath(member.filename.replace("\\", "/"))
-        # A zip of a hidden folder, such as .hermes, starts with that name.
         if not path.parts or member.is_dir():
             continue
+        # A zip of a hidden folder, such as .hermes, starts with that name.
         if not any(map(_hidden, (*path.parts[1:], path.parts[0].lstrip("."), path.name))):
             modified = moment("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}".format(*member.date_time))
             yield File(path, f"{given}: {path}", member.file_size, modified, partial(_unpack, archive, member))

@@ -46,8 +46,10 @@ def not_to_read(paths: list[PurePosixPath]) -> set[PurePosixPath]:
     """The files that were sent in the chats, and every web page but the one that shows that there is no JSON."""
     with_json = {path.parent for path in paths if path.name.lower() == _JSON}
     exports = with_json | {path.parent for path in paths if path.name.lower() in _FIRST_PAGES}
+    if not exports:
+        return set()
     found = set()
-    for path in paths if exports else ():
+    for path in paths:
         sent = any(
             (folder.name == "files" and folder.parent in exports)
             or (_CHAT_FOLDER.fullmatch(folder.name) and folder.parent.parent in exports)

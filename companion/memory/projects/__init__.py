@@ -1,1 +1,1 @@
-"""The records of what it makes: projects, their pieces, and the tasks that write them."""
+"""The records of what the companion makes: projects, their pieces, and the tasks that write them."""

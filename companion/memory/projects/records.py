@@ -169,12 +169,12 @@ class Projects:
 
     def _project(self, row: sqlite3.Row) -> Project:
         pieces = self.pieces("project_id = ?", row["id"])
-        canon, is_shelved = [one.text for one in _accepted(pieces)], row["shelved"]
+        canon = [one.text for one in _accepted(pieces)]
         return Project(
             id=row["id"],
             title=row["title"],
             form=row["form"],
-            status="shelved" if is_shelved else "finished" if 0 < row["parts"] <= len(canon) else "active",
+            status="shelved" if row["shelved"] else "finished" if 0 < row["parts"] <= len(canon) else "active",
             started_by=row["started_by"],
             parts=row["parts"],
             brief=next(one.text for one in pieces if (one.role, one.status) == ("brief", "canon")),

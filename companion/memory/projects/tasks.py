@@ -27,7 +27,7 @@ class Tasks:
         self._store.execute("UPDATE project_tasks SET status = 'unknown' WHERE status = 'running'")
 
     def open(self, project_id: int, now: datetime) -> Task:
-        """It takes the place of any that is running for the project, whose result will then be an attempt."""
+        """The new task takes the place of any that is running for the project, whose result will then be an attempt."""
         with self._store.transaction():
             project = self._projects.get(project_id)
             key = [project_id, spaced(project.inputs)]
@@ -44,7 +44,11 @@ class Tasks:
             is_current = self._projects.get(task.project_id).inputs == task.inputs
             self._require_inputs(task)
             number = self._projects.add(
-                *(task.project_id, "proposal", task.place, text, "companion"),
+                task.project_id,
+                "proposal",
+                task.place,
+                text,
+                "companion",
                 "void" if not is_current else "chosen" if chosen else "passed over",
                 now,
                 inputs=spaced(task.inputs),
@@ -64,7 +68,11 @@ class Tasks:
             ending = self._ending(task, project, proposal_id, now, sound)
             self._store.update("project_tasks", task.id, status=ending)
             number = self._projects.add(
-                *(project.id, "part", project.next_place if ending == "done" else task.place, text, "companion"),
+                project.id,
+                "part",
+                project.next_place if ending == "done" else task.place,
+                text,
+                "companion",
                 "canon" if ending == "done" else "attempt",
                 now,
                 inputs=spaced(task.inputs),

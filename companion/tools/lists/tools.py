@@ -71,7 +71,8 @@ class ListTools(Toolset):
         return exact or [item for item in items if not name.strip() or set(words(item.list)) <= set(words(name))]
 
     def _take_off(self, items: Sequence[ListItem], remark: str = "") -> Result:
-        self._items.set_open(numbers := [item.id for item in items], False)
+        numbers = [item.id for item in items]
+        self._items.set_open(numbers, False)
         names = escape(" and ".join(dict.fromkeys(item.list for item in items)))
         return Result(f"Taken off **{names}**: {_named(items)}{remark}", {"open": numbers}, made_from=_requests(items))
 

@@ -1,4 +1,4 @@
-"""The reminders that it has promised."""
+"""The reminders that the companion has promised."""
 
 import sqlite3
 from collections.abc import Callable, Collection
@@ -99,7 +99,8 @@ class Reminders:
 
     def take_due(self, after: float) -> list[Reminder]:
         """Those whose time has come, as they were. Call it in the transaction that delivers them."""
-        for reminder in (due := self.due(after)):
+        due = self.due(after)
+        for reminder in due:
             self._advance(reminder, self._clock.now())
         return due
 

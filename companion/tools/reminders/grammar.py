@@ -174,7 +174,7 @@ _RULES: list[tuple[str, Callable[[Parts], Timing]]] = [
             rf"(?:every|each) (?P<other>other )?(?P<days>{_SEVERAL_DAYS}|week ?day|work ?day"
             rf"|weekend)(?: (?P<part>{_PART}))?"
         ),
-        lambda p: Timing(weekdays=_weekdays(p["days"]), every=(1 + bool(p.get("other")), "week"), half=_half(p)),
+        lambda p: Timing(weekdays=_weekdays(p["days"]), every=(2 if p.get("other") else 1, "week"), half=_half(p)),
     ),
     (
         (
@@ -284,7 +284,8 @@ def without(text: str, phrases: list[Phrase]) -> str:
 
 def read_timing(text: str) -> Timing | None:
     """What the text says of the time, provided that every word of it is understood."""
-    phrases = find_phrases(text := " ".join(text.split()), bare=True)
+    text = " ".join(text.split())
+    phrases = find_phrases(text, bare=True)
     if any(phrase.timing.every for phrase in phrases):
         phrases = _with_bounds(text, phrases)
     if not phrases or _JOINING_WORDS.sub("", without(text, phrases)):

@@ -83,7 +83,8 @@ def days_named(statement: str, said: datetime) -> tuple[date, date] | None:
         return None
     timing = combined(timings) or timings[-1]
     if timing.delay:
-        return (day := (said + timing.delay).date()), day
+        day = (said + timing.delay).date()
+        return day, day
     return None if timing.every else days_meant(timing, said)
 
 
@@ -137,7 +138,9 @@ def _hours(timing: Timing, usual_half: str) -> list[int]:
     if hour == 12:
         return [12]
     if part := half or usual_half:
-        return [hour + 24] if part == "night" and hour < 5 else [hour + 12 * (part != "am")]
+        if part == "night" and hour < 5:
+            return [hour + 24]
+        return [hour] if part == "am" else [hour + 12]
     if hour < 7 and not timing.either_half:
         return [hour + 12]
     by_day = hour > 8 or (hour > 6 and timing.weekdays == (0, 1, 2, 3, 4))
@@ -219,7 +222,8 @@ def series(timing: Timing, first: datetime, now: datetime) -> Schedule:
     days = tuple(day for day in timing.weekdays or range(7) if day not in off) if off else timing.weekdays
     left_out = [*(WEEKDAYS[day] for day in sorted(off)), *map(spoken, dates)]
     words = _repeats(timing) + (f" except {' and '.join(left_out)}" if left_out else "")
-    words += f", by the clock in {city(timing.zone)}" if timing.zone else ""
+    if timing.zone:
+        words += f", by the clock in {city(timing.zone)}"
     rule = _rule(replace(timing, weekdays=days), first.date())
     schedule = Schedule(first, rule, words, timing.zone or "", skipped=tuple(dates))
     if first.weekday() in off or first.date() in dates:
@@ -262,7 +266,8 @@ def _rule(timing: Timing, first: date) -> str:
     late = f";BYMONTHDAY={choices};BYSETPOS=-1" if unit == "month" and choices and not days else ""
     if unit == "year" and (timing.month or first.month, timing.day or first.day) == (2, 29):
         late = ";BYMONTH=2;BYMONTHDAY=28,29;BYSETPOS=-1"
-    return f"FREQ={_FREQUENCIES[unit]}{f';BYDAY={days}' * bool(days)}{late};INTERVAL={count}"
+    by_day = f";BYDAY={days}" if days else ""
+    return f"FREQ={_FREQUENCIES[unit]}{by_day}{late};INTERVAL={count}"
 
 
 def _repeats(timing: Timing) -> str:

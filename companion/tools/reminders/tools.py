@@ -72,9 +72,7 @@ class ReminderTools(Toolset):
         if old is rang:
             return self._change("Snoozed until", lambda: [self._book.add(old.text, schedule, old.asked_in)])
         if old.repeats:
-            return self._change(
-                "Put off until", lambda: [self._book.add(old.text, schedule, old.asked_in), *self._skip(old, None)][:1]
-            )
+            return self._change("Put off until", lambda: self._put_off_once(old, schedule))
         return self._change("Put off until", lambda: [self._book.move(old.id, schedule)])
 
     @tool("changes")
@@ -111,6 +109,12 @@ class ReminderTools(Toolset):
             schedule = settle(reading.timing, request.at, usual_half)
         _confirm(reading, request, f"No reminder is set yet. Do you mean **{_when(schedule)}**?", "when", {})
         return self._change("Reminder set for", lambda: [self._book.add(what, schedule, request.asked_in)])
+
+    def _put_off_once(self, old: Reminder, schedule: Schedule) -> list[Reminder]:
+        """A one-off takes the place of a repeating reminder's next delivery."""
+        once = self._book.add(old.text, schedule, old.asked_in)
+        self._skip(old, None)
+        return [once]
 
     def _skip(self, old: Reminder, days: tuple[date, date] | None) -> list[Reminder]:
         schedule = old.schedule
