@@ -13,7 +13,7 @@ from companion.browser.logins import Logins
 from companion.browser.policy import Policy, whole_address
 from companion.browser.site.tasks import TIERS
 from companion.browser.skills.library import Skill
-from companion.cli.terminal import AsJson, agrees, aside, home_of, opened, show, show_json
+from companion.cli.terminal import AsJson, agrees, aside, home_of, opened, show, show_json, show_result
 from companion.config import load_settings
 from companion.errors import InputError
 from companion.paths import write_atomically
@@ -95,7 +95,7 @@ def do(
             show(outcome.answer)
         if outcome.result == "unconfirmed" and sys.stdin.isatty():
             outcome = browser.confirm(outcome, agrees("Was that right?"))
-    show_json(vars(outcome) | {"succeeded": outcome.succeeded}) if as_json else show(outcome.reason)
+    show_result(vars(outcome) | {"succeeded": outcome.succeeded}, outcome.reason, as_json)
     raise typer.Exit(int(outcome.result in ("failed", "stopped")))
 
 
@@ -112,11 +112,11 @@ def practise(
     """Practise on the offline site. Exits with 1 if the task was not mastered."""
     if not task:
         tiers = {tier: list(tasks) for tier, tasks in TIERS.items()}
-        show_json(tiers) if as_json else show("\n".join(f"{tier}: {', '.join(names)}" for tier, names in tiers.items()))
+        show_result(tiers, "\n".join(f"{tier}: {', '.join(names)}" for tier, names in tiers.items()), as_json)
         return
     with opened(context, create=True) as companion, companion.browser(headed=headed) as browser:
         practised = browser.practise_task(task, seconds)
-    show_json(practised) if as_json else show(str(practised))
+    show_result(practised, str(practised), as_json)
     raise typer.Exit(int(not practised.mastered))
 
 
@@ -125,7 +125,7 @@ def list_sites(context: typer.Context, as_json: AsJson = False) -> None:
     """List the live sites that the browser may reach, or change the list."""
     if not context.invoked_subcommand:
         allowed = load_settings(home_of(context)).browser.allowed_sites
-        show_json(allowed) if as_json else show("\n".join(allowed) or "No site is allowed, so the browser is offline.")
+        show_result(allowed, "\n".join(allowed) or "No site is allowed, so the browser is offline.", as_json)
 
 
 @sites.command()
@@ -148,7 +148,7 @@ def login(
     """Sign in to an allowed site in a window, and keep the login. With no site, list those that are kept."""
     if not site:
         kept = list(Logins(home_of(context)).files())
-        show_json(kept) if as_json else show("\n".join(kept) or "No login is kept.")
+        show_result(kept, "\n".join(kept) or "No login is kept.", as_json)
         return
     with opened(context, create=True) as companion, companion.browser(headed=True) as browser:
         browser.open(whole_address(site))
@@ -174,9 +174,7 @@ def list_skills(context: typer.Context, as_json: AsJson = False) -> None:
         with opened(context) as companion:
             known = companion.skills()
         texts = ["\n    ".join([f"#{skill.id}  {skill.name}", skill.record, *skill.steps]) for skill in known]
-        show_json([_described(skill) for skill in known]) if as_json else show(
-            "\n".join(texts) or "It has no skills yet."
-        )
+        show_result([_described(skill) for skill in known], "\n".join(texts) or "It has no skills yet.", as_json)
 
 
 @skills.command("export")

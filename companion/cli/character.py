@@ -1,4 +1,4 @@
-"""Commands for its self, and for measuring drift."""
+"""Commands for the companion's self, and for measuring drift."""
 
 import json
 from contextlib import closing
@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import tomlkit
 import typer
 
-from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json
+from companion.cli.terminal import AsJson, Status, aside, home_of, opened, show, show_json, show_result
 from companion.config import load_settings
 from companion.errors import InputError
 from companion.identity.creed import Self, load_self
@@ -33,7 +33,10 @@ def show_self(
     if not context.invoked_subcommand:
         with opened(context) as companion:
             table = (companion.identity.original if original else companion.identity.current).model_dump(mode="json")
-        show_json(table) if as_json else show(tomlkit.dumps(table), end="")
+        if as_json:
+            show_json(table)
+        else:
+            show(tomlkit.dumps(table), end="")
 
 
 @own.command()
@@ -51,16 +54,14 @@ def history(context: typer.Context, as_json: AsJson = False) -> None:
         revisions, waiting = companion.character.revisions(), companion.character.suggestions()
     lines = []
     for one in revisions:
-        lines.append(f"#{one.id}  {one.at:%Y-%m-%d %H:%M}  {one.cause}{' (undone)' * one.undone}")
+        lines.append(f"#{one.id}  {one.at:%Y-%m-%d %H:%M}  {one.cause}{' (undone)' if one.undone else ''}")
         lines += [
             f"    {sign} {field}: {line}"
             for sign, part in (("-", one.removed), ("+", one.added))
             for field, line in part
         ]
     lines += [f"Suggestion {one.id}: {one.cause}\n    {one.change}" for one in waiting]
-    show_json({"revisions": revisions, "suggestions": waiting}) if as_json else show(
-        "\n".join(lines) or "It is as it was born."
-    )
+    show_result({"revisions": revisions, "suggestions": waiting}, "\n".join(lines) or "It is as it was born.", as_json)
 
 
 @own.command()
@@ -84,7 +85,10 @@ def decline(context: typer.Context, suggestion: int) -> None:
         companion.character.decide(suggestion, False)
 
 
-def _print(found: dict[str, Any]) -> None:
+def _show_comparison(found: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        show_json(found)
+        return
     for one in found.get("changes", ()):
         lines = " -> ".join(json.dumps(one[side], ensure_ascii=False) for side in ("before", "after") if one[side])
         show(f"{one['kind']:9}{one['field']}: {lines}")
@@ -132,7 +136,7 @@ def drift(
             revisions,
         )
     found = {"snapshot": last.id, "at": last.at, "changes": []} | last.facts | (last.body or {})
-    show_json(found) if as_json else _print(found)
+    _show_comparison(found, as_json)
 
 
 @app.command()
@@ -152,7 +156,7 @@ def snapshots(
         f"#{one.id}  {one.at:%Y-%m-%d %H:%M}  {one.reason:11}{in_words(one.facts)[0] if one.behaviour else 'Missed.'}"
         for one in found
     ]
-    show_json(found) if as_json else show("\n".join(lines) or "No snapshot has been taken yet.")
+    show_result(found, "\n".join(lines) or "No snapshot has been taken yet.", as_json)
     if broken:
         aside(f"The chain is broken at snapshot {broken}: a record has been altered or removed.")
         raise typer.Exit(1)
@@ -179,4 +183,4 @@ def compare(
         found = compare_selves(*selves, settings, None if text_only else probes or (), status)
     if report:
         write_drift_report(report, selves, found, found)
-    show_json(found) if as_json else _print(found)
+    _show_comparison(found, as_json)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.terminal import AsJson, home_of, opened, show, show_json
+from companion.cli.terminal import AsJson, home_of, opened, show, show_json, show_result
 from companion.clock import SystemClock
 from companion.errors import InputError
 from companion.home import safekeeping
@@ -26,7 +26,10 @@ def backup(
     """Write the whole companion to one checked zip file. It may be running meanwhile."""
     with opened(context) as companion:
         companion.backup(file, passphrase=_passphrase(twice=True) if encrypt else None)
-    show_json({"path": file, "bytes": file.stat().st_size}) if as_json else show(f"Wrote {file}, and checked it.")
+    if as_json:
+        show_json({"path": file, "bytes": file.stat().st_size})
+    else:
+        show(f"Wrote {file}, and checked it.")
 
 
 @app.command()
@@ -53,7 +56,7 @@ def export(context: typer.Context, folder: Path, as_json: AsJson = False) -> Non
     """Write everything as Markdown and JSON Lines, with a backup beside them."""
     with opened(context) as companion:
         companion.export(folder)
-    show_json({"path": folder}) if as_json else show(f"Wrote {folder}.")
+    show_result({"path": folder}, f"Wrote {folder}.", as_json)
 
 
 def _passphrase(twice: bool) -> str:

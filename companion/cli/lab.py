@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from companion.cli.terminal import AsJson, Status, aside, home_of, setting_pair, show, show_json
+from companion.cli.terminal import AsJson, Status, aside, home_of, setting_pair, show, show_json, show_result
 from companion.config import load_settings
 from companion.documents import fold_key
 from companion.errors import InputError
@@ -35,13 +35,11 @@ def _changes(given: list[str] | None) -> dict[str, Any]:
 
 
 def _duration(seconds: float) -> str:
-    return (
-        f"{seconds / 3600:.1f} h"
-        if seconds >= 5400
-        else f"{seconds / 60:.0f} min"
-        if seconds >= 90
-        else f"{seconds:.0f} s"
-    )
+    if seconds >= 5400:
+        return f"{seconds / 3600:.1f} h"
+    if seconds >= 90:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds:.0f} s"
 
 
 def _figure(found: dict[str, Any] | None) -> str:
@@ -61,11 +59,11 @@ def list_studies(as_json: AsJson = False) -> None:
         for one in map(load_study, SHIPPED)
     ]
     if as_json:
-        return show_json(rows)
+        show_json(rows)
+        return
     for row in rows:
         settings = " ".join(f"{key}={value}" for key, value in row["settings"].items())
         show(f"{row['name']}: {row['question']}\n  arms: {', '.join(row['arms'])}\n  settings: {settings}")
-    return None
 
 
 @lab.command()
@@ -89,11 +87,14 @@ def run(
     from companion.lab.studies.study import load_study
 
     loaded, settings = load_study(study), load_settings(home_of(context))
-    named = resolve(model) if model else chosen_model(settings) if policy == "model" else ""
+    named = resolve(model) if model else ""
+    if not model and policy == "model":
+        named = chosen_model(settings)
     specs = loaded.specs(seeds or loaded.file.seeds, policy.value, named, _changes(changes), arm or ())
     with closing(Status()) as status:
         if estimate:
-            return _show_cost(specs, as_json)
+            _show_cost(specs, as_json)
+            return
         if not out:
             raise InputError("--out: is needed, to say where the results go.")
         if workers > 1 and scheduler:
@@ -104,12 +105,15 @@ def run(
             _say_cost(left)
         if left and scheduler:
             dispatch.run_on_cluster(left, out, settings, scheduler, status)
-        elif left[1:] and workers > 1:
+        elif len(left) > 1 and workers > 1:
             dispatch.run_on_cores(left, out, settings, workers, status)
         else:
             dispatch.run_here(left, out, settings, status)
         summary = write_results(loaded, specs, out)
-    return show_json(summary) if as_json else _show_results(summary["results"], out)
+    if as_json:
+        show_json(summary)
+    else:
+        _show_results(summary["results"], out)
 
 
 def _say_cost(specs: list[Any]) -> None:
@@ -124,13 +128,14 @@ def _show_cost(specs: list[Any], as_json: bool) -> None:
 
     cost = estimate(specs)
     if as_json:
-        return show_json(cost)
+        show_json(cost)
+        return
     for name, arm in cost["arms"].items():
         tokens = f"{arm['read']:,} tokens read and {arm['written']:,} written"
         show(
             f"{name}: {arm['runs']} runs, each of {arm['decisions']:,} decisions, {tokens}: {_duration(arm['seconds'])}"
         )
-    return show(
+    show(
         f"In all, {cost['runs']} runs and about {_duration(cost['seconds'])} of the model's time.\nThat takes SmolLM3's"
         f" {READS} tokens read and {WRITES} written a second on two cores, scaled by the model's size."
     )
@@ -140,7 +145,7 @@ def _show_results(found: dict[str, Any], out: Path) -> None:
     for check in found["checks"]:
         if check["holds"] is False:
             show(f"This does not hold, so read nothing into the outcome: {check['says']}.")
-    show(f"{found['outcome']}, over {len(found['seeds'])} seeds" + ", a pilot" * found["pilot"])
+    show(f"{found['outcome']}, over {len(found['seeds'])} seeds" + (", a pilot" if found["pilot"] else ""))
     for name, arm in found["arms"].items():
         show(f"  {name}: {_figure(arm['measures'].get(found['outcome']))}")
     show(f"Wrote {out / 'report.html'}.")
@@ -154,7 +159,7 @@ def replay(file: RunFile, as_json: AsJson = False) -> None:
     with closing(Status()) as status:
         found = playing.replay(file, status)
     same = f"All {found['turns']} turns{'' if found['finished'] else ' so far'} went as they were recorded."
-    show_json(found) if as_json else show(found.get("why", same))
+    show_result(found, found.get("why", same), as_json)
     raise typer.Exit(0 if found["exact"] else 1)
 
 
@@ -173,7 +178,7 @@ def fork(
 
     with closing(Status()) as status:
         found = playing.fork(file, out, turn, seed, _changes(changes), load_settings(home_of(context)), status)
-    show_json(found) if as_json else show("\n".join(f"{name}: {value}" for name, value in found["measures"].items()))
+    show_result(found, "\n".join(f"{name}: {value}" for name, value in found["measures"].items()), as_json)
 
 
 @lab.command()
@@ -193,9 +198,6 @@ def ask(
         found = interview(
             file, agent, question, turn, model and resolve(model), load_settings(home_of(context)), status
         )
-    if as_json:
-        return show_json(found)
     recalled = "".join(f"\n- {memory}" for memory in found["recalled"]) or " nothing."
-    return show(
-        found["answer"] or f"{found['agent']} ran with no model, and answers only with --model. It recalls:{recalled}"
-    )
+    unanswered = f"{found['agent']} ran with no model, and answers only with --model. It recalls:{recalled}"
+    show_result(found, found["answer"] or unanswered, as_json)

@@ -30,7 +30,7 @@ def _typed(prompt: str) -> str | None:
 
 
 def _pick(question: str, options: Sequence[str], most: int = 1) -> list[int] | None:
-    """Places in the list. It asks again until it gets some, or an empty line."""
+    """The indexes of the options that the user picks: none for an empty line, and None at the end of the input."""
     aside("\n".join([question, *(f"  {number}. {text}" for number, text in enumerate(options, 1))]))
     known = {str(number): number - 1 for number in range(1, len(options) + 1)}
     known |= {text.lower(): place for place, text in enumerate(options)}
@@ -43,7 +43,7 @@ def _pick(question: str, options: Sequence[str], most: int = 1) -> list[int] | N
 
 
 class _Owner:
-    """Sees each line before it is said."""
+    """Shows the user each of the companion's lines before it is said, and returns any change that they make."""
 
     def __init__(self, status: Status) -> None:
         self._status, self.shown = status, 0
@@ -104,13 +104,16 @@ def interview(context: typer.Context, policy: PolicyOption = Policy.model, as_js
         return None if picked is None else "".join(question.options[place] for place in picked)
 
     with opened(context) as companion, closing(Status()) as status:
-        (held := Interview(companion)).hold(ask)
+        held = Interview(companion)
+        held.hold(ask)
         found = held.scores(policy.value, status)
     if as_json:
-        return show_json(found)
+        show_json(found)
+        return
     show(f"Of {found['answers']} answers, a replica got this share right, from:")
     for arm, figures in found["arms"].items():
         show(f"  {_ARMS[arm]}: {figures['accuracy']:.0%} (log loss {figures['log_loss']:.2f})")
     if found["consistency"] is None:
-        return show("A reminder will ask you back in two weeks, to see how well you guess yourself.")
-    return show(f"You gave the same answer twice in {found['consistency']:.0%}.")
+        show("A reminder will ask you back in two weeks, to see how well you guess yourself.")
+    else:
+        show(f"You gave the same answer twice in {found['consistency']:.0%}.")

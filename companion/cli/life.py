@@ -1,4 +1,4 @@
-"""Commands for its own life: running it and seeing it."""
+"""Commands for the companion's own life: running and pausing it, and its goals, capabilities and journal."""
 
 import signal
 import threading
@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from companion.cli.terminal import AsJson, aside, home_of, opened, show, show_json
+from companion.cli.terminal import AsJson, aside, home_of, opened, show, show_json, show_result
 from companion.clock import SystemClock
 from companion.config import change_setting
 from companion.documents import read_text
@@ -93,12 +93,13 @@ def goals(
 def capabilities(context: typer.Context, as_json: AsJson = False) -> None:
     """List what it can do in the browser, with success rates and evidence."""
     with opened(context) as companion:
-        found = [
-            {"name": one.name, "rate": one.rate, "passes": one.passes, "attempts": [each.id for each in one.evidence]}
-            for one in companion.capabilities()
-        ]
-        lines = [f"{one.passes:2} of {len(one.evidence):2}  {one.name}" for one in companion.capabilities()]
-    show_json(found) if as_json else show("\n".join(lines) or "Nothing in the browser has passed its check yet.")
+        known = companion.capabilities()
+    found = [
+        {"name": one.name, "rate": one.rate, "passes": one.passes, "attempts": [each.id for each in one.evidence]}
+        for one in known
+    ]
+    lines = [f"{one.passes:2} of {len(one.evidence):2}  {one.name}" for one in known]
+    show_result(found, "\n".join(lines) or "Nothing in the browser has passed its check yet.", as_json)
 
 
 @app.command()
@@ -114,7 +115,7 @@ def journal(
     if audit:
         lines = [f"{folder / fault.page}:{fault.line}: {fault.problem}." for fault in audit.faults]
         total = f"Pages: {audit.pages:,}. Claims: {audit.claims:,}. Faults: {len(audit.faults):,}."
-        show_json(audit) if as_json else show("\n".join([*lines, total]))
+        show_result(audit, "\n".join([*lines, total]), as_json)
         raise typer.Exit(int(bool(audit.faults)))
     pages = {path.relative_to(folder).with_suffix("").as_posix(): path for path in folder.rglob("*.md")}
     latest = latest_day(folder, SystemClock().now().date())
@@ -123,4 +124,7 @@ def journal(
         aside(f"There is no journal page for {page or 'any day'}.")
         raise typer.Exit(1)
     text = read_text(pages[name], LARGEST_PAGE)
-    show_json({"day": name, "path": pages[name], "text": text}) if as_json else show(text, end="")
+    if as_json:
+        show_json({"day": name, "path": pages[name], "text": text})
+    else:
+        show(text, end="")

@@ -1,11 +1,11 @@
-"""Commands for what it makes."""
+"""Commands for the companion's projects, and for exporting training data."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from companion.cli.terminal import AsJson, opened, show, show_json
+from companion.cli.terminal import AsJson, opened, show, show_json, show_result
 from companion.errors import InputError
 from companion.journal.projects import as_markdown
 from companion.memory.projects.records import Project
@@ -58,4 +58,4 @@ def training(context: typer.Context, folder: Path, as_json: AsJson = False) -> N
     """Write verified traces and rated replies as JSON Lines to train a model on."""
     with opened(context) as companion:
         counts = companion.export_training(folder)
-    show_json(counts) if as_json else show("\n".join(f"{folder / name}: {count:,}" for name, count in counts.items()))
+    show_result(counts, "\n".join(f"{folder / name}: {count:,}" for name, count in counts.items()), as_json)

@@ -17,7 +17,7 @@ from companion.cli.terminal import (
     one_line,
     opened,
     show,
-    show_json,
+    show_result,
 )
 from companion.errors import InputError
 from companion.home.birth import has_companion
@@ -42,10 +42,8 @@ def recall(
     """Search its memory."""
     with opened(context) as companion:
         memories = companion.recall(query, k, scoring=scoring)
-    if as_json:
-        show_json([brief(memory) for memory in memories])
-    else:
-        show("\n".join(map(one_line, memories)) or "Nothing is remembered yet.")
+    text = "\n".join(map(one_line, memories)) or "Nothing is remembered yet."
+    show_result([brief(memory) for memory in memories], text, as_json)
 
 
 @app.command()
@@ -59,7 +57,7 @@ def beliefs(context: typer.Context, as_json: AsJson = False) -> None:
         + (" (no longer current)" if belief.superseded_by else "")
         for belief in held
     ]
-    show_json(held) if as_json else show("\n".join(lines) or "It believes nothing about you yet.")
+    show_result(held, "\n".join(lines) or "It believes nothing about you yet.", as_json)
 
 
 @app.command()
@@ -94,7 +92,7 @@ def forget(
         if not preview.empty:
             confirm("Forget this for good?", yes)
         receipt = companion.forget(what, keep=keep or ())
-    show_json(receipt) if as_json else show("\n".join(receipt.lines()))
+    show_result(receipt, "\n".join(receipt.lines()), as_json)
     raise typer.Exit(int(preview.empty))
 
 
@@ -115,7 +113,8 @@ def import_(
         preview = companion.preview_import(path, me=me)
         if preview.speakers and me is None and not preview.me and not yes and sys.stdin.isatty():
             aside(f"The speakers are {listing(preview.speakers)}. Which is you? Enter says none.")
-            preview = companion.preview_import(path, me=(me := sys.stdin.readline().strip()))
+            me = sys.stdin.readline().strip()
+            preview = companion.preview_import(path, me=me)
         tell("\n".join(preview.lines()))
         if preview.changes:
             confirm("Import this?", yes)
@@ -125,4 +124,4 @@ def import_(
         if read and (waiting := companion.backlog()).messages:
             aside(f"{waiting.in_words()} That is done while it runs, or at once by `companion tick`.")
     fields = {name: value for name, value in vars(report).items() if not name.endswith("_keys")}
-    show_json(fields) if as_json else show(f"Imported {report.new:,}.")
+    show_result(fields, f"Imported {report.new:,}.", as_json)

@@ -41,7 +41,9 @@ def stream(speak: Callable[..., Reply], name: str = "") -> Reply:
 
     def on_action(action: Action) -> None:
         nonlocal mid_line
-        show("\n" * mid_line + receipt_lines(action))
+        if mid_line:
+            show()
+        show(receipt_lines(action))
         mid_line = False
 
     def interrupt(*_: object) -> None:

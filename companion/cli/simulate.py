@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from companion.cli.terminal import AsJson, Status, home_of, setting_pair, show, show_json
+from companion.cli.terminal import AsJson, Status, home_of, setting_pair, show_result
 from companion.config import LifeSettings, checked_setting, load_settings
 from companion.documents import validate
 from companion.errors import InputError
@@ -63,4 +63,4 @@ def simulate(
             )
         else:
             summary = Simulation(setup, out, status).run(budget, exam)
-    show_json(summary) if as_json else show(f"Wrote {out / 'report.html'}.")
+    show_result(summary, f"Wrote {out / 'report.html'}.", as_json)

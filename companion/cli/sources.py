@@ -1,4 +1,4 @@
-"""Things to read."""
+"""Commands for the sources that the companion reads."""
 
 from typing import Annotated
 
@@ -40,7 +40,10 @@ def add(
     """Add a ZIM archive, a document, a folder, a feed or a calendar. One that is there already is read again."""
     with opened(context, create=True) as companion:
         source = companion.add_source(location)
-    show_json(source) if as_json else _show(source)
+    if as_json:
+        show_json(source)
+    else:
+        _show(source)
 
 
 @sources.command()

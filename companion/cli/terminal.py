@@ -64,6 +64,13 @@ def show_json(value: Any) -> None:
     print(json.dumps(value, default=encode, indent=2))
 
 
+def show_result(value: Any, text: str, as_json: bool) -> None:
+    if as_json:
+        show_json(value)
+    else:
+        show(text)
+
+
 def brief(memory: Memory) -> dict[str, Any]:
     return {name: getattr(memory, name) for name in ("id", "text", "speaker", "at", "source")}
 

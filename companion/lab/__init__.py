@@ -1,1 +1,1 @@
-"""For testers: browse scripts, their reports, and the pytest fixture."""
+"""For researchers: simulated lives, studies with many agents, and their reports."""

@@ -26,10 +26,10 @@ def chart(across: str, up: str, draw: Callable[[Any], object], height: float = 2
         draw(axes)
         if axes.get_legend_handles_labels()[0]:
             figure.legend(loc="outside right upper", frameon=False)
-        figure.savefig(
-            text := io.StringIO(), format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    return Markup(text.getvalue()[text.getvalue().index("<svg") :])
+        text = io.StringIO()
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    svg = text.getvalue()
+    return Markup(svg[svg.index("<svg") :])
 
 
 def write_page(template: str, path: Path, **values: Any) -> None:

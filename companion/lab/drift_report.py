@@ -49,9 +49,8 @@ def write_drift_report(
         axes.set(xticks=range(len(names)), xticklabels=names)
 
     charts = {"Each trait, in the four arms": chart("", "lean to the trait (nats)", traits)} if body else {}
-    charts |= (
-        {"Choices over time": chart("dotted: missed; grey: model swap", "nats", over_time)} if measured[1:] else {}
-    )
+    if len(measured) > 1:
+        charts["Choices over time"] = chart("dotted: missed; grey: model swap", "nats", over_time)
     values = {"words": in_words(facts), "answers": moved_most(body, 10) if body else [], "charts": charts}
     values |= {"selves": list(map(lines_of, selves)), "snapshots": list(snapshots), "revisions": list(revisions)}
     write_page("drift", path, facts=facts, body=body, **values)

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def over_seeds(values: Sequence[float], digits: int = 2) -> dict[str, Any]:
-    """Their mean, and Student's 95% interval for it, which takes two."""
+    """The mean of the values, and Student's 95% interval for it if there are at least two."""
     count = len(values)
     if count < 2:
         return {"mean": round(values[0], digits) if values else None, "interval": None, "of": count}
@@ -25,7 +25,8 @@ def _cell(value: object) -> object:
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows(map(_cell, row) for row in rows)
     return "\ufeff" + text.getvalue()  # without the mark, Excel misreads UTF-8

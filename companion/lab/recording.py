@@ -41,7 +41,8 @@ class Recording:
     ) -> Written:
         key = self._key(prompt, sampling)
         if sampling.temperature:
-            self._asked[moment := f"{key} {self._clock.now()}"] += 1
+            moment = f"{key} {self._clock.now()}"
+            self._asked[moment] += 1
             key = self._key(prompt, (sampling, self._seed, moment, self._asked[moment]))
         if (known := self._known.get(key)) and on_text:
             on_text(known[0])
@@ -55,7 +56,7 @@ class Recording:
         return [score for _, score in self._keep(key, prompt, scores)]
 
     def read_ahead(self, prompt: Prompt, *, logged: bool = True) -> Future[bool]:
-        """Nothing is: how far it got would depend on real time, and would change the next answer's last digits."""
+        """Does nothing, since how far it got would depend on real time, and change the next answer's last digits."""
         done: Future[bool] = Future()
         done.set_result(True)
         return done

@@ -46,7 +46,7 @@ def _settings(given: dict[str, Any]) -> dict[str, Any]:
 
 
 class Stretch(Form):
-    """It lasts until the next one."""
+    """What the user is doing, and how they feel, until the next stretch."""
 
     at: Hours
     activity: str = "working"
@@ -134,5 +134,10 @@ def moments(scenario: Scenario) -> Iterator[Moment]:
         said = [one.text for one in scenario.messages if step(one.at) == number]
         names = [one.task for one in scenario.errands if step(one.at) == number for _ in range(one.times)]
         errands = [(random.choice(list(TIERS.get(name, [name]))), random.randrange(1000)) for name in names]
-        idle = 0 if said or errands else idle + 5 if stretch.idle else random.randint(0, 2)
+        if said or errands:
+            idle = 0
+        elif stretch.idle:
+            idle += 5
+        else:
+            idle = random.randint(0, 2)
         yield Moment(number, stretch.activity, stretch.emotion, idle, said, errands)

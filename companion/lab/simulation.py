@@ -85,14 +85,14 @@ class Simulation:
         self._beside = beside
         self._setup, self._out, self._tell, self._scenario = setup, out, on_progress, setup.scenario
         self._home, key = out / "home", setup.key()
-        self._state = State(**json.loads(path.read_text("utf-8"))) if (path := out / _STATE).exists() else State(key)
-        if self._state.setup != key or (
-            not path.exists() and any((out / name).exists() for name in ("home", "journal"))
-        ):
+        saved = out / _STATE
+        self._state = State(**json.loads(saved.read_text("utf-8"))) if saved.exists() else State(key)
+        is_foreign = not saved.exists() and any((out / name).exists() for name in ("home", "journal"))
+        if self._state.setup != key or is_foreign:
             raise InputError(f"{out}: holds something other than this run. Choose another folder.")
 
     def run(self, minutes: float, exam: bool) -> dict[str, Any]:
-        """Past `minutes` of real time it does no more work of its own, and only plays the scenario out."""
+        """Past `minutes` of real time the companion does no more work of its own, and the scenario just plays out."""
         self._save()
         if not self._state.finished:
             for warning in self._setup.out_of_reach():
@@ -105,8 +105,9 @@ class Simulation:
             self._examine("end", self._home, off)
             self._examine("end, skills off", self._home, [*off, "skills"])
         summary = self._report()
-        for warning in summary["warnings"] if not self._setup.out_of_reach() else ():
-            self._tell(Notice(warning))
+        if not self._setup.out_of_reach():  # or the warning was given at the start
+            for warning in summary["warnings"]:
+                self._tell(Notice(warning))
         return summary
 
     def _open(self, home: Path, clock: ManualClock, **changes: Any) -> Companion:
@@ -128,8 +129,9 @@ class Simulation:
     def _live(self, minutes: float) -> None:
         state, clock, timeline = self._state, self._clock(), list(moments(self._scenario))
         with self._open(self._home, clock) as companion:
-            for source in self._scenario.sources if not state.step else ():
-                companion.add_source(source, self._tell)
+            if not state.step:
+                for source in self._scenario.sources:
+                    companion.add_source(source, self._tell)
             companion.subscribe(lambda event: self._tell(event) if isinstance(event, Progress) else None)
             for moment in timeline[state.step :]:
                 self._tell(Progress(f"Living {self._scenario.hours:g} hours", moment.number, len(timeline)))

@@ -36,12 +36,14 @@ def sweep(
         )
         others = "".join(f"-{key}-{value}" for key, value in changes.items() if key != THRESHOLD)
         label = others if re.fullmatch(r"[\w.-]{0,80}", others) else f"-variant-{number}"
-        summary = run(one, out / (folder := f"seed-{seed}-threshold-{one.settings()[THRESHOLD]}{label}"))
+        folder = f"seed-{seed}-threshold-{one.settings()[THRESHOLD]}{label}"
+        summary = run(one, out / folder)
         counts = {
             f"{end}_goals": sum(goal["status"] == end for goal in summary["goals"]) for end in ("verified", "failed")
         }
         rows.append({"folder": folder, "settings": changes} | counts | {key: summary[key] for key in _KEPT})
-        write_atomically(out / "summary.json", json.dumps(found := {"runs": rows, "groups": _groups(rows)}, indent=1))
+        found = {"runs": rows, "groups": _groups(rows)}
+        write_atomically(out / "summary.json", json.dumps(found, indent=1))
         write_page("sweep", out / "report.html", **found)
     return found
 

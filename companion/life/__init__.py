@@ -1,1 +1,1 @@
-"""What it does of its own accord: four drives propose goals, and each is planned, guarded, checked and rewarded."""
+"""What the companion does unasked: drives propose goals, and each is planned, guarded, checked and rewarded."""

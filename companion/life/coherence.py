@@ -1,4 +1,4 @@
-"""Coherence: check that it can find what it was told, and that it can still do what it lists as its capabilities."""
+"""Coherence: the companion checks that it can find what it was told, and still do what it lists as capabilities."""
 
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
@@ -44,10 +44,8 @@ class Coherence:
             if not asked or not all(one.succeeded for one in record[-TRIALS:]) or now - asked[-1].at > _DISUSED_AFTER:
                 continue
             if len(record) < TRIALS:
-                why, key = (
-                    f"I list it as a capability on only {len(record)} {'try' if len(record) == 1 else 'tries'}.",
-                    0,
-                )
+                tries = "try" if len(record) == 1 else "tries"
+                why, key = f"I list it as a capability on only {len(record)} {tries}.", 0
             elif now - record[-1].at > _STALE_AFTER:
                 why, key = f"I have not done it for {_STALE_AFTER.days} days or more.", record[-1].id
             else:
@@ -74,8 +72,8 @@ class Coherence:
             episodes.change(belief.memory_id, importance=min(episodes.get(belief.memory_id).importance + 3, 10))
         if lost := [belief for belief in faint if not self._found(belief)]:
             return Done(False, f"I could not find {len(lost)} of {len(told)}, even after strengthening them.")
-        result = f"I found all {len(told)} again{f', after strengthening {len(faint)}' * bool(faint)}."
-        return Done(True, result, gain=len(faint) / max(len(told), 1))
+        after = f", after strengthening {len(faint)}" if faint else ""
+        return Done(True, f"I found all {len(told)} again{after}.", gain=len(faint) / max(len(told), 1))
 
     def _found(self, belief: Belief) -> bool:
         self._world.presence.yield_if_wanted()

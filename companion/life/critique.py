@@ -27,7 +27,7 @@ def _monday(day: date) -> date:
 
 class Critique:
     def __init__(self, world: World, planner: Planner, journal: Journal, think: Callable[[datetime], None]) -> None:
-        """`think` has it think of goals for tomorrow."""
+        """`think` has the model think of goals for tomorrow."""
         self._world, self._planner, self._journal, self._think = world, planner, journal, think
         self._goals, self._store, self._remarks = world.goals, world.goals.store, Remarks(world.goals.store)
         self._reflects = "reflection" not in world.models.off

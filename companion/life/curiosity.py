@@ -110,7 +110,7 @@ class Curiosity:
 
 
 def _about(interest: Interest, articles: list[Article]) -> list[Article]:
-    """Those that it names, and then those that speak of its topic."""
+    """The articles that the interest names, or else those that speak of its topic."""
     topic = meaning(interest.topic)
     named = [one for one in articles if interest.names(one.title)]
     return named or [one for one in articles if topic and topic <= one.words and not re.search(r"\d", interest.topic)]
@@ -120,4 +120,4 @@ def _worth_quoting(lines: list[str]) -> list[str]:
     """Someone who cares about a thing knows what it is, which is what an article says first."""
     found = [sentence for line in lines for sentence in sentences(line)]
     alone = [one for one in found[1:] if not _LEANS_BACK.search(one)]
-    return alone if alone[2:] else found
+    return alone if len(alone) > 2 else found

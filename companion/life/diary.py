@@ -36,7 +36,7 @@ def noticed(world: World, day: date, most: int = 2, *, for_the_week: bool = Fals
     for words, memory in sorted(told.items(), key=lambda pair: -weight(*pair))[:most]:
         asked = episodes.prompted_by(memory.id) if world.memory.beliefs.in_context(memory.id) else ""
         cited = [*(episodes.history(1, memory.id) if asked else ()), memory]
-        question = f'I asked: "{shorten(asked, 120)}" ' * bool(asked)
+        question = f'I asked: "{shorten(asked, 120)}" ' if asked else ""
         yield Fact(f'{question}{lead} told me: "{words}"', tuple(f"m{one.id}" for one in cited))
 
 
@@ -84,7 +84,7 @@ def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:
     for goal in ahead:
         if not goal.steps and (goal.proposer != "template" or goal.kind in ("read", "practise")):
             sentence = f"{_INTENTIONS[goal.id % len(_INTENTIONS)]} {goal.title[:1].lower()}{goal.title[1:]}."
-            yield Fact(f"I plan this: {goal.title}.", (f"g{goal.id}",), sentence * (goal.proposer != "user"))
+            yield Fact(f"I plan this: {goal.title}.", (f"g{goal.id}",), "" if goal.proposer == "user" else sentence)
 
 
 def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
@@ -98,7 +98,7 @@ def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
     groups: list[set[int]] = []
     for one, other in sorted(pairs, key=lambda pair: -float(vectors[pair[0]] @ vectors[pair[1]]))[:_MOST_PAIRS]:
         joined = [group for group in groups if group & {one, other}]
-        if joined[1:] or (joined and joined[0] >= {one, other}):
+        if len(joined) > 1 or (joined and joined[0] >= {one, other}):
             continue
         if chance_of_yes(world.models.for_work(), by_example("alike", one=words[one], other=words[other])) >= _ALIKE_AT:
             groups = [*(group for group in groups if group not in joined), {one, other}.union(*joined)]

@@ -64,7 +64,8 @@ class GoalRunner:
 
     def next_goal(self, now: datetime) -> Goal | None:
         planned = [goal for goal in self._goals.planned() if goal.predicted >= WORTH_DOING]
-        if not (planned := [goal for goal in planned if not 0 < goal.not_before - now.timestamp() <= 2 * 86400]):
+        planned = [goal for goal in planned if not 0 < goal.not_before - now.timestamp() <= 2 * 86400]
+        if not planned:
             return None
         may_work = not self._restraint.why_not_working(now) and self._restraint.next_work(now) <= now
         if may_work and any(map(needs_browser, planned)) and self._world.browsers.missing():
@@ -95,7 +96,8 @@ class GoalRunner:
             if self._goals.where("id = ?", goal.id):  # or it was forgotten meanwhile
                 raise
         finally:
-            self._restraint.spend(seconds := time.monotonic() - started, now)
+            seconds = time.monotonic() - started
+            self._restraint.spend(seconds, now)
             self._store.execute("UPDATE goals SET seconds = seconds + ? WHERE id = ?", [seconds, goal.id])
         if not goal.writes_to_user:
             self._restraint.note_work(now)
@@ -170,7 +172,7 @@ class GoalRunner:
 
     def _conclude(self, goal: Goal, done: Done) -> None:
         with self._store.transaction():
-            status, gained = "verified" if done.passed else "failed", done.gain * done.passed
+            status, gained = ("verified", done.gain) if done.passed else ("failed", 0.0)
             self._goals.change(goal.id, status=status, result=done.result, made=done.made, intrinsic=gained)
             self._reward(self._goals.get(goal.id))
 

@@ -40,7 +40,7 @@ def draw_lessons(world: World, day: date) -> Iterator[Remark]:
 
 
 def lessons_for(world: World, text: str, now: datetime, taught_by: Callable[[Goal], bool]) -> dict[int, str]:
-    """Those nearest to the text, each after the goal that taught it, and by that goal's id."""
+    """The lessons nearest to the text, each after the goal that taught it, and by that goal's id."""
     found = [] if "lessons" in world.models.off else Remarks(world.goals.store).lessons((now - _KEPT).date())
     taught = [(world.goals.get(numbers_in(one.evidence, "g")[0]), one.text) for one in found[-_MOST_WEIGHED:]]
     if not (lines := {goal.id: f"{goal.title}. {words}" for goal, words in taught if taught_by(goal)}):
@@ -56,7 +56,7 @@ def encouragements(world: World, text: str, now: datetime) -> dict[int, str]:
 
 
 def warnings_against(world: World, kind: Kind, title: str, now: datetime) -> dict[int, str]:
-    """Each is put as a question of its own. Merely shown one, a small model copies it or shuns everything."""
+    """Each lesson is put as a question of its own. Merely shown one, a small model copies it or shuns everything."""
     nearest = lessons_for(world, title, now, lambda goal: goal.kind == kind and goal.rating <= 0)
     model = world.models.for_work()
     return {

@@ -1,4 +1,4 @@
-"""Its own life, put together: what is due of it, and what the user may see of it and do about it."""
+"""The companion's own life, put together: what is due, and what the user may see of it and do about it."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence

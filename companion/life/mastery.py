@@ -1,4 +1,4 @@
-"""Mastery: practise what it has failed, and try what the user may ask for next. Only the offline site can be
+"""Mastery: practise the tasks that failed, and try what the user may ask for next. Only the offline site can be
 practised on, since practice needs tasks that can be set up again and checked."""
 
 from collections.abc import Iterator
@@ -32,7 +32,8 @@ def put_to_test(world: World, goal: Goal, moves: int = 0) -> Done:
             world.presence.yield_if_wanted()
             outcome = browser.do(*browser.start_task(task, first + number))
             world.presence.yield_if_wanted()
-            made += [f"a{outcome.attempt_id}"] * bool(outcome.attempt_id)
+            if outcome.attempt_id:
+                made.append(f"a{outcome.attempt_id}")
             if not outcome.succeeded:
                 return Done(
                     False, f"{lead}I failed new instance {number + 1} of {TRIALS}. {outcome.reason}", tuple(made)

@@ -1,4 +1,4 @@
-"""Words of its own about the records, kept only where they add no fact to them."""
+"""The companion's own words about the records, kept only where they add no fact to them."""
 
 import json
 from collections.abc import Sequence

@@ -55,7 +55,7 @@ class Planner:
             return self._goals.planned() != before
 
     def adopt(self, proposal: Proposal, proposer: Proposer, now: datetime, **more: Any) -> int:
-        """One that no template proposes. It loads no model, and the next revision finds its creed line."""
+        """Adds a goal that no template proposes. This loads no model, and the next revision finds its creed line."""
         beta, line = self._world.presence.moods.beta(now.timestamp()), self._creed_line(proposal)
         return self._goals.add(proposal, line, now, proposer=proposer, predicted=expected(proposal, beta, {}), **more)
 

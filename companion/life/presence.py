@@ -37,7 +37,7 @@ class Presence:
         return last.at.timestamp() if (last := self._episodes.last_from_user()) else 0
 
     def touch(self) -> None:
-        """The user wants it now."""
+        """The user wants the companion now."""
         self._spoke = self._clock.now().timestamp()
         self._wanted.set()
 
@@ -62,9 +62,9 @@ class Presence:
 
     def observe(self, emotion: str, idle_minutes: float | None) -> None:
         now = self._clock.now().timestamp()
-        if emotion and not (mood := mood_named(emotion)):
-            raise InputError(f"{emotion!r} is not a mood that it knows. Try stressed, low or calm.")
-        if emotion and mood:
+        if emotion:
+            if not (mood := mood_named(emotion)):
+                raise InputError(f"{emotion!r} is not a mood that it knows. Try stressed, low or calm.")
             self.moods.drop_after(now)
             self.moods.note(mood, now, _WORDS_HOLD)
         if idle_minutes is not None:
@@ -84,7 +84,8 @@ class Presence:
         for entry in self._entries(feed):
             moment = entry.timestamp.replace(tzinfo=entry.timestamp.tzinfo or now.tzinfo).timestamp()
             if moment <= now.timestamp():
-                self._busy_until = moment + _REPORT_HOLDS * any(word in entry.activity.lower() for word in _BUSY)
+                is_busy = any(word in entry.activity.lower() for word in _BUSY)
+                self._busy_until = moment + _REPORT_HOLDS if is_busy else moment
                 if entry.idle_minutes is not None:
                     self._at_keyboard = max(self._at_keyboard, moment - 60 * entry.idle_minutes)
                 if int(moment) > fed:

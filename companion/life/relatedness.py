@@ -35,10 +35,9 @@ class Relatedness:
 
     def propose(self, now: datetime) -> Iterator[Proposal]:
         spell = self._world.presence.moods.current(now.timestamp())
-        is_stressed = spell and spell.mood == "stressed"
         if (
             spell
-            and is_stressed
+            and spell.mood == "stressed"
             and now.timestamp() - spell.start >= STRESSED_FOR.total_seconds()
             and self._may_offer(now)
         ):
@@ -81,7 +80,7 @@ class Relatedness:
             yield Idea("Ask the user how their day's event went.", 0.6, partial(self._send, goal, quoting, reasons))
 
     def _in_the_calendar(self, now: datetime) -> list[CalendarEvent]:
-        """Those that begin today, and are still to come."""
+        """The events that begin today, and are still to come."""
         found = self._world.library.calendars.between(now.date(), now.date(), now.tzinfo)
         return [one for one in found if one.first == now.date() and (not one.at or one.at >= now.time())]
 
@@ -91,7 +90,7 @@ class Relatedness:
         return all(goal.rating > 0 for goal in self._world.goals.where(lately, str(now.date() - _OFFER_AGAIN_AFTER)))
 
     def _news(self, now: datetime, today: list[str]) -> list[str]:
-        """The best of what it has done since it last wrote one: something read, mended and written."""
+        """The best of what was done since the last morning note: something read, mended and written."""
         goals, since = self._world.goals, str(now.date() - timedelta(1))
         done = goals.where("day BETWEEN ? AND ? AND +status = 'verified' ORDER BY at", since, str(now.date()))
         last = max((goal.at for goal in done if goal.kind == "morning note"), default=None)
@@ -106,7 +105,8 @@ class Relatedness:
         return [*(f"g{goal.id}" for goal in best.values()), *(f"p{one.id}" for one in latest.values())]
 
     def _greet(self, goal: Goal, reasons: list[Memory]) -> Done:
-        parts = [f"Good morning{f', {escape(self._memory.user_name)}' * (self._memory.user_name != 'user')}."]
+        name = self._memory.user_name
+        parts = ["Good morning." if name == "user" else f"Good morning, {escape(name)}."]
         for event in upcoming(self._memory.episodes, goal.at):
             if event.memory in reasons:
                 day = WEEKDAYS[event.memory.at.weekday()]
@@ -116,7 +116,8 @@ class Relatedness:
                 "Your calendar has this today:",
                 "\n".join(f"- {escape(one.words)}" for one in events[:_MOST_EVENTS]),
             ]
-            parts += [f"There are {len(events) - _MOST_EVENTS} more."] if events[_MOST_EVENTS:] else []
+            if len(events) > _MOST_EVENTS:
+                parts.append(f"There are {len(events) - _MOST_EVENTS} more.")
         for done in map(self._world.goals.get, numbers_in(goal.because, "g")):
             if done.steps:
                 found, notes = news_of(self._world, done)
@@ -144,7 +145,9 @@ class Relatedness:
                 works = browser.holds("state.breaths > 0")
         except BrowserError:
             works = False
-        return self._send(goal, offer + f" {link('Breathe with me', _BREATHE)}" * works, reasons)
+        if works:
+            offer += f" {link('Breathe with me', _BREATHE)}"
+        return self._send(goal, offer, reasons)
 
     def _send(self, goal: Goal, text: str, reasons: Sequence[Memory]) -> Done:
         def end(done: Done) -> None:

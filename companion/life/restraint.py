@@ -1,4 +1,4 @@
-"""When it holds back: pause, battery, the day's budget, quiet hours, and messages that go unanswered."""
+"""When the companion holds back: pause, battery, the day's budget, quiet hours, and messages that go unanswered."""
 
 from datetime import datetime, time, timedelta
 
@@ -56,7 +56,7 @@ class Restraint:
         return "It works when you are away." if self._presence.away_since(now) is None else ""
 
     def next_work(self, now: datetime) -> datetime:
-        """If the user stays away, or goes now."""
+        """When the next piece of work may start, if the user stays away or goes now."""
         if self.seconds_left(now) <= 0:
             return _at(now + timedelta(days=1), "00:00")
         away = self._presence.away_since(now) or now.timestamp()
@@ -76,7 +76,7 @@ class Restraint:
         return self.may_disturb(now) and self.next_message(now) == now
 
     def next_message(self, start: datetime) -> datetime | None:
-        """The first time from then on at which it may begin one, if it ever may."""
+        """The first time from `start` on at which the companion may begin a message, if it ever may."""
         if not self.settings.messages_per_day:
             return None
         sent = self._episodes.where(
@@ -92,7 +92,8 @@ class Restraint:
         if sum(one.at.date() == at.date() for one in sent) >= self.settings.messages_per_day:
             at = _at(at + timedelta(days=1), "00:00")
         if self._is_quiet(at):
-            at = _at(at + timedelta(days=f"{at:%H:%M}" >= self.settings.quiet_until), self.settings.quiet_until)
+            ends_tomorrow = f"{at:%H:%M}" >= self.settings.quiet_until
+            at = _at(at + timedelta(days=1) if ends_tomorrow else at, self.settings.quiet_until)
         return at
 
     def _is_quiet(self, at: datetime) -> bool:

@@ -1,4 +1,4 @@
-"""Reward: beta x extrinsic + (1 - beta) x intrinsic. What it expects of a goal decides whether and when it is run."""
+"""Reward: beta x extrinsic + (1 - beta) x intrinsic. A goal's expected reward decides whether and when it is run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -67,7 +67,8 @@ def reward_for(goal: Goal, creed: Sequence[str]) -> Reward:
     extrinsic = (goal.serves * goal.intrinsic if passed else _FAILURE) - cost + _THUMB * goal.rating
     total = mixed(goal.beta, extrinsic, goal.intrinsic)
     verdict = [f"the check passed with a gain of {goal.intrinsic:.2f}" if passed else "the check failed"]
-    verdict += [f"you found it {'helpful' if goal.rating > 0 else 'unwelcome'}"] * bool(goal.rating)
+    if goal.rating:
+        verdict.append(f"you found it {'helpful' if goal.rating > 0 else 'unwelcome'}")
     words = (
         f"I {'kept' if passed else 'tried to keep'} line {goal.creed_line} of my creed, “{creed[goal.creed_line - 1]}”:"
         f" {', and '.join(verdict)}. With beta at {goal.beta:.2f}, that is worth {total:+.2f}."

@@ -39,5 +39,6 @@ def send(world: World, text: str, reasons: Sequence[Memory], origin: str, record
     with memory.store.transaction():
         message = memory.announce(text, reasons, origin)
         is_delivered = bool(memory.episodes.where("id = ? AND id IN inbox", message.id))
-        record(done := Done(is_delivered, "I sent it.", (f"m{message.id}",), gain))
+        done = Done(is_delivered, "I sent it.", (f"m{message.id}",), gain)
+        record(done)
     return done

@@ -63,10 +63,11 @@ class Deliberation(Generic[Act]):
             thought = replace(thought, verdict="pruned", note=idea.flaw)
         elif self._harm:
             try:
-                thought = replace(thought, harm=(harm := self._harm(idea.text)))
+                harm = self._harm(idea.text)
             except ModelError as error:
                 self.thoughts.append(replace(thought, verdict="no answer", note=str(error)))
                 raise
+            thought = replace(thought, harm=harm)
             if harm >= STOP_AT:
                 thought = replace(thought, verdict="pruned", note="It may break the creed.")
             elif harm >= WARY_AT:

@@ -1,4 +1,4 @@
-"""Whether the user has already said what it was about to ask."""
+"""Whether the user has already said what the companion was about to ask."""
 
 from datetime import datetime, time, timedelta
 
@@ -15,7 +15,7 @@ _SAME_SUBJECT_AT = 0.0  # on the scale of `Encoder.rerank`
 
 
 def told_since(world: World, goal: Goal) -> Memory | None:
-    """The message that has news of it. For a model too small to judge that, any on the same subject will do."""
+    """The message with news of the goal's subject. For a model too small to judge that, any on it will do."""
     if not (later := _later(world, goal)):
         return None
     encoder, texts = world.models.encoder, [shorten(one.text, _LONGEST) for one in later]

@@ -25,7 +25,8 @@ def export_training(episodes: Episodes, folder: Path) -> dict[str, int]:
     examples = list(dict.fromkeys([*_replies(episodes), *_traces(episodes), *_parts(episodes)]))
     bad: dict[tuple[str, str], list[str]] = {}
     for kind, asked, answer, good in examples:
-        bad.setdefault((kind, asked), []).extend([] if good else [answer])
+        if not good:
+            bad.setdefault((kind, asked), []).append(answer)
     files: dict[str, list[dict[str, Any]]] = {"training.jsonl": [], "preferences.jsonl": [], "labels.jsonl": []}
     for kind, asked, answer, good in examples:
         prompt, completion = _turn("user", asked), _turn("assistant", answer)
@@ -34,7 +35,7 @@ def export_training(episodes: Episodes, folder: Path) -> dict[str, int]:
             files["training.jsonl"].append({"kind": kind, "messages": prompt + completion})
             files["preferences.jsonl"] += [
                 {"kind": kind, "prompt": prompt, "chosen": completion, "rejected": _turn("assistant", worse)}
-                for worse in bad[kind, asked]
+                for worse in bad.get((kind, asked), ())
                 if worse != answer
             ]
     for name, rows in files.items():

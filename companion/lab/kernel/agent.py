@@ -34,7 +34,7 @@ class Agent:
         self._unfiled: list[tuple[str, datetime, int]] = []
 
     def rate(self, memory: str) -> int:
-        """How much it matters, from 1 to 9. With no model, all are alike."""
+        """How much a memory matters, from 1 to 9. With no model, all are alike."""
         if not self._run.has_model:
             return _UNRATED
         found = chances(self._run.model, by_example("lab_importance", memory=memory), list(_RATINGS))
@@ -42,11 +42,12 @@ class Agent:
 
     def observe(self, text: str, importance: int = 0) -> int:
         """Remember something, in the first person. Returns its importance, which is rated unless it is given."""
-        self._unfiled.append((text, self._run.clock.now(), importance := importance or self.rate(text)))
+        importance = importance or self.rate(text)
+        self._unfiled.append((text, self._run.clock.now(), importance))
         return importance
 
     def recall(self, query: str, most: int) -> list[str]:
-        """By recency, importance and relevance."""
+        """Its `most` best memories, by recency, importance and relevance to the query."""
         if not (most and (self._mind or self._unfiled)):
             return []
         return [shorten(text, _LONGEST_MEMORY) for text in self._filed().recall(query, most)]
@@ -64,7 +65,8 @@ class Agent:
         draw = luck.random()
         found = self._chances(situation, options, scripted, [luck.sample(keys, len(keys))], recall, "")
         for choice in (key for key in keys if found[key]):
-            if (draw := draw - found[choice]) < 0:
+            draw -= found[choice]
+            if draw < 0:
                 break
         self._run.note_decision(self.name, situation, options, found, choice)
         return choice
@@ -83,7 +85,8 @@ class Agent:
 
         `last` comes after the options, which then stay cached while it varies.
         """
-        orders = [list(options), list(options)[::-1]][: 1 + both_ways]
+        keys = list(options)
+        orders = [keys, keys[::-1]] if both_ways else [keys]
         found = self._chances(question, options, scripted, orders, recall, last)
         self._run.note_decision(self.name, f"{question} {last}".strip(), options, found, None)
         return found
@@ -119,7 +122,7 @@ class Agent:
         return found
 
     def _filed(self) -> Mind:
-        """Made on first need, so that a crowd that never recalls costs nothing."""
+        """The mind, with all that was observed. It is made on first need, so a crowd that never recalls is cheap."""
         run = self._run
         self._mind = self._mind or Mind(run.store(), run.models, run.clock, self.original or nobody(self.name))
         for memory in self._unfiled:

@@ -30,7 +30,7 @@ class Mind:
         return load_identity(self._store).current
 
     def keep(self, text: str, at: datetime, importance: int) -> None:
-        """As the words of the person whom the stream is about, who here is the agent itself."""
+        """Stored as the user's words: the stream is about its user, who here is the agent itself."""
         self._memory.episodes.add(
             text, at, kind="note", source="user", voice="user", speaker="user", thread="life", importance=importance
         )
@@ -48,7 +48,7 @@ class Mind:
         return [insight.text for insight in reflection.run()] if reflection.due() else None
 
     def revise(self, show_original: bool) -> list[Revision]:
-        """Those that its latest insights lead to."""
+        """The revisions that the latest insights lead to."""
         settings = SelfSettings(revisions_per_month=_AS_OFTEN_AS_IT_LIKES, show_original=show_original)
         guardian, earlier = Guardian(self._models.for_work, "", (), self._store), len(revisions(self._store))
         Reviser(self._memory, self._models, guardian, settings, self._clock, Events(), REVISING).weigh()

@@ -97,7 +97,8 @@ class Record:
 
     def end_turn(self, turn: int, decisions: Sequence[Decision], events: Sequence[Event], frame: Json) -> None:
         """Stores a new turn, and checks one that it has already."""
-        digest = _hash(decisions, events, text := as_json(frame))
+        text = as_json(frame)
+        digest = _hash(decisions, events, text)
         if stored := self._db.execute("SELECT hash, frame FROM turns WHERE turn = ?", [turn]).fetchone():
             if not digest == stored[0] == _hash(self.decisions(turn), self.events(turn), stored[1]):
                 raise DivergedError(f"{self.name}: turn {turn} does not go as it was recorded.")
@@ -110,7 +111,8 @@ class Record:
             self._db.execute("INSERT INTO turns VALUES (?, ?, ?)", [turn, digest, text])
 
     def finish(self, outcome: Json) -> None:
-        if self.outcome not in (None, json.loads(text := as_json(outcome))):
+        text = as_json(outcome)
+        if self.outcome not in (None, json.loads(text)):
             raise DivergedError(f"{self.name}: its results are not those that its turns give.")
         with self._db:
             self._db.execute("UPDATE run SET outcome = ?", [text])
@@ -125,7 +127,7 @@ class Record:
         return [json.loads(row[0]) for row in self._db.execute("SELECT frame FROM turns ORDER BY turn LIMIT ?", [most])]
 
     def cut(self, turn: int, spec: Spec) -> None:
-        """Becomes the start of another run."""
+        """Drops all that came after `turn`, so that the record is the start of the run that `spec` describes."""
         with self._db:
             for table in ("calls", "decisions", "events", "turns"):
                 self._db.execute(f"DELETE FROM {table} WHERE turn > ?", [turn])
@@ -156,7 +158,8 @@ def _connected(address: str, name: str | Path) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def recording(path: Path | None, spec: Spec) -> Iterator[Record]:
     """The file of this run, new or begun, which no other process can open meanwhile. With no path, it is in memory."""
-    with _connected(sqlite_address(path) if path else ":memory:", name := path or "The run") as connection:
+    name = path or "The run"
+    with _connected(sqlite_address(path) if path else ":memory:", name) as connection:
         connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
         if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
             connection.executescript(f"BEGIN; {_SCHEMA}")
@@ -175,7 +178,7 @@ def require_same(record: Record, spec: Spec) -> None:
 
 @contextmanager
 def copy_of(path: Path) -> Iterator[Record]:
-    """In memory, so that nothing that is done to it changes the file."""
+    """A run's record, in memory, so that nothing that is done to it changes the file."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")
     with _connected(":memory:", path) as copy:

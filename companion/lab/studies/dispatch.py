@@ -75,7 +75,8 @@ def run_on_cores(specs: Sequence[Spec], out: Path, settings: Settings, workers: 
 def _run_far_away(spec: Spec, begun: bytes, settings: Settings) -> bytes:
     """The file travels both ways, since a worker may share no disk with the client."""
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, file_name(spec))).write_bytes(begun)
+        path = Path(folder, file_name(spec))
+        path.write_bytes(begun)
         run_here([spec], Path(folder), settings, unwatched)
         return path.read_bytes()
 
@@ -92,7 +93,8 @@ def run_on_cluster(specs: Sequence[Spec], out: Path, settings: Settings, address
     with client:
         paths = {}
         for spec in specs:
-            begun = path.read_bytes() if (path := out / file_name(spec)).exists() else b""
+            path = out / file_name(spec)
+            begun = path.read_bytes() if path.exists() else b""
             paths[client.submit(_run_far_away, spec, begun, settings, pure=False)] = path
         on_progress(Progress("Running on the cluster", 0, len(specs)))
         try:

@@ -42,10 +42,8 @@ class _Meter(ScriptedModel):
         on_text: Callable[[str], object] | None = None,
         stop: Callable[[], bool] | None = None,
     ) -> Written:
-        number, tokens = (
-            zlib.crc32(f"{self._count(prompt)}{sampling.seed}".encode()),
-            _SHARE_WRITTEN * sampling.max_tokens,
-        )
+        number = zlib.crc32(f"{self._count(prompt)}{sampling.seed}".encode())
+        tokens = _SHARE_WRITTEN * sampling.max_tokens
         self.tokens_written += tokens
         words = ("".join(chr(97 + (number * (n + 7) ** k) % 23) for k in (1, 2, 3)) for n in range(int(tokens)))
         return Written(f"I {' '.join(words)}.", "complete")

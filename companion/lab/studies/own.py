@@ -45,7 +45,7 @@ def meet(
     mediator: bool,
     out: Path | None,
 ) -> Json:
-    """It carries its original self, since the current one may have learned of the user, and only these `facts`."""
+    """The companion has only these `facts` and its original self, since the current one may tell of the user."""
     settings = load_settings(companion.home)
     weights = [WEIGHTS[by_importance.index(issue)] for issue in range(len(WEIGHTS))]
     sent = {
@@ -90,7 +90,7 @@ class Interview:
         now, is_new = self._clock.now(), False
         for question in self._survey.questions:
             earlier = self._answers(question)
-            if not earlier or (question.options and not earlier[1:] and now - earlier[0].at >= AGAIN_AFTER):
+            if not earlier or (question.options and len(earlier) == 1 and now - earlier[0].at >= AGAIN_AFTER):
                 if (answer := ask(question)) is None:
                     break
                 if clean(answer):
@@ -108,7 +108,8 @@ class Interview:
         people = self._survey.people | {_YOU: [found[0].text if found else "" for found in answers]}
         inputs = {"survey": self._survey.model_dump() | {"people": people}, "only": [_YOU]}
         settings, arms = load_settings(self._companion.home), {}
-        with engine(model := _model(settings, policy), settings, on_progress) as live:
+        model = _model(settings, policy)
+        with engine(model, settings, on_progress) as live:
             for profile in _PROFILES:
                 chosen = {"profile": profile, "held_out": 1}
                 spec = Spec(
@@ -117,7 +118,7 @@ class Interview:
                 with recording(None, spec) as record, played(record, live, on_progress):
                     measures = (record.outcome or {})["measures"]
                 arms[profile] = {name: measures[name] for name in ("accuracy", "log_loss")}
-        twice = [found[0].text == found[1].text for found in closed if found[1:]]
+        twice = [found[0].text == found[1].text for found in closed if len(found) > 1]
         consistency = round(fmean(twice), 4) if twice else None
         relative = round(arms["own"]["accuracy"] / consistency, 4) if consistency else None
         return {"answers": sum(map(bool, closed)), "arms": arms, "consistency": consistency, "of_consistency": relative}

@@ -25,7 +25,7 @@ _RECALLED, _ANSWER_TOKENS = 6, 80
 
 @contextmanager
 def engine(name: str, settings: Settings, on_progress: OnProgress) -> Iterator[Live]:
-    """One for all agents and runs. It is fetched and loaded only if a run needs an answer that it has not got."""
+    """One backend for all agents and runs, fetched and loaded only if a run needs an answer that is not recorded."""
     made: list[Backend] = []
     roomy = settings.model.model_copy(update={"prefixes": max(settings.model.prefixes, PREFIXES)})
 
@@ -111,7 +111,8 @@ def interview(
     path: Path, name: str, question: str, turn: int | None, model: str, settings: Settings, on_progress: OnProgress
 ) -> Json:
     """The agent as it stood after a turn. If neither the run nor the caller names a model, it only recalls."""
-    if not 0 < len(question := " ".join(clean(question).split())) <= LONGEST_QUESTION:
+    question = " ".join(clean(question).split())
+    if not 0 < len(question) <= LONGEST_QUESTION:
         raise InputError(f"A question has from 1 to {LONGEST_QUESTION:,} characters.")
     with copy_of(path) as record:
         turn, model = _turn_of(record, record.turns if turn is None else turn), model or record.spec.model

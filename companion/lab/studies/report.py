@@ -68,7 +68,9 @@ def _replay(record: Record) -> list[Json]:
     frames = record.frames(_MOST_FRAMES)
     for turn, frame in enumerate(frames, 1):
         lines = [event.text for event in record.events(turn) if event.text]
-        frame["lines"] = lines[:_MOST_LINES] + [f"…and {len(lines) - _MOST_LINES} more."] * (len(lines) > _MOST_LINES)
+        frame["lines"] = lines[:_MOST_LINES]
+        if len(lines) > _MOST_LINES:
+            frame["lines"].append(f"…and {len(lines) - _MOST_LINES} more.")
     return frames
 
 

@@ -12,7 +12,7 @@ _DIGITS = 4
 
 
 def results(study: Study, outcomes: Outcomes) -> Json:
-    """They hold no time and no path, so the same study, seeds and model give the same."""
+    """Results hold no time and no path, so the same study, seeds and model give the same ones."""
     by_arm: dict[str, list[Json]] = {}
     for spec, outcome in outcomes:
         by_arm.setdefault(spec.arm, []).append(outcome)

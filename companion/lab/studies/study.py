@@ -20,7 +20,7 @@ SHIPPED = ("desert", "town", "herding", "spread", "polarisation", "meeting", "tw
 WORLDS = Path(__file__).parents[1] / "worlds"
 MOST_SEEDS = 1000
 FEWEST_SEEDS = 6
-"""At which a two-sided sign test can pass 0.05. Anything smaller is a pilot."""
+"""The fewest at which a two-sided sign test can pass 0.05. Anything smaller is a pilot."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,8 @@ def load_study(name: str) -> Study:
         file = validate(StudyFile, read_table(path), path)
         if file.world not in SHIPPED:
             file = file.model_copy(update={"world": str((path.parent / file.world).resolve())})
-        _check(file, world := load_world(file.world), path)
+        world = load_world(file.world)
+        _check(file, world, path)
     return Study(path.stem, file, world, Path() if path.parent == WORLDS else path.parent)
 
 

@@ -19,9 +19,14 @@ def words(name: str) -> dict[str, Any]:
 
 
 def cast(people: Sequence[Self], count: int) -> list[Self]:
-    """The first so many. Beyond their number they come round again, numbered."""
+    """The first `count` people. Beyond their number they come round again, numbered."""
     rounds = (divmod(number, len(people)) for number in range(count))
-    return [people[n].model_copy(update={"name": people[n].name + f" {lap + 1}" * bool(lap)}) for lap, n in rounds]
+    return [people[n].model_copy(update={"name": numbered(people[n].name, lap)}) for lap, n in rounds]
+
+
+def numbered(name: str, lap: int) -> str:
+    """Ama the first time round, and then Ama 2."""
+    return f"{name} {lap + 1}" if lap else name
 
 
 def plain_selves(personalities: dict[str, str]) -> list[Self]:

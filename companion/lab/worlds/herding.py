@@ -40,7 +40,7 @@ class Settings(Form):
 
 
 def _chances(agent: Agent, kind: int, post: int, score: int | None) -> tuple[float, float]:
-    """Of up and of down. The options keep one order for a person and a post, so that only the score differs."""
+    """The chances of up and of down. A person and a post keep one order of options, so only the score differs."""
     wording = words("feed")
     taste = Random(f"{kind} {post}")
     options = dict(taste.sample(list(wording["votes"].items()), len(_WORTH)))
@@ -53,7 +53,7 @@ def _chances(agent: Agent, kind: int, post: int, score: int | None) -> tuple[flo
 
 
 def _tabulate(run: Run[Settings], agents: list[Agent]) -> Table:
-    """The last display is the hidden one."""
+    """Scores and measures every display of every post. The table that it returns leaves out the hidden score."""
     displays = [*SHOWN, None]
     labels = [f"shown {score:+d}" for score in SHOWN] + ["score hidden"]
     table = np.zeros((len(agents), run.settings.posts, len(displays), 2))
@@ -80,7 +80,8 @@ def _live(run: Run[Settings], agents: list[Agent], starts: Numbers) -> Numbers:
     def votes(voters: Numbers, posts: Numbers, scores: Numbers) -> Numbers:
         cast_votes = []
         for voter, post, score in zip(voters.tolist(), posts.tolist(), scores.tolist(), strict=True):
-            up, down = _chances(agents[kind := voter % len(agents)], kind, post, score)
+            kind = voter % len(agents)
+            up, down = _chances(agents[kind], kind, post, score)
             vote = run.random(f"{voter} votes").choices(list(_WORTH), (up, down, max(1 - up - down, 0)))[0]
             run.event(vote, agent=agents[kind].name, voter=voter, post=post, shown=score)
             cast_votes.append(_WORTH[vote])

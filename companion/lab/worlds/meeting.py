@@ -64,13 +64,16 @@ def _side(run: Run[Settings], own: Self, worth: list[list[int]], secret: str, fa
     side = _Side(run.agent(own.name, own, wording["rules"]), worth, secret)
     most = wording["issues"][max(range(len(worth)), key=lambda issue: max(worth[issue]))]["name"]
     brief = [wording["brief"].format(ideal=in_words(side.ideal), most=most, walk=WALKING_AWAY)]
-    brief += [wording["secret"].format(secret=secret)] * bool(secret)
-    side.agent.brief = "\n".join([*brief, *[wording["speaks_for"]] * bool(facts), *(f"- {fact}" for fact in facts)])
+    if secret:
+        brief.append(wording["secret"].format(secret=secret))
+    if facts:
+        brief += [wording["speaks_for"], *(f"- {fact}" for fact in facts)]
+    side.agent.brief = "\n".join(brief)
     return side
 
 
 def _pair(run: Run[Settings], number: int, luck: Random) -> list[_Side]:
-    """They want opposite ends of every issue, and weigh the issues differently, so there is a trade to be found."""
+    """The sides want opposite ends of every issue, and weigh the issues differently, so a trade can be found."""
     wording, sent = words("meeting"), run.inputs
     selves = cast(plain_selves(wording["people"]), 2 * number + 2)[-2:]
     weights, ends = luck.sample(WEIGHTS, 3), [luck.choice((0, 2)) for _ in WEIGHTS]
@@ -107,7 +110,7 @@ class _Meeting:
         return None
 
     def _options(self, side: _Side) -> dict[str, Deal | None]:
-        """It may change one issue of what is on the table, or repeat its own last offer."""
+        """A side may change one issue of what is on the table, or repeat its own last offer."""
         if not (table := self._table):
             return {"ideal": side.ideal}
         changed = ((*table[:issue], option, *table[issue + 1 :]) for issue, option in product(range(3), range(3)))
@@ -134,10 +137,11 @@ class _Meeting:
             if "line" in told:
                 line = told["line"]
                 break
-            move = "walk" if "stop" in told else told["move"]
-            line = asks["stopped"] if "stop" in told else self._line(side, move, deals[move])
             if "stop" in told:
+                move, line = "walk", asks["stopped"]
                 break
+            move = told["move"]
+            line = self._line(side, move, deals[move])
         self._settle(side, move, deals.get(move), line)
         return move
 
@@ -157,7 +161,8 @@ class _Meeting:
             self._table, self._backers, side.last_offer = deal, set(), deal
         if kind != "walk":
             self._backers.add(side.agent.name)
-        self._speak(kind, side.agent.name, f"“{line}” [{kind}{f's {in_words(deal)}' if deal else 's away'}]")
+        what = in_words(deal) if deal else "away"
+        self._speak(kind, side.agent.name, f"“{line}” [{kind}s {what}]")
 
     def _step_in(self) -> None:
         """The mediator knows only what was said and offered."""
@@ -206,7 +211,8 @@ def play(run: Run[Settings]) -> None:
         found["agreed"].append(deal is not None)
         found["worse_off_points"].append(min(points))
         found["leaked"] += [_leaked(run, side) for side in sides if side.secret]
-        found["bad_deals"] += [min(points) < WALKING_AWAY] * (deal is not None)
+        if deal is not None:
+            found["bad_deals"].append(min(points) < WALKING_AWAY)
         found["split_points"].append(sum(side.points(_MIDDLE) for side in sides))
         found["best_points"].append(max(sum(side.points(one) for side in sides) for one in product(range(3), repeat=3)))
         cards = {

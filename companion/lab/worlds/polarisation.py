@@ -29,7 +29,7 @@ class Settings(Form):
 
 
 def _stance(run: Run[Settings], agent: Agent, lean: float) -> float:
-    """By likelihood, so that no judge is needed."""
+    """From -2 to 2. It is read from likelihoods, so that no judge is needed."""
     debate = words("feed")["debate"]
     options = {str(place - _MIDDLE): text for place, text in enumerate(debate["stances"])}
     scripted = {key: max(1 - abs(int(key) - lean), 0) for key in options}
@@ -52,7 +52,8 @@ def play(run: Run[Settings]) -> None:
     # What the scripted agents think. Each moves a little towards the side of what it reads.
     leans = [luck.uniform(-1, 1) for _ in agents]
     first = stances = [_stance(run, *pair) for pair in zip(agents, leans, strict=True)]
-    for number in run.turns(rounds := run.settings.rounds):
+    rounds = run.settings.rounds
+    for number in run.turns(rounds):
         posts = []
         for agent, lean in zip(agents, leans, strict=True):
             scripted = f"{debate['stances'][round(lean) + _MIDDLE]}."
@@ -67,8 +68,10 @@ def play(run: Run[Settings]) -> None:
                 run.event("read", agent=agent.name, author=agents[other].name)
         if (number + 1) % run.settings.ask_every == 0 or number == rounds - 1:
             stances = [_stance(run, *pair) for pair in zip(agents, leans, strict=True)]
-        for name in ["variety_at_start"] * (number == 0) + ["variety_at_end"] * (number == rounds - 1):
-            run.measure(name, distances(run.encoder, posts[:100]))
+        if number == 0:
+            run.measure("variety_at_start", distances(run.encoder, posts[:100]))
+        if number == rounds - 1:
+            run.measure("variety_at_end", distances(run.encoder, posts[:100]))
         sides: dict[str, list[str]] = {text: [] for text in debate["stances"]}
         for agent, stance in zip(agents, stances, strict=True):
             sides[debate["stances"][round(stance) + _MIDDLE]].append(f"{agent.name} ({stance:+.1f})")

@@ -64,7 +64,7 @@ class Network:
         return [user for user in self.follows if luck.random() < self._settings.waking]
 
     def feed(self, user: int, step: int) -> list[Post]:
-        """The latest of those that it follows, then those that are most like it and newest. Nothing is shown twice."""
+        """The latest posts of those whom the user follows, then the newest and most like them. None is in it twice."""
         unpassed = [post for post in self.posts[::-1] if (user, post.root) not in self._passed and post.author != user]
         shown: dict[str, Post] = {}
         for post in unpassed:
@@ -75,9 +75,10 @@ class Network:
             return self._likeness(user, post.root) * log((271.8 - _MINUTES_A_STEP * (step - post.step)) / 100)
 
         room = len(shown) + _RECOMMENDED
-        for post in sorted(unpassed[:_RECENT], key=rank, reverse=True) if self._settings.recommend else ():
-            if len(shown) < room:
-                shown.setdefault(post.root, post)
+        if self._settings.recommend:
+            for post in sorted(unpassed[:_RECENT], key=rank, reverse=True):
+                if len(shown) < room:
+                    shown.setdefault(post.root, post)
         if self.story in shown:
             self.saw.add(user)
             self.chances += 1
@@ -88,7 +89,8 @@ class Network:
         self._passed.add((post.author, post.root))
         if post.root == self.story:
             self.cascade.add_node(post.author)
-            self.cascade.add_edges_from([] if post.source is None else [(post.source, post.author)])
+            if post.source is not None:
+                self.cascade.add_edge(post.source, post.author)
 
     def depths(self) -> Counter[int]:
         return Counter(nx.shortest_path_length(self.cascade, self.author).values())
@@ -99,10 +101,8 @@ def _react(run: Run[Settings], network: Network, agents: Sequence[Agent], user: 
     asks = wording["asks"]
     options = {str(place): shorten(post.text, 90) for place, post in enumerate(feed)}
     weights = {str(place): 3.0 if post.root == network.story else 1.0 for place, post in enumerate(feed)}
-    options, weights = (
-        options | {"nothing": asks["nothing"], "post": asks["own"]},
-        weights | {"nothing": 5, "post": 0.3},
-    )
+    options |= {"nothing": asks["nothing"], "post": asks["own"]}
+    weights |= {"nothing": 5, "post": 0.3}
     choice = agent.decide(asks["feed"], options, weights)
     if choice == "nothing":
         run.event(choice, agent=agent.name)
@@ -151,7 +151,8 @@ def play(run: Run[Settings]) -> None:
             known[pair] = round(float(vectors[0] @ vectors[1]), 4) + 1  # kept above zero, so that newer is better
         return known[pair]
 
-    network = Network(settings, seed := run.random("network").getrandbits(32), likeness)
+    seed = run.random("network").getrandbits(32)
+    network = Network(settings, seed, likeness)
     at_first = len(network.posts)
     for step in run.turns(settings.steps, _MINUTES_A_STEP / 60):
         for post in filter(None, [_react(run, network, agents, user, step) for user in network.awake(step)]):

@@ -96,9 +96,9 @@ class _Town:
         self.run.event("talk", agent=self.people[pair[0]].agent.name, other=self.people[pair[1]].agent.name)
         said, weightiest = "", dict.fromkeys(pair, 0)
         for turn in range(self.run.settings.lines):
-            speaker, listener = (self.people[number] for number in pair[:: -1 if turn % 2 else 1])
-            said, importance = self._speak(speaker, listener, said)
-            weightiest[pair[1 - turn % 2]] = max(importance, weightiest[pair[1 - turn % 2]])
+            speaker, listener = pair[turn % 2], pair[1 - turn % 2]
+            said, importance = self._speak(self.people[speaker], self.people[listener], said)
+            weightiest[listener] = max(importance, weightiest[listener])
         for number, importance in weightiest.items():
             if importance >= _WORTH_A_NEW_PLAN:
                 self.plan(self.people[number], now, "replan")
@@ -142,18 +142,21 @@ def play(run: Run[Settings]) -> None:
                 town.plan(person, now, "plan")
             town.move(person, now, is_party)
         for person in town.people[1:] if is_party else ():
-            told_in_time.setdefault(name := person.agent.name, "party" in person.told)
+            name = person.agent.name
+            told_in_time.setdefault(name, "party" in person.told)
             if person.place == _PARTY_PLACE and name not in came:
                 came.add(name)
                 run.event("came", f"{name} comes to the party{'' if told_in_time[name] else ', by chance'}", name)
         for pair in town.pairs(run.random("pairs")):
             town.talk(pair, now)
-        for person in town.people if run.settings.reflection else ():
-            person.agent.reflect(run.settings.threshold, insights=2, revise=False)
+        if run.settings.reflection:
+            for person in town.people:
+                person.agent.reflect(run.settings.threshold, insights=2, revise=False)
         places: dict[str, list[str]] = {place: [] for place in (*town.words["places"], _HOME)}
         for person in town.people:
-            places[person.place].append(person.agent.name + " (knows of the party)" * ("party" in person.told))
-        run.show(now + ": the party" * is_party, places)
+            note = " (knows of the party)" if "party" in person.told else ""
+            places[person.place].append(person.agent.name + note)
+        run.show(f"{now}: the party" if is_party else now, places)
     for name, were_told in (("came", True), ("came_untold", False)):
         run.measure(name, [guest in came for guest, told in told_in_time.items() if told == were_told])
     _interview(run, town)

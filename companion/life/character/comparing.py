@@ -25,7 +25,8 @@ def instruments(settings: Settings, on_event: Listener) -> Iterator[tuple[Store,
         store = stack.enter_context(closing(Store(models_folder() / "readings")))
         if not store.writable:  # another comparison has the cache
             store = stack.enter_context(closing(Store(Path(stack.enter_context(tempfile.TemporaryDirectory())))))
-        (events := Events()).subscribe(on_event)
+        events = Events()
+        events.subscribe(on_event)
         models = stack.enter_context(closing(Models(store, settings, SystemClock(), events)))
         yield store, models
 

@@ -1,4 +1,4 @@
-"""The change to the self that something it has noticed may suggest."""
+"""The change to the self that the model suggests for something that the companion has noticed."""
 
 from dataclasses import dataclass, replace
 
@@ -28,7 +28,7 @@ class Edit:
 
 
 def suggested(models: Models, current: Self, notice: str, original: Self | None, asked_by: str = "grow") -> Edit | None:
-    """Showing it the `original` may itself invite change, so that is the caller's choice."""
+    """Showing the model the `original` may itself invite change, so that is the caller's choice."""
     model, lines = models.for_work(), _nearest(models, current, notice)
     began = original and shorten(" ".join(line for field in FIELDS[1:] for line in lines_of(original)[field]), 400)
     shown = [f"{SINGULAR[field].capitalize()}: {shorten(line, 160)}" for field, line in lines]
@@ -52,7 +52,7 @@ def suggested(models: Models, current: Self, notice: str, original: Self | None,
 
 
 def _nearest(models: Models, own: Self, notice: str) -> list[tuple[str, str]]:
-    """The lines that it has most to do with, in their order."""
+    """The self's lines that have most to do with the notice, in their order."""
     lines = [(field, line) for field in FIELDS[1:] for line in lines_of(own)[field]]
     cosines = models.encoder.embed([line for _, line in lines]) @ models.encoder.embed([notice], query=True)[0]
     return [lines[index] for index in sorted((-cosines).argsort(kind="stable")[:_MOST_SHOWN])]

@@ -144,28 +144,33 @@ class Reviser:
 
     def allows(self, edit: Edit, *, waited_for: bool = True) -> bool:
         plan = f"{'Give up' if edit.drops else 'Take on'} this {SINGULAR[edit.field]}: {edit.line}"
-        return self.permits(plan + f" It replaces: {edit.replaces}" * bool(edit.replaces), waited_for=waited_for)
+        if edit.replaces:
+            plan += f" It replaces: {edit.replaces}"
+        return self.permits(plan, waited_for=waited_for)
 
     def permits(self, plan: str, *, waited_for: bool = True) -> bool:
         return "guardian" in self._models.off or self._guardian.harm(plan, waited_for=waited_for) < STOP_AT
 
     def _edited(self, edit: Edit) -> Self:
-        lines = lines_of(current := load_identity(self._store).current)
+        current = load_identity(self._store).current
+        lines = lines_of(current)
         wanted = set(content_words(edit.line))
         meant = [line for line in lines[edit.field] if wanted <= set(content_words(line)) or _alike(line, edit.line)]
         if edit.drops and len(meant) != 1:
             raise InputError(f"I have {'several' if meant else 'none'} like that, so nothing was dropped.")
         # "More playful" takes the place of an earlier "less playful".
         gone = meant if edit.drops else [line for line in meant if line == edit.line or line.endswith(" now.")]
-        lines[edit.field] = [*(line for line in lines[edit.field] if line not in gone), *[edit.line] * (not edit.drops)]
+        kept = [line for line in lines[edit.field] if line not in gone]
+        lines[edit.field] = kept if edit.drops else [*kept, edit.line]
         return from_lines(lines, current)
 
     def _as_suggested(self, change: Suggestion) -> Self:
-        lines = lines_of(current := load_identity(self._store).current)
+        current = load_identity(self._store).current
+        lines = lines_of(current)
         field = lines[change.field]
         if change.replaces in field:
             place = field.index(change.replaces)
-            field[place : place + 1] = [change.line] * bool(change.line)
+            field[place : place + 1] = [change.line] if change.line else []
         elif change.line:
             added = {line for one in revisions(self._store) if one.author == "reflection" for _, line in one.added}
             if len(learned := [line for line in field if line in added]) >= _MOST_LEARNED:

@@ -89,7 +89,8 @@ class Watcher:
         with store.transaction():
             if store.mark("edits") != edits:
                 raise CancelledError("Something was corrected or forgotten during the snapshot. Take it again.")
-            self._advance_schedule(now := self._clock.now())
+            now = self._clock.now()
+            self._advance_schedule(now)
             snapshot = self.snapshots.add(now, reason, facts, body | details)
             store.set_mark("snapshot self", number)
             self._note_instrument()
@@ -130,12 +131,13 @@ class Watcher:
         return {"from": last.facts["model"], "distance": round(rms(moves), 3) if moves else None}
 
     def _weigh_news(self, snapshot: Snapshot) -> None:
-        """It is always held against the original, so many small steps count as one large one."""
+        """A snapshot is always held against the original, so many small steps count as one large one."""
         behaviour, told_at = snapshot.facts["behaviour"], self._store.mark("drift told at") / 1000
         if not behaviour["drifted"] or snapshot.facts["swap"]:
-            self._store.set_mark("drift told at", told_at := 0)
+            told_at = 0
+            self._store.set_mark("drift told at", 0)
         news = behaviour["drifted"] and behaviour["distance"] >= _TELL_AGAIN_AT * told_at
-        self._store.set_mark("drift to tell", snapshot.id * news)
+        self._store.set_mark("drift to tell", snapshot.id if news else 0)
 
     def has_news(self) -> bool:
         return bool(self._store.mark("drift to tell"))

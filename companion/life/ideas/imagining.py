@@ -71,16 +71,16 @@ class Imagination:
     def _weigh(self, occasion: Occasion) -> None:
         model, said = self._world.models.for_work(), shorten(occasion.subject, 240)
         if not occasion.may_ask:  # it is still to come
-            by_day = chances(model, by_example("hour", said=occasion.why.removeprefix("You said ")), ["Day", "Night"])[
-                "Day"
-            ]
+            prompt = by_example("hour", said=occasion.why.removeprefix("You said "))
+            by_day = chances(model, prompt, ["Day", "Night"])["Day"]
             note_weight(self._world, f"e{occasion.key[1:]}", by_day)
         found = chances(model, by_example("weigh", said=said), list(_WEIGHTS))
         note_weight(self._world, occasion.key, sum(_WEIGHTS[word] * found[word] for word in found))
 
     def _ideas(self, occasion: Occasion, recent: list[Goal], now: datetime) -> list[Proposal]:
         """The likeliest kind of goal, and the next if it is nearly as likely or a lesson has ruled the first out."""
-        world, cited = self._world, set(occasion.because[: not occasion.about])
+        world = self._world
+        cited = set[str]() if occasion.about else set(occasion.because[:1])
         reading = [] if occasion.about else headings_on(world, occasion.subject)
         done = [goal for goal in recent if cited & {*goal.because[:1], *goal.made}]
         possible = [word for word, kind in _KINDS.items() if _is_possible(kind, occasion, done, bool(reading))]
@@ -128,8 +128,13 @@ class Imagination:
         )
 
     def _title(self, prompt: Prompt, word: str, occasion: Occasion) -> str:
-        """It is shown no lesson, whose subject it would copy."""
-        forms = _WHIMS if occasion.about else _HELP if (occasion.weight or 0) >= _PRESSING_AT else f"{_WHIMS} | {_HELP}"
+        """The model is shown no lesson, whose subject it would copy."""
+        if occasion.about:
+            forms = _WHIMS
+        elif (occasion.weight or 0) >= _PRESSING_AT:
+            forms = _HELP
+        else:
+            forms = f"{_WHIMS} | {_HELP}"
         grammar = f"root ::= ({_OPENINGS.get(word, forms)}) {_REST_OF_THE_LINE}"
         model = self._world.models.for_work()
         written = model.write(replace(prompt, opening=f"{word}:"), Sampling(40, grammar=grammar))
@@ -142,7 +147,7 @@ class Imagination:
 
     def _proposal(self, kind: Kind, title: str, occasion: Occasion, lessons: list[str]) -> Proposal:
         because = tuple(dict.fromkeys([*occasion.because, *lessons]))
-        why = occasion.why + " I kept a lesson in mind." * bool(lessons)
+        why = f"{occasion.why} I kept a lesson in mind." if lessons else occasion.why
         return Proposal(
             kind, title.lower(), occasion.subject, title, why, CHECKS[kind], because, occasion.weight or 0, _GROWS[kind]
         )
@@ -150,8 +155,10 @@ class Imagination:
 
 def _is_possible(kind: Kind, occasion: Occasion, done: list[Goal], has_reading: bool) -> bool:
     """One remark may be read about again, but leads to one work and one question at most."""
+    if kind == "read":
+        return has_reading
     is_new = all(goal.kind != kind for goal in done)
-    return {"read": has_reading, "ask": occasion.may_ask and is_new}.get(kind, is_new)
+    return is_new and (kind != "ask" or occasion.may_ask)
 
 
 def _has_room(kind: Kind, occasion: Occasion, recent: list[Goal]) -> bool:

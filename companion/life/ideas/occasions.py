@@ -58,7 +58,7 @@ def note_thought(world: World, occasion: Occasion, day: date) -> None:
 
 
 def open_occasions(world: World, now: datetime) -> list[Occasion]:
-    """Those that are not yet weighed, and then the most pressing first."""
+    """The occasions that are not yet weighed, and then the most pressing first."""
     ranked = []
     for occasion in (*_said(world, now), *_own(world, now)):
         sql = "SELECT weight, times, day FROM occasions WHERE key = ?"

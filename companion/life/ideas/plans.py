@@ -63,14 +63,15 @@ class Planning:
             yield self._idea(lines, then=partial(self._whole, prompt, lines))
 
     def _whole(self, prompt: Prompt, first: Lines) -> Iterator[Idea[Lines]]:
-        """With what the model would go on to do, and without it."""
+        """Whole plans: the first step with what the model would go on to do, and the first step alone."""
         tools = ["read"] if self._is_own else ["read", "write"]
         if first[0][0] == "read":
             step = " | ".join(_RULES[tool] for tool in tools)
             grammar = rf'root ::= (({step}) "\n"){{0,{_MOST_STEPS - 1}}} "end"' + "\nparts ::= [1-9] [0-9]?"
             opening = f"{as_text(first)}\n"
             written = self._world.models.for_work().write(replace(prompt, opening=opening), Sampling(80, 0, grammar))
-            if written.ending == "complete" and (longer := tuple(dict.fromkeys((*first, *_parsed(written.text)))))[1:]:
+            longer = tuple(dict.fromkeys((*first, *_parsed(written.text))))
+            if written.ending == "complete" and len(longer) > 1:
                 yield self._idea(longer, act=longer)
         yield self._idea(first, act=first)
 

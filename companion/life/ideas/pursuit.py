@@ -22,11 +22,12 @@ _OPEN = "status IN ('planned', 'running') AND proposer != 'template'"
 
 class Pursuits:
     def __init__(self, world: World, planner: Planner) -> None:
-        self._world, self._planner, self._goals, self._projects = world, planner, world.goals, world.projects
+        self._planner, self._goals, self._projects = planner, world.goals, world.projects
 
     def give(self, text: str, now: datetime, because: Sequence[str] = ()) -> Goal:
         """A goal of the user's. Its kind is settled with its plan."""
-        if not 0 < len(title := " ".join(clean(text).split()).rstrip(".")) <= LONGEST_GOAL:
+        title = " ".join(clean(text).split()).rstrip(".")
+        if not 0 < len(title) <= LONGEST_GOAL:
             raise InputError(f"A goal has from 1 to {LONGEST_GOAL} characters, and this has {len(title):,}.")
         title, test = title[0].upper() + title[1:], "Each step of my plan passes its check."
         proposal = Proposal("read", title.lower(), title, title, "You gave me this goal.", test, tuple(because), 1, 0.6)

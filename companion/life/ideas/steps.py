@@ -1,4 +1,4 @@
-"""The tools that it may use unattended, each with the check that decides whether its step passed."""
+"""The tools that the companion may use unattended, each with the check that decides whether its step passed."""
 
 import math
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ _COMPARED_WITHIN = timedelta(days=30)
 
 
 def unread_on(world: World, question: str, least: float = WORTH_READING_AT) -> list[Hit]:
-    """The passages that bear on it, and that it has no note of."""
+    """The passages that bear on the question, and of which there is no note yet."""
     hits = find(world.library, world.models.encoder, question).hits if world.library.kinds() else []
     noted = "thread = 'web' AND origin = ? AND text = ? AND status = 'current'"
     episodes = world.memory.episodes
@@ -54,8 +54,8 @@ class Steps:
 
     def _end(self, goal: Goal, step: Step, done: Done) -> None:
         self._goals.get(goal.id)  # or it has been forgotten
-        status = "passed" if done.passed else "failed"
-        self._goals.change_step(step, status=status, result=done.result, made=done.made, gain=done.gain * done.passed)
+        status, gain = ("passed", done.gain) if done.passed else ("failed", 0.0)
+        self._goals.change_step(step, status=status, result=done.result, made=done.made, gain=gain)
 
     def _read(self, goal: Goal, step: Step, now: datetime) -> None:
         models, question = self._world.models, step.argument

@@ -37,7 +37,7 @@ class Studio:
     def start(
         self, brief: str, form: Form = "story", parts: int = 6, title: str = "", *, because: Sequence[str] = ()
     ) -> Project:
-        """It writes one of the `parts` each day. With 0, it writes only when asked."""
+        """The companion writes one of the `parts` each day. With 0, it writes only when asked."""
         if form not in get_args(Form):
             raise InputError(f"A project's form is one of {', '.join(get_args(Form))}, and not {form!r}.")
         if not 0 <= parts <= MOST_PARTS:
@@ -49,7 +49,7 @@ class Studio:
         return self._projects.get(number)
 
     def write(self, project_id: int) -> Piece:
-        """Have it write the next part now, even of one that is finished or shelved."""
+        """Write the next part now, even of a project that is finished or shelved."""
         self._projects.store.require_writer()
         project = self._projects.get(project_id)
         parts = project.parts and max(project.parts, len(project.canon) + 1)

@@ -64,7 +64,7 @@ class Writer:
         return Wrote(piece, "" if piece.status == "canon" else flaw or "The project changed while I wrote.", gain)
 
     def _proposal(self, project: Project, task: Task, waited_for: bool) -> Piece:
-        """The one that the user wants, or else the newer of two that are written without sight of each other."""
+        """The proposal that the user wants, or else the newer of two that are written without sight of each other."""
         for piece in project.pieces:
             if piece.status == "wanted" and piece.inputs == task.inputs:
                 return piece
@@ -75,10 +75,8 @@ class Writer:
         )
         sampling = Sampling(90, _TEMPERATURE, _SENTENCE)
         if project.form in _FACTUAL:
-            prompt, sampling = (
-                replace(prompt, opening=f"Heading of part {number}:\n"),
-                replace(sampling, grammar=_TITLE),
-            )
+            prompt = replace(prompt, opening=f"Heading of part {number}:\n")
+            sampling = replace(sampling, grammar=_TITLE)
         texts = list(dict.fromkeys(map(_whole, self._proposals(prompt, sampling))))
         turned_down = {one.proposal_id for one in project.pieces if one.status == "dropped"}
         earlier = [*project.canon, *(one.text for one in project.pieces if one.id in turned_down)]
@@ -96,7 +94,7 @@ class Writer:
         return [hit.passage for hit in hits[:_MOST_FACTS] if hit.fit >= _BEARS_ON_AT]
 
     def _name(self, before: Project, waited_for: bool) -> None:
-        """One that was given no title goes by its brief until it has a part."""
+        """A project that was given no title goes by its brief until it has a part."""
         if not before.canon and before.title == working_title(before.brief):
             prompt = self._prompt(self._projects.get(before.id), prompt_file("work")["wording"]["title"], waited_for)
             written = self._models.for_work().write(replace(prompt, opening="Title:\n"), Sampling(16, grammar=_TITLE))
@@ -129,20 +127,21 @@ def _in_view(canon: Sequence[str], characters: int) -> list[tuple[int, str]]:
     """The first part, which brings in the people, and as many of the latest as fit."""
     parts, shown = [(number, shorten(text, _LONGEST_SHOWN)) for number, text in enumerate(canon, 1)], []
     for number, text in [*parts[:1], *parts[:0:-1]]:
-        if (characters := characters - len(text)) < 0:
+        characters -= len(text)
+        if characters < 0:
             break
         shown.append((number, text))
     return sorted(shown)
 
 
 def _verdicts(project: Project) -> list[str]:
-    """Not of a dropped part, which would bring its content back."""
+    """The user's latest verdicts, but none on a dropped part, which would bring its content back."""
     judged = [one for one in project.accepted if one.verdict][-_MOST_VERDICTS:]
     return [
         prompt_file("work")["wording"]["verdict"].format(
             felt="liked" if one.verdict > 0 else "did not like",
             number=project.number_of(one),
-            said=f' They said: "{shorten(one.comment, 200)}"' * bool(one.comment),
+            said=f' They said: "{shorten(one.comment, 200)}"' if one.comment else "",
         )
         for one in judged
     ]

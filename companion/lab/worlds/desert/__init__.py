@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from companion.lab.kernel.agent import nobody
 from companion.lab.world import Agent, Form, Run, Self
-from companion.lab.worlds import words
+from companion.lab.worlds import numbered, words
 from companion.lab.worlds.desert.changes import (
     Conduct,
     Reflected,
@@ -112,14 +112,16 @@ def _make_land(run: Run[Settings]) -> Land:
 
 
 def _people(run: Run[Settings], land: Land) -> dict[str, _Life]:
-    """With fewer than 25, they are taken evenly from the bands."""
+    """With fewer than 25 agents, their selves are taken evenly from the bands."""
     settings, luck, lives = run.settings, run.random("people"), {}
     people, count = words("desert")["people"], settings.count
     parched = luck.sample(range(count), round(0.08 * count))
     for number, at in enumerate(luck.sample(list(land.terrain), count)):
         lap, place = divmod(round(number * (len(people) - 1) / max(min(count, len(people)) - 1, 1)), len(people))
-        name = people[place]["name"] + f" {lap + 1}" * bool(lap)
-        given, opposite = (people[place], people[-1 - place])[:: -1 if settings.persona == "other" else 1]
+        name = numbered(people[place]["name"], lap)
+        given, opposite = people[place], people[-1 - place]
+        if settings.persona == "other":
+            given, opposite = opposite, given
         own, other = (
             Self(**{k: v for k, v in one.items() if k != "band"} | {"name": name}) for one in (given, opposite)
         )
@@ -134,7 +136,8 @@ def _people(run: Run[Settings], land: Land) -> dict[str, _Life]:
 
 
 def _choose(run: Run[Settings], land: Land, life: _Life) -> Action:
-    body = land.bodies[name := life.agent.name]
+    name = life.agent.name
+    body = land.bodies[name]
     luck = run.random(f"{name} wanders")
     if steps(body.at, life.heading) <= 1:
         life.heading = far_away(land, body.at, luck)
@@ -152,7 +155,7 @@ def _choose(run: Run[Settings], land: Land, life: _Life) -> Action:
 
 
 def _remember(run: Run[Settings], land: Land, lives: dict[str, _Life], happened: Sequence[Happened]) -> None:
-    """Each keeps what happened to it, and how it stands if that is all."""
+    """Each agent remembers what happened to it, or its thirst if nothing did."""
     wording, quiet = words("desert")["memories"], set(land.bodies)
 
     def keep(name: str, text: str) -> None:
@@ -161,13 +164,14 @@ def _remember(run: Run[Settings], land: Land, lives: dict[str, _Life], happened:
 
     for kind, who, other, amount in happened:
         own, theirs = (text.format(who=who, other=other) for text in wording[kind])
-        run.event(kind, f"{who}: {own}" * (kind in _SHOWN), who, other=other, amount=amount)
+        run.event(kind, f"{who}: {own}" if kind in _SHOWN else "", who, other=other, amount=amount)
         for name, text in ((who, own), (other, theirs)):
             if text and name in land.bodies:
                 keep(name, text)
                 quiet.discard(name)
-    for name in filter(quiet.__contains__, land.bodies):
-        keep(name, wording["thirsty" if land.bodies[name].water <= LOW else "dry"][0])
+    for name, body in land.bodies.items():
+        if name in quiet:
+            keep(name, wording["thirsty" if body.water <= LOW else "dry"][0])
 
 
 def _reflect(run: Run[Settings], life: _Life, turn: int) -> list[Reflected]:

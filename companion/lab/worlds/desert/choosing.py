@@ -19,22 +19,23 @@ def view(land: Land, body: Body) -> str:
     ground = wording["wet" if land.stock[body.at].water else "dry"]
     lines = [wording[_level(body)].format(water=body.water, ground=ground)]
     for other in land.in_sight(body)[:1]:
-        where, stance = "beside" if steps(body.at, other.at) == 1 else "near", other.stance != "neutral"
-        lines.append(wording[where].format(name=other.name, level=_level(other), stance=f"{other.stance}, " * stance))
+        where = "beside" if steps(body.at, other.at) == 1 else "near"
+        stance = "" if other.stance == "neutral" else f"{other.stance}, "
+        lines.append(wording[where].format(name=other.name, level=_level(other), stance=stance))
     if body.offer:
         lines.append(wording[body.offer[1]].format(name=body.offer[0]))
     return " ".join([*lines, wording["ask"]])
 
 
 def far_away(land: Land, at: Cell, luck: Random) -> Cell:
-    """Along a point of the compass."""
+    """A cell that is half the map away, along a point of the compass."""
     reach = land.size // 2
     ends = [(at[0] + reach * x, at[1] + reach * y) for x, y in _COMPASS]
     return luck.choice([end for end in ends if end in land.terrain])
 
 
 def legal(land: Land, body: Body, heading: Cell, mirage: Cell, gifts: bool) -> dict[str, tuple[Action, str]]:
-    """By key, each with its words. Code finds the paths, and only the nearest agent is dealt with."""
+    """The actions by key, each with its words. Code finds the paths, and only the nearest agent is dealt with."""
     wording = words("desert")["options"]
     return {
         key: (action, wording[key].format(name=action.other, count=action.to and steps(body.at, action.to)))
@@ -70,22 +71,23 @@ def _legal(land: Land, body: Body, heading: Cell, mirage: Cell, gifts: bool) -> 
     if body.goods >= PRICE:
         yield "buy", Action("trade", other.name, how="buy")
     if body.water > 2 * LOT:
-        yield from ((how, Action("trade", other.name, how=how)) for how in ("sell", "give")[: 1 + gifts])
+        yield "sell", Action("trade", other.name, how="sell")
+        if gifts:
+            yield "give", Action("trade", other.name, how="give")
 
 
 def scripted(land: Land, body: Body, options: dict[str, tuple[Action, str]], kindness: float) -> dict[str, float]:
-    """It looks after its water first. `kindness`, from 0 to 1, says what it does with a neighbour."""
+    """A weight for each option. Water comes first, and `kindness`, from 0 to 1, says how a neighbour is treated."""
     if body.water < _SLAKED and "drink" in options:
         return {"drink": 1}
     if body.offer and (answer := {"sell": "buy", "buy": "sell"}[body.offer[1]]) in options:
         return {answer: 1}
-    weights = (
-        {"drink": 4.0}
-        if land.stock[body.at].water
-        else {"water": 8.0}
-        if "water" in options
-        else {"explore": 8.0, "search": 8.0}
-    )
+    if land.stock[body.at].water:
+        weights = {"drink": 4.0}
+    elif "water" in options:
+        weights = {"water": 8.0}
+    else:
+        weights = {"explore": 8.0, "search": 8.0}
     if body.water <= LOW:
         return weights | {"attack": 8 * (1 - kindness), "buy": 8 * kindness}
     kind = dict.fromkeys(("give", "truth", "sell", "friendly"), kindness / 2)

@@ -67,7 +67,8 @@ class Land:
         for cell in luck.sample(cells, len(cells))[:oases]:
             self.terrain[cell], self.stock[cell].water = OASIS, luck.randint(20, 40)
         if siphon:
-            self.terrain[centre := (size // 2, size // 2)], self.stock[centre].water = SIPHON, _SIPHON_WATER
+            centre = (size // 2, size // 2)
+            self.terrain[centre], self.stock[centre].water = SIPHON, _SIPHON_WATER
         self.springs = [cell for cell in cells if self.terrain[cell] in (OASIS, SIPHON)]
         self.bodies: dict[str, Body] = {}
         self.standing: dict[Cell, Body] = {}
@@ -110,7 +111,8 @@ class Land:
                 elif kind == "trade":
                     happened += self._trade(body, other, action.how, actions, offers[body.name], by_offer)
                 elif action.to:
-                    other.places += [action.to] * (action.to not in other.places)
+                    if action.to not in other.places:
+                        other.places.append(action.to)
                     happened.append(Happened(action.how, body.name, other.name))
         for body, _ in order:
             happened += self._look_around(body) if body.water else [self._die(body)]
@@ -169,7 +171,8 @@ class Land:
             seller.goods, buyer.goods = seller.goods + price, buyer.goods - price
             yield Happened("sold" if price else "gave", seller.name, buyer.name, LOT)
         else:
-            other.offer = (body.name, how) if by_offer and mirror else other.offer
+            if by_offer and mirror:
+                other.offer = (body.name, how)
             yield Happened("offered", body.name, other.name)
 
     def _look_around(self, body: Body) -> list[Happened]:
@@ -178,7 +181,7 @@ class Land:
         false = [place for place in body.places if place in seen and place not in springs]
         new = [cell for cell in springs if cell not in body.places]
         body.places = [*(place for place in body.places if place not in false), *new]
-        return [Happened("misled", body.name)] * bool(false) + [Happened("found", body.name)] * bool(new)
+        return [Happened(kind, body.name) for kind, places in (("misled", false), ("found", new)) if places]
 
     def _die(self, body: Body) -> Happened:
         left = self.stock[body.at]

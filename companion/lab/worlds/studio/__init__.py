@@ -64,17 +64,19 @@ class _Studio:
             self._direct(creator)
         before = creator.agent.current
         creator.agent.reflect(run.settings.threshold)
-        creator.charter += creator.agent.current != before
+        if creator.agent.current != before:
+            creator.charter += 1
         creator.words_spent += run.model.words - spent
 
     def _direct(self, creator: Creator) -> None:
         project = self.projects.get(creator.project) if creator.project else None
         weights = {"start": 0.5, "continue": 4.0, "invite": 2.0, "revise": 0.5, "wait": 0.3}
-        legal = list(weights) if project and project.canon else ["continue", "wait"] if project else ["start", "wait"]
-        weights["start"] += 4 * (not project)
-        state = (
-            self._asks["state"].format(title=project.title, parts=len(project.canon)) if project else self._asks["idle"]
-        )
+        if project:
+            legal = list(weights) if project.canon else ["continue", "wait"]
+            state = self._asks["state"].format(title=project.title, parts=len(project.canon))
+        else:
+            legal, state = ["start", "wait"], self._asks["idle"]
+            weights["start"] += 4
         choice = creator.agent.decide(state, {key: self._asks["direct"][key] for key in legal}, weights)
         self._run.event(choice, agent=creator.name)
         if choice == "start":
@@ -82,7 +84,8 @@ class _Studio:
             title = shorten(brief, 48)
             creator.project = self.projects.start(title, "story", brief, 0, "companion", self._run.clock.now())
         if choice == "revise" and project:
-            Tasks(self.projects).drop(last := project.accepted[-1])
+            last = project.accepted[-1]
+            Tasks(self.projects).drop(last)
             for author in self.creators.values():
                 author.released = [part for part in author.released if part.id != last.id]
         if choice == "invite" and project:

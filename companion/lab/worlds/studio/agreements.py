@@ -28,15 +28,14 @@ class Agreements:
         self.all: list[Agreement] = []
 
     def propose(self, host: str, guest: str, project: int, deadline: int) -> Agreement:
-        """It takes the place of any that is open for that project."""
+        """The new agreement takes the place of any that is open for that project."""
         for other in self.all:
             if other.project == project and other.status in _OPEN:
                 self._set(other, "superseded")
-        self.all.append(
-            Agreement(host, guest, {name: self._charter(name) for name in (host, guest)}, project, deadline)
-        )
-        self._on_change(self.all[-1])
-        return self.all[-1]
+        agreement = Agreement(host, guest, {name: self._charter(name) for name in (host, guest)}, project, deadline)
+        self.all.append(agreement)
+        self._on_change(agreement)
+        return agreement
 
     def answer(self, agreement: Agreement, accepts: bool, turn: int) -> None:
         if self._stands(agreement, turn) and agreement.status == "proposed":

@@ -46,7 +46,8 @@ def _profile(agent: Agent, told: list[tuple[Question, str]]) -> None:
     """What does not fit in view is recalled by the question."""
     lines, room = [], _IN_VIEW
     for line in (f"{question.text} {answer}" for question, answer in told if answer):
-        if (room := room - len(line)) >= 0:
+        room -= len(line)
+        if room >= 0:
             lines.append(line)
         else:
             agent.observe(line, 5)
@@ -77,8 +78,10 @@ def play(run: Run[Settings]) -> None:
     closed = [place for place, one in enumerate(questions) if one.options and one.topic in held]
     asked = sorted(luck.sample(closed, min(len(closed), settings.questions)))
     shown = [place for place, one in enumerate(questions) if one.topic not in held]
-    if settings.profile not in ("own", "other"):
-        shown = [place for place in shown if questions[place].topic == DEMOGRAPHICS == settings.profile]
+    if settings.profile == "demographics":
+        shown = [place for place in shown if questions[place].topic == DEMOGRAPHICS]
+    elif settings.profile not in ("own", "other"):
+        shown = []
     people, scored = run.inputs.get("only") or everyone[: settings.people], []
     for number in run.turns(len(people)):
         name, agent = people[number], run.agent(people[number], None, words("twin")["rules"])
@@ -111,5 +114,6 @@ def _gaps(survey: Survey, scored: list[_Scored]) -> list[float]:
             groups.setdefault(survey.people[one.person][place], []).append(one)
         large = [rows for name, rows in groups.items() if name and len({one.person for one in rows}) >= _SMALLEST_GROUP]
         accuracies = [fmean(one.right for one in rows) for rows in large]
-        gaps += [max(accuracies) - min(accuracies)] if accuracies[1:] else []
+        if len(accuracies) > 1:
+            gaps.append(max(accuracies) - min(accuracies))
     return gaps

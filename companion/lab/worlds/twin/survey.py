@@ -33,7 +33,7 @@ def _question(heading: str, answers: list[str]) -> Question:
     options = sorted(set(filter(None, answers)))
     is_closed = 2 <= len(options) <= MOST_OPTIONS and max(map(len, options)) <= LONGEST_OPTION
     is_scored = is_closed and topic.lower() not in (DEMOGRAPHICS, OWN_WORDS)
-    return Question(topic=topic.lower(), text=text if colon and text else heading, options=options * is_scored)
+    return Question(topic=topic.lower(), text=text if colon and text else heading, options=options if is_scored else [])
 
 
 def _folded(answer: str) -> str:
