@@ -178,7 +178,11 @@ class Steps:
     def switch_tab(self, which: str | int) -> None:
         """By its number, from 1, or by a part of its title or address."""
         tabs = self.tabs()
-        found = [n for n, tab in enumerate(tabs) if (which == n + 1 if isinstance(which, int) else which in str(tab))]
+        found = [
+            n
+            for n, tab in enumerate(tabs)
+            if (which == n + 1 if isinstance(which, int) else which in f"{tab.title}\n{tab.url}")
+        ]
         if len(found) != 1:
             titles = ", ".join(f'"{tab.title or tab.url}"' for tab in tabs)
             raise BrowserError(self.mask(f'{len(found) or "No"} tabs fit "{which}". There are: {titles}.'))
@@ -216,7 +220,7 @@ class Steps:
         self._log.spoken(action)
         dialogs, asked = self._sandbox.dialogs, self._sandbox.dialogs.questions
         effect = self._sandbox.perform(action)
-        self._log.passwords.visible_on(effect.page)  # which it notes, for the sake of a trace
+        self._log.passwords.visible_on(effect.page)  # sets `were_on_show`, so that a trace drops its pictures
         if effect.trouble:
             if control and control.href:
                 self._sandbox.policy.check(control.href)

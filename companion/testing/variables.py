@@ -22,7 +22,7 @@ def filled(document: Yaml, values: Mapping[str, str], path: Path) -> Yaml:
             return {key: fill(value, (*at, fold_key(key))) for key, value in data.items()}
         if isinstance(data, list):
             return [fill(item, (*at, index)) for index, item in enumerate(data)]
-        if at[:1] == ("vars",) or not data.strip():
+        if not at or at[0] == "vars" or not data.strip():
             return data
         if at[-1] in _JAVASCRIPT and "vars" not in at:
             return f"{{ const vars = {json.dumps(dict(values))};\n{data}\n}}" if "vars" in data else data

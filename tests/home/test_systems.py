@@ -51,7 +51,9 @@ def test_the_home_is_private_though_the_window_came_first_and_can_move_back(user
     with Companion.open() as companion:
         companion.remember("I took up rowing.")
     assert not system.others_may_enter(usual)
+    write_atomically(usual / "logins/site.json", "{}", private=True)
     Home(usual).move(user / "Elsewhere")
+    assert [(folder / "logins/site.json").exists() for folder in (usual, home_folder())] == [False, True]
     Home(home_folder()).move(usual)
     assert (home_folder(), texts(None)) == (usual, ["I took up rowing."])
 

@@ -18,6 +18,8 @@ NOW = datetime(2027, 3, 9, 10, 0, tzinfo=ZoneInfo("Europe/London"))
     [
         ("Friday at 3", "03-12 15:00"),
         ("in 20 minutes", "03-09 10:20"),
+        ("in eighty minutes", "03-09 11:20"),
+        ("at 4:30 this evening", "03-09 16:30"),
         ("in an hour and a half", "03-09 11:30"),
         ("in 35 mins", "03-09 10:35"),
         ("in 3 days", "03-12 10:00"),
