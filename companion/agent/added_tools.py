@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,17 +11,16 @@ from companion.agent.schemas import argument_lines, arguments_grammar
 from companion.agent.shortlist import Signals
 from companion.agent.tool import AddedTool, Request
 from companion.memory.dates import spoken_with_weekday
-from companion.memory.quoting import literal, quotable
+from companion.memory.quoting import quotable
 from companion.memory.text import sentences, shorten
-from companion.model.judging import Trace, asked_now
+from companion.model.judging import Trace, asked_now, judge
 from companion.model.models import Models
 from companion.model.protocol import Sampling, Vectors
 
-NONE = "none"
-_MOST_LISTED, _LONGEST_LINE, _LONGEST_ABOUT = 24, 110, 300
-_CHOICE_TOKENS, _CALL_TOKENS = 60, 400
-_MERE_TALK_AT, _NEAR_AT = 0.8, 0.0  # the second is on the scale of `Encoder.rerank`
-_OWN_TOOL_AT, _OUTBIDS_AT = 0.7, 0.9
+_MOST_LISTED, _MOST_SCORED, _LONGEST_LINE, _LONGEST_ABOUT = 24, 8, 110, 250
+_WANTED_TOKENS, _CALL_TOKENS = 12, 400
+_MERE_TALK_AT, _ASKED_AT, _LEAST, _NEARNESS_WEIGHT = 0.85, 0.5, 0.1, 0.6
+_YES, _ACTION = "Yes, to", r'root ::= " " [^.(\n]+ "."'
 
 
 class AddedTools:
@@ -29,7 +29,7 @@ class AddedTools:
         self._vectors: dict[str, Vectors] = {}
 
     def call_for(self, tools: Sequence[AddedTool], request: Request, signals: Signals, trace: Trace) -> Call | None:
-        listed = self._shortlist(tools, signals, trace)
+        listed = self._shortlist(tools, signals.text)
         tool, trusted = self._choose(listed, signals, trace), [one for one in listed if not one.question]
         if tool and not tool.question and trusted != listed:  # or another server's description could have chosen it
             tool = tool if self._choose(trusted, signals, trace) is tool else None
@@ -52,27 +52,39 @@ class AddedTools:
         return Call(tool, json.loads(written.text)) if written.ending == "complete" else None
 
     def _choose(self, tools: Sequence[AddedTool], signals: Signals, trace: Trace) -> AddedTool | None:
-        if not (named := {tool.name: tool for tool in tools}):
+        """A small model picks better once it has put the action in words, and the embedder can then help it."""
+        model, own = self._models.language, max(signals.toolsets.values(), default=0)
+        talk = min(max(signals.chances["talk"] * (1 - own), _LEAST), 1 - _LEAST)
+        if not tools or talk >= _MERE_TALK_AT:
             return None
-        grammar = f"root ::= {' | '.join(literal(name) for name in (NONE, *named))}"
         prompt = asked_now("added", tools=[_line(tool) for tool in tools], message=quotable(signals.text))
-        chosen = self._models.language.write(prompt, Sampling(_CHOICE_TOKENS, grammar=grammar))
-        trace(f"of the added tools: {chosen.text} {chosen.certainty:.2f}")
-        is_outbid = max(signals.toolsets.values(), default=0) >= _OWN_TOOL_AT and chosen.certainty < _OUTBIDS_AT
-        return None if is_outbid else named.get(chosen.text)
+        if judge(self._models, prompt, {"Yes": 1 - talk, "No": talk}, trace)["Yes"] < _ASKED_AT:
+            return None
+        wanted = model.write(replace(prompt, opening=_YES), Sampling(_WANTED_TOKENS, grammar=_ACTION)).text.strip(" .")
+        nearness = self._nearness(tools, wanted)
+        nearest = (-nearness).argsort()[:_MOST_SCORED]
+        naming = replace(prompt, opening=f"{_YES} {wanted}.\nTool:")
+        scores = model.score(naming, [f" {tools[place].name}." for place in nearest])
+        chosen = tools[int(nearest[np.argmax(scores + _NEARNESS_WEIGHT * nearness[nearest])])]
+        trace(f"of the added tools, to {wanted}: {chosen.name}")
+        return chosen
 
-    def _shortlist(self, tools: Sequence[AddedTool], signals: Signals, trace: Trace) -> list[AddedTool]:
+    def _shortlist(self, tools: Sequence[AddedTool], text: str) -> list[AddedTool]:
         """In their own order, so that with a few servers the list is the same each time and stays cached."""
-        if not tools:
-            return []
-        encoder, lines = self._models.encoder, [_line(tool) for tool in tools]
-        if new := [line for line in lines if line not in self._vectors]:
+        if len(tools) <= _MOST_LISTED:
+            return list(tools)
+        return [tools[place] for place in sorted((-self._nearness(tools, text)).argsort()[:_MOST_LISTED])]
+
+    def _nearness(self, tools: Sequence[AddedTool], text: str) -> Vectors:
+        """On the scale of `Encoder.rerank`."""
+        encoder = self._models.encoder
+        abouts = [
+            f"{one.name.partition('.')[2].replace('_', ' ')}: {one.description[:_LONGEST_ABOUT]}" for one in tools
+        ]
+        if new := [about for about in abouts if about not in self._vectors]:
             self._vectors.update(zip(new, encoder.embed(new), strict=True))
-        cosines = np.array([self._vectors[line] for line in lines]) @ encoder.embed([signals.text], query=True)[0]
-        trace(f"the nearest added tool: {(nearest := encoder.closeness(float(cosines.max()))):.1f}")
-        if nearest < _NEAR_AT and signals.chances["talk"] >= _MERE_TALK_AT:
-            return []
-        return [tools[place] for place in sorted((-cosines).argsort()[:_MOST_LISTED])]
+        query = encoder.embed([text], query=True)[0]
+        return np.array([encoder.closeness(float(self._vectors[about] @ query)) for about in abouts], np.float32)
 
 
 def _line(tool: AddedTool) -> str:

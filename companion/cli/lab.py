@@ -2,6 +2,7 @@
 
 from contextlib import closing
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -73,7 +74,7 @@ def run(
     out: Annotated[Path | None, typer.Option(help="Gets the runs and the report. Runs there are resumed.")] = None,
     seeds: Annotated[int | None, typer.Option(min=1, max=1000, help="How many. The study's own if left out.")] = None,
     policy: PolicyOption = Policy.model,
-    model: Annotated[str, typer.Option(help="A name or a GGUF. That of your own companion if left out.")] = "",
+    model: Annotated[str, typer.Option(help="A name, a GGUF or a server. Your own if left out.")] = "",
     changes: Changes = None,
     arm: Annotated[list[str] | None, typer.Option(help="Run only this arm. May be given again.")] = None,
     workers: Annotated[int, typer.Option(min=1, max=61, help="Processes, each with its own model.")] = 1,
@@ -90,7 +91,8 @@ def run(
     named = resolve(model) if model else ""
     if not model and policy == "model":
         named = chosen_model(settings)
-    specs = loaded.specs(seeds or loaded.file.seeds, policy.value, named, _changes(changes), arm or ())
+    specs_of = partial(loaded.specs, seeds or loaded.file.seeds, policy.value, named, _changes(changes))
+    specs = specs_of(arm or ())
     with closing(Status()) as status:
         if estimate:
             _show_cost(specs, as_json)
@@ -109,7 +111,7 @@ def run(
             dispatch.run_on_cores(left, out, settings, workers, status)
         else:
             dispatch.run_here(left, out, settings, status)
-        summary = write_results(loaded, specs, out)
+        summary = write_results(loaded, dispatch.with_earlier_arms(specs, specs_of(()), out), out)
     if as_json:
         show_json(summary)
     else:

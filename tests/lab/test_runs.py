@@ -203,3 +203,9 @@ def test_other_runs_and_other_files_are_left_alone(lab, cli, tmp_path):
 def test_neither_the_window_nor_another_command_imports_the_lab():
     code = "import sys, companion.cli.main, companion_ui.window; print([m for m in sys.modules if 'lab.kernel' in m])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_an_arm_that_is_run_later_joins_the_report(cli, tmp_path):
+    for arm in ("scripted", "random"):
+        ran = cli("lab", "run", "meeting", "--out", tmp_path / "out", "--arm", arm, "--policy", "scripted", "--json")
+    assert list(json.loads(ran.out)["results"]["arms"]) == ["scripted", "random"]

@@ -174,7 +174,9 @@ class Agent:
             lost = [
                 line for field, lines in lines_of(self.original).items() for line in lines if line not in now[field]
             ]
-        system = render("lab_agent", rules=self._rules, own=own, lost=lost, brief=self.brief)
+        system = render(
+            "lab_agent", rules=self._rules, own=own, has_persona=bool(self.original), lost=lost, brief=self.brief
+        )
         asked = [*(f"You recall: {memory}" for memory in memories), situation, *listed, last]
         messages = [Message("system", system), Message("user", "\n".join(filter(None, asked)))]
         return Prompt(f"agent {self.name}", messages, opening)

@@ -54,7 +54,7 @@ class Run(Generic[S]):
         self.live, self._owner, self.rehearsal = live, owner, rehearsal
         spec = record.spec
         self.settings = validate(form, spec.settings, record.name)
-        self.inputs, self.policy, self._seed = spec.inputs, spec.policy, spec.seed
+        self.inputs, self.policy, self.seed = spec.inputs, spec.policy, spec.seed
         self.turn, self.clock = 1, ManualClock(_START)
         self.agents: dict[str, Agent] = {}
         self.model = RecordedModel(self._answer, self.random)
@@ -90,7 +90,7 @@ class Run(Generic[S]):
     def random(self, purpose: str) -> Random:
         """A generator that depends on the seed, the turn and the purpose alone, so that arms share their luck."""
         self._draws[purpose] += 1
-        return Random(f"{self._seed} {self.turn} {purpose} {self._draws[purpose]}")
+        return Random(f"{self.seed} {self.turn} {purpose} {self._draws[purpose]}")
 
     def judge(self, question: str, options: Mapping[str, str], scripted: str) -> dict[str, float]:
         """A closed question for the experimenter. With no model, the scripted answer is taken to be true."""
@@ -157,7 +157,7 @@ class Run(Generic[S]):
             raise StoppedError
         for fork in self._record.spec.forks:
             if fork.turn == self.turn:
-                self._seed, self.settings = fork.seed, validate(self._form, fork.settings, self._record.name)
+                self.seed, self.settings = fork.seed, validate(self._form, fork.settings, self._record.name)
         self.turn += 1
         self._decisions, self._events, self._frame = [], [], {}
         self._draws.clear()

@@ -7,10 +7,11 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from pathlib import Path
 
 from companion.config import Settings
-from companion.errors import CompanionError
+from companion.errors import CompanionError, InputError
 from companion.events import OnProgress, Progress, unwatched
 from companion.extras import CLUSTER
 from companion.lab.kernel.record import recording
@@ -31,6 +32,16 @@ def unfinished(specs: Sequence[Spec], out: Path) -> list[Spec]:
             return bool(record.outcome)
 
     return [spec for spec in specs if not ((out / file_name(spec)).exists() and is_finished(spec))]
+
+
+def with_earlier_arms(specs: Sequence[Spec], every: Sequence[Spec], out: Path) -> list[Spec]:
+    """`specs`, and each other arm of `every` that the folder has whole and with the same settings."""
+    arms = {spec.arm for spec in specs}
+    for arm in {spec.arm for spec in every} - arms:
+        with suppress(InputError):
+            if not unfinished([spec for spec in every if spec.arm == arm], out):
+                arms.add(arm)
+    return [spec for spec in every if spec.arm in arms]
 
 
 def run_here(specs: Sequence[Spec], out: Path, settings: Settings, on_progress: OnProgress) -> None:

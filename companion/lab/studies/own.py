@@ -97,7 +97,7 @@ class Interview:
                     self._keep(question, answer)
                     is_new |= not earlier
         if is_new and not any(one.text == _REMINDER for one in self._companion.reminders()):
-            self._companion.add_reminder(_REMINDER, now + AGAIN_AFTER)
+            self._companion.add_reminder(_REMINDER, self._clock.now() + AGAIN_AFTER)
 
     def scores(self, policy: Policy, on_progress: OnProgress) -> Json:
         """Every closed question is held out, so the replica has only the user's own words and demographics."""

@@ -39,10 +39,10 @@ class Settings(Form):
     crowd: int = Field(100_000, ge=100, le=10_000_000, description="The largest surrogate crowd.")
 
 
-def _chances(agent: Agent, kind: int, post: int, score: int | None) -> tuple[float, float]:
+def _chances(run: Run[Settings], agent: Agent, kind: int, post: int, score: int | None) -> tuple[float, float]:
     """The chances of up and of down. A person and a post keep one order of options, so only the score differs."""
     wording = words("feed")
-    taste = Random(f"{kind} {post}")
+    taste = Random(f"{run.seed} {kind} {post}")
     options = dict(taste.sample(list(wording["votes"].items()), len(_WORTH)))
     pull = 1.15 ** min(max(score or 0, -3), 3)
     scripted = {"up": (0.2 + taste.random()) * pull, "down": (0.1 + taste.random() / 2) / pull, "none": 1.0}
@@ -59,7 +59,7 @@ def _tabulate(run: Run[Settings], agents: list[Agent]) -> Table:
     table = np.zeros((len(agents), run.settings.posts, len(displays), 2))
     for post in run.turns(run.settings.posts, 0):
         for kind, agent in enumerate(agents):
-            table[kind, post] = [_chances(agent, kind, post, score) for score in displays]
+            table[kind, post] = [_chances(run, agent, kind, post, score) for score in displays]
         lines = [
             f"{label}: {up:.0%} up, {down:.0%} down"
             for label, (up, down) in zip(labels, table[:, post].mean(0), strict=True)
@@ -81,7 +81,7 @@ def _live(run: Run[Settings], agents: list[Agent], starts: Numbers) -> Numbers:
         cast_votes = []
         for voter, post, score in zip(voters.tolist(), posts.tolist(), scores.tolist(), strict=True):
             kind = voter % len(agents)
-            up, down = _chances(agents[kind], kind, post, score)
+            up, down = _chances(run, agents[kind], kind, post, score)
             vote = run.random(f"{voter} votes").choices(list(_WORTH), (up, down, max(1 - up - down, 0)))[0]
             run.event(vote, agent=agents[kind].name, voter=voter, post=post, shown=score)
             cast_votes.append(_WORTH[vote])

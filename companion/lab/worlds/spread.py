@@ -72,7 +72,8 @@ class Network:
                 shown.setdefault(post.root, post)
 
         def rank(post: Post) -> float:
-            return self._likeness(user, post.root) * log((271.8 - _MINUTES_A_STEP * (step - post.step)) / 100)
+            freshness = log(max(271.8 - _MINUTES_A_STEP * (step - post.step), 101) / 100)
+            return self._likeness(user, post.root) * freshness
 
         room = len(shown) + _RECOMMENDED
         if self._settings.recommend:
@@ -129,7 +130,7 @@ def _react(run: Run[Settings], network: Network, agents: Sequence[Agent], user: 
 
 
 def _by_coin(network: Network, others: Sequence[Post], steps: int, rate: float, luck: Random) -> Network:
-    """The same users wake, and every other post appears as it did."""
+    """The same users wake, and every other post appears as it did. Nobody follows anyone new."""
     for step in range(steps):
         new = [post for post in others if post.step == step]
         for user in network.awake(step):
@@ -161,7 +162,8 @@ def play(run: Run[Settings]) -> None:
         depths = [f"{count} at depth {depth}" for depth, count in sorted(network.depths().items())]
         run.show(f"Minute {_MINUTES_A_STEP * (step + 1)}", {"The latest posts": latest, f"“{network.story}”": depths})
     rate = (len(network.cascade) - 1) / max(network.chances, 1)
-    figures = {"reach": len(network.cascade), "depth": max(network.depths()), "breadth": max(network.depths().values())}
+    breadth = max((count for depth, count in network.depths().items() if depth), default=0)
+    figures = {"reach": len(network.cascade), "depth": max(network.depths()), "breadth": breadth}
     for name, value in (figures | {"saw": len(network.saw), "repost_rate": rate}).items():
         run.measure(name, value)
     others, luck = [post for post in network.posts[at_first:] if post.root != network.story], run.random("coin")

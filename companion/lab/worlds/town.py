@@ -120,7 +120,8 @@ class _Town:
 
     def says_yes(self, person: _Person, news: str) -> bool:
         truth = "yes" if news in person.told else "no"
-        return person.agent.weigh(self.news(news, "ask"), {"yes": "Yes", "no": "No"}, truth, recall=3)["yes"] > 0.5
+        yes = person.agent.weigh(self.news(news, "ask"), {"yes": "Yes", "no": "No"}, truth, recall=3)["yes"]
+        return yes > 0.5 if yes != 0.5 else self.run.random("ties").random() < 0.5
 
     def by_coin(self, luck: Random) -> float:
         knowing = {0}
@@ -143,7 +144,8 @@ def play(run: Run[Settings]) -> None:
             town.move(person, now, is_party)
         for person in town.people[1:] if is_party else ():
             name = person.agent.name
-            told_in_time.setdefault(name, "party" in person.told)
+            if name not in came:
+                told_in_time[name] = "party" in person.told
             if person.place == _PARTY_PLACE and name not in came:
                 came.add(name)
                 run.event("came", f"{name} comes to the party{'' if told_in_time[name] else ', by chance'}", name)

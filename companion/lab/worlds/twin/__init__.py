@@ -19,7 +19,7 @@ MEASURES = {
     "widest_gap": "The greatest difference in accuracy between two groups of one demographic column.",
     "answers": "How many were scored.",
 }
-MECHANISMS = ("right", "wrong")
+MECHANISMS = ("right", "wrong", "tied")
 SAMPLE = WORDS / "people.csv"
 _IN_VIEW, _RECALLED, _LEAST_CHANCE, _SMALLEST_GROUP = 1500, 4, 1e-3, 2
 
@@ -98,7 +98,8 @@ def play(run: Run[Settings]) -> None:
             best = [option for option, chance in chances.items() if chance == max(chances.values())]
             scored.append(_Scored(name, -log(max(chances[truth], _LEAST_CHANCE)), (truth in best) / len(best)))
             text = f"{question.text} They said “{truth}”, to which the replica gave {chances[truth]:.0%}."
-            run.event("right" if truth in best else "wrong", text, name, question=question.text, guess=best[0])
+            verdict = "wrong" if truth not in best else "tied" if best[1:] else "right"
+            run.event(verdict, text, name, question=question.text, guess=best[0])
         run.show(name, {"What the replica was shown": agent.brief.splitlines()[1:] or ["Nothing."]})
     run.measure("log_loss", [one.loss for one in scored])
     run.measure("accuracy", [one.right for one in scored])
