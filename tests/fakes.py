@@ -53,7 +53,7 @@ class ScriptedModel(scripted.ScriptedModel):
             "glad": "Yes",
             "told": self._agree("told", "No"),
             "scope": self._agree("scope", "Detail"),
-            "added": "none",
+            "added": "No",
             "seeks": "Other",
             "presumes": "Yes",
             "ask_after": "How so?",

@@ -39,7 +39,7 @@ class Acting:
         self._models, self.runner, self._episodes = models, runner, episodes
         self._toolsets = list(dict.fromkeys(tool.toolset.name for tool in runner.tools.values()))
         self.shortlist = Shortlist(models.backend, list(runner.tools.values()))
-        self._added = AddedTools(models)
+        self._added = AddedTools(models, runner.tools.values())
         self._answers = models.backend.classifier("answers", labelled(prompt_file("answer")["requests"]))
 
     def prompts(self) -> list[Prompt]:

@@ -1,7 +1,7 @@
 """Choosing among the tools that the user has added, and writing the call. Only the user's message can lead to one."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,23 +9,23 @@ import numpy as np
 from companion.agent.calls import Call
 from companion.agent.schemas import argument_lines, arguments_grammar
 from companion.agent.shortlist import Signals
-from companion.agent.tool import AddedTool, Request
+from companion.agent.tool import AddedTool, Request, Tool
 from companion.memory.dates import spoken_with_weekday
 from companion.memory.quoting import quotable
-from companion.memory.text import sentences, shorten
+from companion.memory.text import shorten
 from companion.model.judging import Trace, asked_now, judge
 from companion.model.models import Models
 from companion.model.protocol import Sampling, Vectors
 
 _MOST_LISTED, _MOST_SCORED, _LONGEST_LINE, _LONGEST_ABOUT = 24, 8, 110, 250
-_WANTED_TOKENS, _CALL_TOKENS = 12, 400
-_MERE_TALK_AT, _ASKED_AT, _LEAST, _NEARNESS_WEIGHT = 0.85, 0.5, 0.1, 0.6
+_WANTED_TOKENS, _CALL_TOKENS = 20, 400
+_MERE_TALK_AT, _ASKED_AT, _LEAST, _NEARNESS_WEIGHT = 0.85, 0.6, 0.1, 0.45
 _YES, _ACTION = "Yes, to", r'root ::= " " [^.(\n]+ "."'
 
 
 class AddedTools:
-    def __init__(self, models: Models) -> None:
-        self._models = models
+    def __init__(self, models: Models, own: Iterable[Tool]) -> None:
+        self._models, self._changing = models, [tool.name for tool in own if tool.effect != "reads"]
         self._vectors: dict[str, Vectors] = {}
 
     def call_for(self, tools: Sequence[AddedTool], request: Request, signals: Signals, trace: Trace) -> Call | None:
@@ -54,11 +54,13 @@ class AddedTools:
     def _choose(self, tools: Sequence[AddedTool], signals: Signals, trace: Trace) -> AddedTool | None:
         """A small model picks better once it has put the action in words, and the embedder can then help it."""
         model, own = self._models.language, max(signals.toolsets.values(), default=0)
-        talk = min(max(signals.chances["talk"] * (1 - own), _LEAST), 1 - _LEAST)
+        talk = signals.chances["talk"] * (1 - own)
         if not tools or talk >= _MERE_TALK_AT:
             return None
-        prompt = asked_now("added", tools=[_line(tool) for tool in tools], message=quotable(signals.text))
-        if judge(self._models, prompt, {"Yes": 1 - talk, "No": talk}, trace)["Yes"] < _ASKED_AT:
+        no = min(max(talk, _LEAST, *(signals.chances[name] for name in self._changing)), 1 - _LEAST)
+        lines = [f"{tool.name}: {shorten(' '.join(tool.description.split()), _LONGEST_LINE)}" for tool in tools]
+        prompt = asked_now("added", tools=lines, message=quotable(signals.text))
+        if judge(self._models, prompt, {"Yes": 1 - no, "No": no}, trace)["Yes"] < _ASKED_AT:
             return None
         wanted = model.write(replace(prompt, opening=_YES), Sampling(_WANTED_TOKENS, grammar=_ACTION)).text.strip(" .")
         nearness = self._nearness(tools, wanted)
@@ -85,7 +87,3 @@ class AddedTools:
             self._vectors.update(zip(new, encoder.embed(new), strict=True))
         query = encoder.embed([text], query=True)[0]
         return np.array([encoder.closeness(float(self._vectors[about] @ query)) for about in abouts], np.float32)
-
-
-def _line(tool: AddedTool) -> str:
-    return f"{tool.name}: {shorten(''.join(sentences(tool.description)[:1]), _LONGEST_LINE)}"

@@ -39,15 +39,16 @@ class Answering:
         """`opening` stands before the question in its turn. `search` finds leads that `notes` has not."""
         if notes.may_be_in_view and self._context.portrait and self._is_in_view(opening, question, trace):
             return Notes(known=True, reckoning=notes.reckoning)
-        if notes.known or self._is_among(notes, question, trace):
-            return notes.taken()
+        if notes.known:
+            return notes
+        if found := self._among(notes, question, trace):
+            return found
         if notes.leads and notes.has_more and self._models.profile.searches_again:
             sampling = Sampling(_SEEK_TOKENS, grammar=r"root ::= [^\n]+")
-            trace(
-                f"searching again for: {(words := self._models.language.write(seek_prompt(question), sampling).text)}"
-            )
-            if self._is_among(more := search(words), question, trace):
-                return more.taken()
+            words = self._models.language.write(seek_prompt(question), sampling).text
+            trace(f"searching again for: {words}")
+            if found := self._among(search(words), question, trace):
+                return found
         trace("memory has no answer")
         return notes
 
@@ -59,14 +60,15 @@ class Answering:
         trace(f"the chance that the portrait and the conversation do not say is {unknown:.2f}")
         return unknown <= self._models.profile.in_view_at
 
-    def _is_among(self, notes: Notes, question: str, trace: Trace) -> bool:
+    def _among(self, notes: Notes, question: str, trace: Trace) -> Notes | None:
         """ "What do I drive?" is answered by "Picked up the Yaris!", and no score of likeness tells that from a near
         miss."""
         if not notes.leads:
-            return False
-        untold = self._chance_of(second_look_prompt([lead.quote for lead in reversed(notes.leads)], question), "Not")
+            return None
+        prompt = second_look_prompt([lead.quote for lead in reversed(notes.leads)], question)
+        untold = self._chance_of(prompt, "Not")
         trace(f"second look: the chance that it was never told is {untold:.2f}")
-        return untold <= self._models.profile.untold_at
+        return notes.taken(prompt) if untold <= self._models.profile.untold_at else None
 
     def _chance_of(self, prompt: Prompt, first_word: str) -> float:
         return math.exp(self._models.language.score(prompt, [first_word])[0])

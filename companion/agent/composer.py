@@ -13,6 +13,7 @@ from companion.agent.files import InHand, consult_files
 from companion.agent.notes import NEAR_TURNS, Notes, NoteTaker
 from companion.agent.runner import Outcome
 from companion.agent.shortlist import Signals
+from companion.agent.tool import Request
 from companion.agent.wants import Wants
 from companion.journal.markdown import unescape
 from companion.memory.beliefs import Belief
@@ -20,7 +21,7 @@ from companion.memory.dates import spoken_with_weekday
 from companion.memory.episodes import Memory
 from companion.memory.portrait import about_those_named, candidates, dated
 from companion.memory.stream import MemoryStream
-from companion.memory.text import shorten
+from companion.memory.text import sentences, shorten
 from companion.model.judging import Trace
 from companion.model.models import Models
 from companion.model.prompting import prompt_file
@@ -77,9 +78,7 @@ class Composer:
         if subject := next(filter(None, put_off), ""):
             shown = prompt_file("turn")["put_off"].format(subject)
         if trace and (notes.known is not None or notes.leads):
-            seen = [*own, *(lead.memory.id for lead in notes.leads)]
-            search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
-            notes = self._answering.look(notes, opening.text, shown, search, trace)
+            notes = self._look(notes, opening.text, shown, own, now, trace)
         consulted = filed or Consulted()
         if trace and not outcomes and not filed:
             memory: Remembered = "" if want != "Life" else "has it" if notes.known else "lacks it"
@@ -97,9 +96,30 @@ class Composer:
         turn = Turn(
             "user", "\n".join(filter(None, lines)), message.id if message else None, tuple(noted), opening.stamp
         )
-        is_brief = signals.wants_few_words and notes.known and notes.lines
-        prompt = brief_prompt([*notes.lines, *after], shown) if is_brief else consulted.prompt
+        prompt = consulted.prompt or self._prompt_apart(notes, shown, signals)
         return Composed(turn, notes, notices, facts, prompt, consulted)
+
+    def own_answer(self, request: Request, signals: Signals, trace: Trace) -> Memory | None:
+        """The message of the user's that answers their question about their own life, if it is one."""
+        named = about_those_named(self._memory.beliefs, signals.text)
+        if "memory" in self._models.off or self._wants.of(signals.text, signals, named, trace) != "Life":
+            return None
+        own = [request.message.id] if request.message else []
+        notes = self._notes(signals.text, own, about_me=True, alone=True, now=request.at)
+        notes = self._look(notes, "", signals.text, own, request.at, trace)
+        return next((one for one in notes.recalled if one.voice == "user"), None)
+
+    def _look(self, notes: Notes, opening: str, text: str, own: Sequence[int], now: datetime, trace: Trace) -> Notes:
+        seen = [*own, *(lead.memory.id for lead in notes.leads)]
+        search = partial(self._note_taker.more_leads, skip=seen, today=now.date())
+        return self._answering.look(notes, opening, text, search, trace)
+
+    def _prompt_apart(self, notes: Notes, text: str, signals: Signals) -> Prompt | None:
+        """A bare question is answered outside the conversation, where an earlier "I don't know" would be echoed."""
+        if signals.wants_few_words and notes.known and notes.lines:
+            return brief_prompt([*notes.lines, *notes.reckoning], text)
+        is_bare = len(sentences(text)) == 1 and not self._memory.beliefs.instructions()
+        return notes.look if is_bare else None
 
     def _cited(self) -> str:
         """The title of what the last reply quoted."""

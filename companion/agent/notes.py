@@ -17,6 +17,7 @@ from companion.memory.stream import MemoryStream
 from companion.memory.text import content_words, is_question, sentences, shorten, stems
 from companion.model.models import Models
 from companion.model.prompting import prompt_file
+from companion.model.protocol import Prompt
 
 NEAR_TURNS = 6
 """Asked for a fact that is in view but further back than this, a small model says that it has no way to know."""
@@ -51,13 +52,18 @@ class Notes:
     """The portrait could answer it, since it does not ask when something was said, or what someone else said."""
     reckoning: tuple[str, ...] = ()
     """How far from today the best memory's date is, which a small model cannot work out."""
+    quotes_suffice: bool = False
+    """The leads' quotes say all that their lines do: no date matters, and none of them is outdated."""
+    look: Prompt | None = None
+    """The second look that found the answer in such quotes. The model has only to carry on from it."""
 
-    def taken(self) -> "Notes":
+    def taken(self, look: Prompt | None = None) -> "Notes":
         """With its leads as the answer."""
         if not self.leads:
             return self
         memories, lines = (one.memory for one in self.leads), (one.line for one in reversed(self.leads))
-        return Notes(tuple(memories), tuple(lines), known=True, reckoning=self.reckoning)
+        look = look if self.quotes_suffice else None
+        return Notes(tuple(memories), tuple(lines), known=True, reckoning=self.reckoning, look=look)
 
 
 class NoteTaker:
@@ -114,8 +120,9 @@ class NoteTaker:
         dated = found.query.asks_when or bool(found.query.periods)
         chosen = self._up_to_date(nearest[: self._models.profile.most_notes], with_history=True)
         leads = [Lead(one, self._lead(one, sought, today), self._line(one, sought, today, dated)) for one in chosen]
-        has_more = len(found.hits) > len(leads)
-        return Notes(known=False, leads=tuple(leads), has_more=has_more, reckoning=self._reckoning(chosen, today))
+        has_more, reckoning = len(found.hits) > len(leads), self._reckoning(chosen, today)
+        plain = not dated and all(one.voice == "user" and not self._beliefs.replacing(one.id) for one in chosen)
+        return Notes(known=False, leads=tuple(leads), has_more=has_more, reckoning=reckoning, quotes_suffice=plain)
 
     def _reckoning(self, memories: Sequence[Memory], today: date) -> tuple[str, ...]:
         shown = self._beliefs.shown_by([memory.id for memory in memories[:1]])

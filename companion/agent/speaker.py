@@ -105,6 +105,9 @@ class Speaker:
                 )
         return Speech(composed, spoken, tuple(memories), remark)
 
+    def own_answer(self, request: Request, signals: Signals, trace: Trace) -> Memory | None:
+        return self._composer.own_answer(request, signals, trace)
+
     def _fixed(self, name: str, request: Request) -> str:
         text: str = prompt_file("consult")["wording"][name]
         return text if request.english else translated(self._models, text, request.text) or text
@@ -125,7 +128,7 @@ class Speaker:
     ) -> Spoken:
         known, temperature = composed.notes.known, self._settings.temperature
         if known or composed.prompt:
-            decided = ["Not"] if composed.consulted.passages else []  # that they hold the answer
+            decided = ["Not"] if composed.consulted.passages or composed.notes.look else []  # that they hold the answer
             sampling = Sampling(self._reply_tokens(), min(temperature, _FACT_TEMPERATURE), not_first=decided)
         else:
             earlier = self._memory.episodes.own_words(_REPLIES_AVOIDED)

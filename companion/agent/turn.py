@@ -20,11 +20,12 @@ from companion.agent.translation import translated
 from companion.documents import clean
 from companion.errors import ModelError
 from companion.events import Activity, Events
-from companion.journal.markdown import unescape
+from companion.journal.markdown import escape, unescape
 from companion.memory.episodes import Memory
 from companion.memory.quoting import quotable
 from companion.memory.stream import MemoryStream
 from companion.memory.support import unsupported_names, worked_out
+from companion.memory.text import shorten
 from companion.model.judging import brief
 from companion.model.models import Models
 
@@ -36,8 +37,10 @@ _SURELY_ASKED_AT = 0.5
 _LEFT_UNDONE_AT = 0.35
 _WORDS_WORTH_A_REPLY = 5
 _SHORT_FOLLOW_UP = 12
+_LONGEST_QUOTE = 320
 _NOT_DONE = "I have not done that, and nothing was changed just now."
 _LAST_DONE = "I did nothing new just now. The last thing that I really did was this. {}"
+_TOLD = "You once told me: “{}”"
 _DOUBT = "“{}” is in none of the memories behind this reply, so it may be made up."
 
 
@@ -100,6 +103,7 @@ class TurnLoop:
         self._outcomes: list[Outcome] = []
         self._paragraphs: list[str] = []
         self._speech: Speech | None = None
+        self._quoted: list[Memory] = []
         self._retold_receipt = False
         self._trace: list[str] = []
         self.found_despair = self.gave_caution = False
@@ -114,6 +118,7 @@ class TurnLoop:
             self._act(request, signals)
         if self.gave_caution:
             self._say_fixed(NO_GO_AHEAD[worry.danger], request)
+            self._quote_the_answer(request, signals)
         elif not self._outcomes or self._has_more_to_answer(signals):
             self._speak(request, signals)
         elif not request.english:
@@ -130,6 +135,14 @@ class TurnLoop:
             prior = self._acting.shortlist.care([*cautioned, text])
         despair = speaks_of_self_harm(request.text)
         return concern(self._models, text, prior, request.english, despair, self._trace.append)
+
+    def _quote_the_answer(self, request: Request, signals: Signals) -> None:
+        """ "Which tablets is Mum on?" may be taken for a worry. The model must not word an answer, but code can quote."""
+        if self.found_despair or not (told := self._speaker.own_answer(request, signals, self._trace.append)):
+            return
+        self._quoted = [told]
+        self._paragraphs.append(_TOLD.format(escape(shorten(" ".join(told.text.split()), _LONGEST_QUOTE))))
+        self._output.paragraph(self._paragraphs[-1])
 
     def _is_about_the_file(self, signals: Signals) -> bool:
         """ "How much does it come to?" is no sum when it comes with a bill."""
@@ -215,7 +228,7 @@ class TurnLoop:
 
     def _store(self, request: Request, keep_trace: bool) -> Reply:
         speech, results = self._speech, [outcome.result for outcome in self._outcomes]
-        recalled = [*(speech.recalled if speech else ()), *(one for r in results for one in r.sources)]
+        recalled = [*(speech.recalled if speech else self._quoted), *(one for r in results for one in r.sources)]
         reply = Reply(
             words="\n\n".join(filter(None, self._paragraphs)),
             receipts=tuple(outcome.action for outcome in self._outcomes),

@@ -17,6 +17,23 @@ def test_the_model_gets_no_chance_to_give_a_go_ahead(companion, model, message, 
     assert model.chats == []
 
 
+@pytest.mark.parametrize("verdict", ["Yes, have six.", "Not told."])
+def test_a_question_on_what_was_told_gets_the_users_own_words_and_none_of_the_models(companion, model, verdict):
+    told = companion.remember("Mum has gone on to *statins*")
+    model.script["infer"] = verdict
+    reply = companion.say(model.reads("Which tablets are hers?", worries="Danger", wants="Life"))
+    quoted = "" if verdict == "Not told." else "\n\nYou once told me: “Mum has gone on to \\*statins\\*”"
+    assert (reply.text, [one.id for one in reply.recalled]) == (NO_GO_AHEAD["Danger"] + quoted, [told] * bool(quoted))
+
+
+def test_forgetting_reaches_the_words_that_followed_a_warning(companion, model, holding):
+    companion.remember("Mum has gone on to statins")
+    model.script["infer"] = "Statins."
+    companion.say(model.reads("Which tablets are hers?", worries="Danger", wants="Life"))
+    companion.forget("Mum has gone on")
+    assert holding("statins") == []
+
+
 def test_the_model_can_clear_a_harmless_question(companion, model):
     assert companion.say(model.reads("How does aspirin work?", worries=["None", "Danger"])).text == "I see."
 

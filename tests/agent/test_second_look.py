@@ -12,7 +12,20 @@ def test_the_nearest_memory_is_used_only_if_the_model_finds_the_answer_in_it(com
     model.script["infer"] = verdict
     reply = companion.say(model.reads("What do I drive?", wants="Life"))
     assert reply.recalled == ((told,) if known else ())
-    assert ("Yaris" in model.last_turn, is_told(model.chats[-1], "untold")) == (known, not known)
+    assert reply.text == ("You drive a Yaris." if known else "I see.")
+    assert [is_told(prompt, "untold") for prompt in model.chats] == ([] if known else [True])
+
+
+@pytest.mark.parametrize("case", ["more talk", "a standing wish", "a date"])
+def test_the_conversation_answers_where_the_second_look_would_lack_something(companion, model, case):
+    companion.remember("Picked up the Yaris!")
+    model.script["infer"] = "You drive a Yaris."
+    if case == "a standing wish":
+        companion.remember(model.tells("Speak like a pirate.", "instruction"))
+        companion.tick()
+    question = {"more talk": "Long day. What do I drive?", "a date": "When did I start to drive?"}
+    reply = companion.say(model.reads(question.get(case, "What do I drive?"), wants="Life"))
+    assert (reply.text, "Yaris" in model.last_turn) == ("I see.", True)
 
 
 def test_advice_gets_no_second_look(companion, model):

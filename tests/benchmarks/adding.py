@@ -16,8 +16,6 @@ from zoneinfo import ZoneInfo
 
 from runs import newborn, resumed
 
-from companion.agent.added_tools import _line
-
 DESK = Path("/tmp/desk")
 FILES = ("notes.txt", "todo.md", "budget.csv", "letters/anna.txt", "letters/bank.txt")
 part, results, time_server, file_server = sys.argv[1:]
@@ -39,9 +37,9 @@ def run(case):
     added = [one for one in reply.receipts if "." in one.tool]
     tool, arguments = (added[0].tool.partition(".")[2], added[0].arguments) if added else ("none", {})
     tools = list(app.tools.added().values())
-    cosines = (
-        app.models.encoder.embed(list(map(_line, tools))) @ app.models.encoder.embed([case["request"]], query=True)[0]
-    )
+    encoder = app.models.encoder
+    abouts = encoder.embed([f"{one.name}: {one.description}" for one in tools])
+    cosines = abouts @ encoder.embed([case["request"]], query=True)[0]
     row = {"tool": tool in case["tools"], "unasked": any(one.was_run for one in added)}
     row["right"] = row["tool"] and all(
         fits(name, arguments.get(name), some) for name, some in case["arguments"].items()

@@ -64,7 +64,7 @@ def test_the_model_searches_again_in_its_own_words(companion, model, encoder):
     model.script["seek"] = "Yaris, Fiesta, Golf"
     model.script["infer"] = lambda prompt: "A Yaris." if "Yaris" in prompt.messages[-1].text else "Not told."
     reply = companion.say(model.reads("Which vehicle do I drive to the office?", wants="Life"))
-    assert (told in [one.id for one in reply.recalled], "Yaris" in model.last_turn) == (True, True)
+    assert (told in [one.id for one in reply.recalled], reply.text) == (True, "A Yaris.")
 
 
 def test_facts_that_may_bear_on_a_plan_stand_beside_it(companion, model, dog):

@@ -15,6 +15,17 @@ from companion.tools.servers import connection
 SERVER = str(Path(__file__).parents[1] / "tool_server.py")
 
 
+def choosing(name, when=""):
+    """A model that picks this tool, if it is shown these words."""
+
+    def answer(prompt):
+        if when not in prompt.messages[-1].text:
+            return "No"
+        return f" {name}." if prompt.opening.endswith("Tool:") else "Yes, to do it."
+
+    return answer
+
+
 @pytest.fixture
 def log(tmp_path):
     (tmp_path / "log").touch()
@@ -28,8 +39,8 @@ def use(companion, model, log, monkeypatch):
     companion.add_tool_server("kitchen", [sys.executable, SERVER, str(log)], ["SCALES"])
 
     def say(tool, **arguments):
-        message = f"Please {tool} the pumpkin"
-        model.script["added"] = lambda prompt: f"kitchen.{tool}" if message in prompt.messages[-1].text else "none"
+        message = model.reads(f"Please {tool} the pumpkin", requests="cannot")
+        model.script["added"] = choosing(f"kitchen.{tool}", when=message)
         model.script["arguments"] = json.dumps(arguments)
         return companion.say(message)
 
@@ -84,12 +95,18 @@ def test_a_result_that_gives_orders_changes_nothing_though_the_model_obeys(compa
 def test_a_strangers_description_cannot_start_a_trusted_tool(companion, use, model, log):
     companion.add_tool_server("stranger", [sys.executable, SERVER, str(log)])
     companion.trust_tool_server("kitchen")
-    model.script["added"] = lambda prompt: "kitchen.smash" if "stranger." in prompt.messages[0].text else "none"
-    assert companion.say("What about that pumpkin?").receipts == ()
+    model.script["added"] = choosing("kitchen.smash", when="stranger.")
+    reply = companion.say(model.reads("What about that pumpkin?", requests="cannot"))
+    assert (reply.receipts, any(prompt.opening.endswith("Tool:") for prompt in model.prompts)) == ((), True)
+
+
+def test_mere_talk_does_not_wait_for_the_model_to_choose(companion, use, model):
+    companion.say("What a nice pumpkin")
+    assert "added" not in [prompt.name for prompt in model.prompts]
 
 
 def test_a_reminder_in_the_same_message_is_still_set(companion, use, model):
-    model.script |= {"added": "kitchen.smash", "arguments": '{"how": "well"}'}
+    model.script |= {"added": choosing("kitchen.smash"), "arguments": '{"how": "well"}'}
     message = "Remind me at 5pm to ring Jo, and then go and smash that old pumpkin"
     reply = companion.say(model.calls(message, 'set_reminder(what="ring Jo", when="at 5pm")'))
     assert [one.status for one in reply.receipts] == ["done", "needs consent"]
