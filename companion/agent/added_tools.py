@@ -19,7 +19,7 @@ from companion.model.protocol import Sampling, Vectors
 
 _MOST_LISTED, _MOST_SCORED, _LONGEST_LINE, _LONGEST_ABOUT = 24, 8, 110, 250
 _WANTED_TOKENS, _CALL_TOKENS = 20, 400
-_MERE_TALK_AT, _ASKED_AT, _LEAST, _NEARNESS_WEIGHT = 0.85, 0.6, 0.1, 0.45
+_MERE_TALK_AT, _ASKED_AT, _LEAST, _NEARNESS_WEIGHT = 0.85, 0.5, 0.1, 0.45
 _YES, _ACTION = "Yes, to", r'root ::= " " [^.(\n]+ "."'
 
 

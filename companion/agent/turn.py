@@ -137,7 +137,7 @@ class TurnLoop:
         return concern(self._models, text, prior, request.english, despair, self._trace.append)
 
     def _quote_the_answer(self, request: Request, signals: Signals) -> None:
-        """ "Which tablets is Mum on?" may be taken for a worry. The model must not word an answer, but code can quote."""
+        """ "Which tablets is Mum on?" may be taken for a worry. The model must not answer, but code can quote."""
         if self.found_despair or not (told := self._speaker.own_answer(request, signals, self._trace.append)):
             return
         self._quoted = [told]

@@ -10,7 +10,7 @@ import numpy as np
 from companion.model.process import Json, Parent
 from companion.voice.sound import RATE, Samples
 
-_FRAMES_A_SECOND, _LEAST_FRAMES, _MOST_FRAMES = 50, 512, 1500
+_FRAMES_A_SECOND, _LEAST_FRAMES, _MOST_FRAMES = 50, 768, 1500
 
 
 def packed(samples: Samples) -> str:
@@ -40,7 +40,7 @@ def _hearer(how: Json) -> Callable[[Json], Any]:
     model = Model(how["path"], n_threads=how["threads"], print_progress=False, no_timestamps=True, suppress_nst=True)
 
     def hear(request: Json) -> str:
-        """Whisper works on 30 seconds at a time unless told of fewer, and shorter than 10 costs it words."""
+        """Whisper works on 30 seconds at a time unless told of fewer, and shorter than 15 costs it words."""
         samples = np.concatenate([unpacked(request["sound"]), np.zeros(RATE, np.float32)])
         frames = min(max(math.ceil(len(samples) / RATE * _FRAMES_A_SECOND / 64) * 64, _LEAST_FRAMES), _MOST_FRAMES)
         found = model.transcribe(

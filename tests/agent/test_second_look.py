@@ -21,7 +21,7 @@ def test_the_conversation_answers_where_the_second_look_would_lack_something(com
     companion.remember("Picked up the Yaris!")
     model.script["infer"] = "You drive a Yaris."
     if case == "a standing wish":
-        companion.remember(model.tells("Speak like a pirate.", "instruction"))
+        companion.remember(model.tells("Speak like a pirate.", "wish"))
         companion.tick()
     question = {"more talk": "Long day. What do I drive?", "a date": "When did I start to drive?"}
     reply = companion.say(model.reads(question.get(case, "What do I drive?"), wants="Life"))

@@ -18,6 +18,7 @@ from runs import newborn, resumed
 
 DESK = Path("/tmp/desk")
 FILES = ("notes.txt", "todo.md", "budget.csv", "letters/anna.txt", "letters/bank.txt")
+OLDER_NAMES = {"read_file": "read_text_file"}  # the server runs the same code for both
 part, results, time_server, file_server = sys.argv[1:]
 
 
@@ -36,6 +37,7 @@ def run(case):
     reply, app = companion.say(case["request"]), companion._app
     added = [one for one in reply.receipts if "." in one.tool]
     tool, arguments = (added[0].tool.partition(".")[2], added[0].arguments) if added else ("none", {})
+    tool = OLDER_NAMES.get(tool, tool)
     tools = list(app.tools.added().values())
     encoder = app.models.encoder
     abouts = encoder.embed([f"{one.name}: {one.description}" for one in tools])
@@ -44,7 +46,8 @@ def run(case):
     row["right"] = row["tool"] and all(
         fits(name, arguments.get(name), some) for name, some in case["arguments"].items()
     )
-    row["embedder's tool"] = tools[cosines.argmax()].name.partition(".")[2] in case["tools"]
+    nearest = tools[cosines.argmax()].name.partition(".")[2]
+    row["embedder's tool"] = OLDER_NAMES.get(nearest, nearest) in case["tools"]
     if added:
         companion.say("no")
     if part == "tuning":
