@@ -87,7 +87,8 @@ def pause(companion):
 def timed_say(companion, text):
     started, times = time.perf_counter(), []
     reply = companion.say(text, on_text=lambda _: times.append(time.perf_counter() - started))
-    call = companion._app.store.rows("SELECT * FROM model_calls WHERE prompt = 'chat' ORDER BY id DESC LIMIT 1")[0]
+    calls = companion._app.store.rows("SELECT * FROM model_calls WHERE prompt IN ('chat', 'infer') ORDER BY id")
+    call = calls[-1] if calls[-1]["prompt"] == "chat" else calls[-2]  # the second look read the prompt of its answer
     row = {"seconds": times[0], "prompt": call["prompt_tokens"], "new": call["evaluated_tokens"], "reply": reply.text}
     return row, reply
 
