@@ -97,7 +97,10 @@ def write_atomically(path: Path, content: str | bytes, *, private: bool = False)
 
 def remove(path: Path) -> None:
     """A file or a folder, if it is there. A link goes, and what it points to stays."""
-    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def sync_folder(folder: Path) -> None:

@@ -60,7 +60,10 @@ def finish() -> None:
     (PACKAGES / "sitecustomize.py").write_text(CERTIFICATES, encoding="utf-8")
     unused = [PREFIX / "include", PREFIX / "conda-meta", *PACKAGES.glob("*.dist-info/direct_url.json")]
     for path in unused + [path for pattern in UNUSED for path in PACKAGES.glob(pattern)]:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
     for command, module in {"companion": "companion", "companion-app": "companion_ui"}.items():
         (FOLDER / command).write_text(START.format(module=module), encoding="utf-8")
         (FOLDER / command).chmod(0o755)

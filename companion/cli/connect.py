@@ -86,8 +86,12 @@ def calendar(context: typer.Context, file: Annotated[Path, typer.Argument(metava
 def install(name: Annotated[str | None, typer.Argument(metavar="EXTRA")] = None, as_json: AsJson = False) -> None:
     """List the extras, or download and install one."""
     if name:
-        aside(f"Installing. {extra.about}") if (extra := extras.EXTRAS.get(name.lower())) else None
+        if extra := extras.EXTRAS.get(name.lower()):
+            aside(f"Installing. {extra.about}")
         extras.install(name)
     rows = [{"name": one.name, "about": one.about, "installed": one.is_installed} for one in extras.EXTRAS.values()]
     lines = (f"{row['name']:6} {row['about']}{' Installed.' if row['installed'] else ''}" for row in rows)
-    show_json(rows) if as_json else show("\n".join(lines))
+    if as_json:
+        show_json(rows)
+    else:
+        show("\n".join(lines))

@@ -119,7 +119,10 @@ def config(
     values = {f"{section}.{name}": v for section, table in settings.model_dump().items() for name, v in table.items()}
     if not (values := {name: v for name, v in values.items() if not key or name == fold_key(key)}):
         raise InputError(f"{key}: there is no such setting. `companion config` lists them.")
-    show_json(values) if as_json else show("\n".join(f"{name} = {v}" for name, v in values.items()))
+    if as_json:
+        show_json(values)
+    else:
+        show("\n".join(f"{name} = {v}" for name, v in values.items()))
 
 
 @app.command()

@@ -119,7 +119,10 @@ def lists(context: typer.Context, as_json: AsJson = False) -> None:
     with opened(context) as companion:
         found = companion.lists()
     lines = ["\n".join([name, *(f"  - {item}" for item in items)]) for name, items in found.items()]
-    show_json(found) if as_json else show("\n".join(lines) or "There are no lists.")
+    if as_json:
+        show_json(found)
+    else:
+        show("\n".join(lines) or "There are no lists.")
 
 
 @app.command()
@@ -138,9 +141,10 @@ def inbox(context: typer.Context, as_json: AsJson = False) -> None:
     with opened(context) as companion:
         messages = companion.inbox()
     lines = [f"{message.at:%Y-%m-%d %H:%M}  {unescape(message.text)}" for message in messages]
-    show_json([brief(message) for message in messages]) if as_json else show(
-        "\n\n".join(lines) or "The inbox is empty."
-    )
+    if as_json:
+        show_json([brief(message) for message in messages])
+    else:
+        show("\n\n".join(lines) or "The inbox is empty.")
 
 
 def _ask(prompt: str) -> str:

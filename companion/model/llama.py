@@ -149,7 +149,10 @@ class LlamaModel:
                         Call(prompt.name, request["do"], outcome, time.perf_counter() - started, **result["usage"])
                     )
             finally:
-                value.set_exception(error) if error else value.set_result((outcome, result["value"]))
+                if error:
+                    value.set_exception(error)
+                else:
+                    value.set_result((outcome, result["value"]))
 
         if request["do"] != "read_ahead" and threading.get_ident() in self._holders:
             prompt = replace(prompt, background=False)

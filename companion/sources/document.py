@@ -38,7 +38,10 @@ def under_headings(lines: Iterable[tuple[bool, str]]) -> tuple[Section, ...]:
     found: list[tuple[str, list[str]]] = [("", [])]
     for is_heading, line in lines:
         if line := " ".join(line.split()):
-            found.append((line, [])) if is_heading else found[-1][1].append(line)
+            if is_heading:
+                found.append((line, []))
+            else:
+                found[-1][1].append(line)
     return tuple(Section(place, "\n".join(body)) for place, body in found if body) or tuple(
         Section("", place) for place, _ in found if place
     )

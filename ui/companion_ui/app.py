@@ -67,7 +67,10 @@ def _show(home: Path, hidden: bool) -> Path | None:
     window = Window(home)
     instance.knocked.connect(window.come_forward)
     window.closed.connect(lambda: QApplication.exit(0))
-    window.tuck_away() if hidden else window.show()
+    if hidden:
+        window.tuck_away()
+    else:
+        window.show()
     QApplication.exec()
     window.bridge.wait_until_closed()
     instance.release()

@@ -245,7 +245,10 @@ class PagePane(QWidget):
         (yes, agree), (no, refuse) = actions.items()
         dialog = Dialog(self, "Is this all right?", [QPlainTextEdit(question, readOnly=True)], yes, "")
         dialog.cancel.setText(no)
-        agree() if dialog.ask() else refuse()
+        if dialog.ask():
+            agree()
+        else:
+            refuse()
 
     def _photograph(self) -> None:
         def work() -> tuple[str, bytes]:

@@ -296,7 +296,10 @@ class ChatView(QWidget):
         self._bridge.run(self._companion, lambda _: None if private else self.reload())
 
     def _at_latest(self, then: Callable[[], object]) -> None:
-        then() if self.transcript.at_end else self.transcript.reload(then)
+        if self.transcript.at_end:
+            then()
+        else:
+            self.transcript.reload(then)
 
     def _show_latest(self, latest: Memory | None) -> None:
         self._latest.hide()

@@ -55,7 +55,10 @@ class Entry(QPlainTextEdit):
         self._hold_talk_key(False)
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        self.files_given.emit(paths) if (paths := files_in(source)) else super().insertFromMimeData(source)
+        if paths := files_in(source):
+            self.files_given.emit(paths)
+        else:
+            super().insertFromMimeData(source)
 
     def _hold_talk_key(self, down: bool) -> None:
         if down != self._talk_key_is_down:

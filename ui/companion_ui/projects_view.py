@@ -167,7 +167,10 @@ class ProjectsView(Cards[Entry]):
 
     def _rate(self, part: Piece, good: bool) -> None:
         comment = ask_text(self, "Anything to add?", "It weighs this when it writes the next part.", part.comment)
-        self.reload() if comment is None else self.change(lambda c: c.studio.rate(part.id, good, comment))
+        if comment is None:
+            self.reload()
+        else:
+            self.change(lambda c: c.studio.rate(part.id, good, comment))
 
     def _write(self, number: int) -> None:
         self.banner.show_progress(Progress("Writing"))

@@ -34,7 +34,10 @@ class ModelServerDialog(Dialog):
         self._models.clear()
         for name, address in models.items():
             self._models.addItem(name, address)
-        self._try() if models else self._banner.show_message("It has no model.", {})
+        if models:
+            self._try()
+        else:
+            self._banner.show_message("It has no model.", {})
 
     def _try(self) -> None:
         self._wait("Finding out what it can do…")

@@ -70,7 +70,10 @@ class Talking(QObject):
             offer_or_tell(self._banner, self._bridge, failure)
             done()
 
-        self._bridge.attempt(speech.finish, done, failed) if speech else self.carry_on()
+        if speech:
+            self._bridge.attempt(speech.finish, done, failed)
+        else:
+            self.carry_on()
 
     def hush(self) -> None:
         if self._speech:

@@ -127,7 +127,10 @@ class Window(QMainWindow):
         self.activateWindow()
 
     def tuck_away(self) -> None:
-        self.hide() if has_tray() else self.showMinimized()
+        if has_tray():
+            self.hide()
+        else:
+            self.showMinimized()
 
     def quit(self) -> None:
         if not self._quitting:
@@ -254,7 +257,10 @@ class Window(QMainWindow):
         self.chat.talking.read_settings()
         self.settings.reload()
         (self._stack.currentWidget() or self).setFocus()
-        self._wake() if wake else self._cannot_wake(Failure("Stopped. A download carries on from where it got to."))
+        if wake:
+            self._wake()
+        else:
+            self._cannot_wake(Failure("Stopped. A download carries on from where it got to."))
 
     def _wake(self) -> None:
         def work() -> bool:
