@@ -102,7 +102,7 @@ def set_up(testing: bool, fetch: bool = False, arguments: Sequence[str] = ()) ->
         return "".join(os.environ.get(f"COMPANION_{name}", "") for name in names)
 
     steps: list[tuple[str, str, Callable[[], None]]] = [
-        ("System packages", str(QT_LIBRARIES), install_system_packages),
+        ("System packages", f"{QT_LIBRARIES} {has_display()}", install_system_packages),
         ("Virtual environment", "", create_environment),
         ("PyTorch", TORCH + chosen("TORCH"), install_torch),
         ("Companion", PROJECT, install_project),
