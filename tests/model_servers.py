@@ -124,6 +124,13 @@ class ModelServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def handle(self):
+        """As llama-server does after a stream, it seems to keep the connection, and hangs up on its next request."""
+        self.handle_one_request()
+        self.rfile.readline()
+
     def log_message(self, *_):
         pass
 
@@ -134,8 +141,10 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(self.server.post(self.path, json.loads(self.rfile.read(int(self.headers["content-length"])))))
 
     def _send(self, answer):
-        self.send_response(404 if answer is None else 200)
-        self.end_headers()
         lead = "" if self.server.kind == "ollama" else "data: "
         lines = [f"{lead}{json.dumps(one)}\n\n" for one in answer] if isinstance(answer, list) else [json.dumps(answer)]
-        self.wfile.write("".join(lines).encode())
+        body = "".join(lines).encode()
+        self.send_response(404 if answer is None else 200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)

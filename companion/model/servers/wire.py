@@ -27,6 +27,7 @@ class Wire:
         self._client = httpx2.Client(
             headers={"User-Agent": system.APP} | ({"Authorization": f"Bearer {key}"} if key else {}),
             timeout=httpx2.Timeout(_SECONDS_TO_ANSWER, connect=_SECONDS_TO_CONNECT),
+            limits=httpx2.Limits(max_keepalive_connections=0),  # llama-server hangs up after a stream, unannounced
             trust_env=not address.is_local,
         )
 
