@@ -27,16 +27,16 @@ class Extra:
             raise MissingExtraError(f"{trouble} {self.about}", extra=self.name)
 
 
-ZIM = Extra("zim", "libzim opens ZIM archives: 10 MB, under the GPL.", ("libzim",), ("libzim>=3.13,<4",))
+ZIM = Extra("zim", "libzim opens ZIM archives: 30 MB on disk, under the GPL.", ("libzim",), ("libzim>=3.13,<4",))
 OCR = Extra(
     "ocr",
-    "RapidOCR reads the text in scans and pictures: 130 MB, under Apache-2.0.",
+    "RapidOCR reads the text in scans and pictures: 300 MB on disk, under Apache-2.0.",
     ("rapidocr", "onnxruntime"),
     ("rapidocr>=3.10,<4", "onnxruntime>=1.20"),
 )
 PIPER = Extra(
     "piper",
-    "Piper gives it a natural voice: 60 MB, under the GPL, and 64 MB for the voice.",
+    "Piper gives it a natural voice: 125 MB on disk, under the GPL, and 64 MB for the voice.",
     ("piper",),
     ("piper-tts>=1.8,<2",),
 )
