@@ -76,7 +76,7 @@ def test_words_that_claim_an_action_get_no_card(app, model):
 def test_a_card_shows_as_it_happens_and_the_final_words_replace_the_streamed(app, monkeypatch):
     seen, failed = threading.Event(), action("failed", "There is no such list.")
 
-    def say(text, on_text, stop, on_action):
+    def say(text, on_text, stop, on_action, **_):
         on_action(failed)
         seen.wait(60)
         on_text("I have added it.")
@@ -93,7 +93,7 @@ def test_a_card_shows_as_it_happens_and_the_final_words_replace_the_streamed(app
 
 
 def test_a_card_stays_when_the_words_after_it_fail(app, monkeypatch):
-    def fail_after_acting(text, on_text, stop, on_action):
+    def fail_after_acting(text, on_text, stop, on_action, **_):
         on_action(action("done", "Added eggs."))
         raise ModelError("The model has died.")
 

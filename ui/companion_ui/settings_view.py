@@ -117,7 +117,7 @@ class SettingsView(QWidget):
             else:
                 entry.editingFinished.connect(partial(self._save_text, key, entry))
                 entry.setFixedWidth(200 if field.default in ("", []) else 76)
-            words = column(label(_TITLES[key]), label(field.description or "", "faint"), spacing=0)
+            words = column(label(_TITLES[key]), label((field.description or "").replace("`", ""), "faint"), spacing=0)
             rows.append(line := row(words, entry, spacing=16))
             line.setStretch(0, 1)
         return rows
