@@ -59,7 +59,8 @@ class ScriptedModel(scripted.ScriptedModel):
             "ask_after": "How so?",
         }
         script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
-        script |= {"weigh": "Some", "hour": "Day", "idea": "Rest", "lesson": "", "joins": "Other", "recap": "Detail"}
+        script |= {"weigh": "Some", "need": "Plan", "hour": "Day", "idea": "Rest", "lesson": ""}
+        script |= {"joins": "Other", "recap": "Detail"}
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
         script |= {"answer": self._agree("answers"), "substance": "Substance"}

@@ -61,19 +61,25 @@ class Coherence:
             text = "Check that I can recall what the user told me, and strengthen what is faint."
             yield Idea(text, 1, partial(self._rehearse, date.fromisoformat(goal.subject)))
 
+    def has_nothing_faint(self, goal: Goal) -> bool:
+        """For a goal to go over a day. `propose` cannot tell, since searching takes the embedder."""
+        return not self._faint_on(date.fromisoformat(goal.subject))
+
+    def _faint_on(self, day: date) -> list[Belief]:
+        self._memory.catch_up()
+        return [belief for belief in self._told_on(day) if not self._found(belief)]
+
     def _told_on(self, day: date) -> list[Belief]:
         return self._memory.beliefs.lasting(day, day)[-_MOST_REHEARSED:]
 
     def _rehearse(self, day: date) -> Done:
-        told, episodes = self._told_on(day), self._memory.episodes
-        self._memory.catch_up()
-        faint = [belief for belief in told if not self._found(belief)]
+        told, faint, episodes = self._told_on(day), self._faint_on(day), self._memory.episodes
         for belief in faint:
             episodes.change(belief.memory_id, importance=min(episodes.get(belief.memory_id).importance + 3, 10))
         if lost := [belief for belief in faint if not self._found(belief)]:
             return Done(False, f"I could not find {len(lost)} of {len(told)}, even after strengthening them.")
-        after = f", after strengthening {len(faint)}" if faint else ""
-        return Done(True, f"I found all {len(told)} again{after}.", gain=len(faint) / max(len(told), 1))
+        result = f"I found all {len(told)} again, after strengthening {len(faint)}."
+        return Done(True, result, gain=len(faint) / max(len(told), 1))
 
     def _found(self, belief: Belief) -> bool:
         self._world.presence.yield_if_wanted()

@@ -19,6 +19,7 @@ from companion.memory.upcoming import upcoming
 _VOICED_DAYS = 2
 """After a long sleep, older days keep their facts and get no prose."""
 _MOST_FACTS, _MOST_FOR_TOMORROW, _DAYS_AVOIDED = 2, 5, 7
+_ROUTINE = ("morning note", "rehearse")
 
 
 def _monday(day: date) -> date:
@@ -80,9 +81,7 @@ class Critique:
     def _tomorrow(self, day: date, now: datetime) -> Iterator[Remark]:
         self._think(now)
         self._planner.revise(now)
-        ahead = [
-            goal for goal in self._goals.planned() if goal.predicted >= WORTH_DOING and goal.kind != "morning note"
-        ]
+        ahead = [goal for goal in self._goals.planned() if goal.predicted >= WORTH_DOING and goal.kind not in _ROUTINE]
         yield from (Remark("tomorrow", "", (f"g{goal.id}",)) for goal in ahead[:_MOST_FOR_TOMORROW])
         for event in upcoming(self._world.memory.episodes, now):
             if event.last == day + timedelta(1) and "drives" not in self._world.models.off:

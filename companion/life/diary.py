@@ -8,9 +8,8 @@ from companion.browser.attempts import Attempts
 from companion.browser.site.tasks import DOING
 from companion.clock import WEEKDAYS
 from companion.life.drive import World
-from companion.life.ideas.occasions import weight_of
+from companion.life.ideas.occasions import weight_of_message
 from companion.life.own_words import Fact
-from companion.memory.episodes import Memory
 from companion.memory.findings import findings
 from companion.memory.goals import Goal, numbers_in
 from companion.memory.summaries import highlights, news
@@ -21,19 +20,15 @@ _MOST_THEMES, _MOST_DAYS, _MOST_WEIGHED = 2, 3, 8
 _MOST_PAIRS, _ALIKE_AT = 24, 0.8
 _INTENTIONS = ("I mean to", "I want to", "Next I would like to")
 _ADVICE = ("guide", "plan")
-"""Left to word these, a small model writes as if the trip or the task were its own."""
+"""Musing on these, a small model writes as if the trip or the task were its own."""
 
 
 def noticed(world: World, day: date, most: int = 2, *, for_the_week: bool = False) -> Iterator[Fact]:
     """The weightiest first. For the week each is one sentence, or the rest of its message would join the theme."""
     episodes, lead = world.memory.episodes, f"On {WEEKDAYS[day.weekday()]} you" if for_the_week else "You"
 
-    def weight(words: str, memory: Memory) -> float:
-        shown = [one for one in world.memory.beliefs.shown_by([memory.id]) if one.quote in words]
-        return max((weight_of(world, f"b{one.id}") or 0 for one in shown), default=0)
-
     told = (highlights if for_the_week else news)(episodes, str(day), _MOST_WEIGHED)
-    for words, memory in sorted(told.items(), key=lambda pair: -weight(*pair))[:most]:
+    for words, memory in sorted(told.items(), key=lambda pair: -(weight_of_message(world, pair[1].id) or 0))[:most]:
         asked = episodes.prompted_by(memory.id) if world.memory.beliefs.in_context(memory.id) else ""
         cited = [*(episodes.history(1, memory.id) if asked else ()), memory]
         question = f'I asked: "{shorten(asked, 120)}" ' if asked else ""
@@ -45,18 +40,12 @@ def wondered(world: World, day: date) -> Iterator[Fact]:
     for found in [one for one in findings(episodes, day) if one.note.at.date() == day][:2]:
         note = f'I looked up "{found.question}" and read: "{found.answer}"'
         yield Fact(note, (f"g{found.goal_id}", f"m{found.note.id}"))
-    for part in world.projects.pieces(
-        "day = ? AND role = 'part' AND status = 'canon' AND author = 'companion'", str(day)
-    )[:1]:
-        project = world.projects.get(part.project_id)
-        gist = next((one.text for one in project.pieces if one.id == part.proposal_id), part.text)
-        number, gist = project.number_of(part), shorten(gist, 200)
-        if project.form in _ADVICE:
-            sentence = f"I wrote part {number} of your {project.form}: {gist.rstrip('.')}."
-            yield Fact(f"{sentence} It is called {project.title}.", (f"p{part.id}",), sentence)
-        else:
-            note = f'I wrote part {number} of my {project.form} "{project.title}". Its gist: {gist}'
-            yield Fact(note, (f"p{part.id}",))
+    written = "day = ? AND role = 'part' AND status = 'canon' AND author = 'companion'"
+    parts = [(one, world.projects.get(one.project_id)) for one in world.projects.pieces(written, str(day))]
+    for part, project in [pair for pair in parts if pair[1].form not in _ADVICE][:1]:
+        gist = shorten(next((one.text for one in project.pieces if one.id == part.proposal_id), part.text), 200)
+        note = f'I wrote part {project.number_of(part)} of my {project.form} "{project.title}". Its gist: {gist}'
+        yield Fact(note, (f"p{part.id}",))
     for goal in world.goals.on(day):
         if goal.kind == "read" and goal.proposer == "template":
             for quote in episodes.among(numbers_in(goal.made, "m")[-1:]):

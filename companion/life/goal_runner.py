@@ -28,7 +28,7 @@ from companion.memory.goals import Drive as DriveName
 from companion.memory.goals import Goal
 
 Act = TypeVar("Act")
-_ALREADY_TOLD = "You told me before I could ask."
+_ALREADY_TOLD, _NOTHING_FAINT = "You told me before I could ask.", "I could find it all already."
 _AIMS = {
     "read": "Read about one of the user's interests.",
     "follow up": "Ask the user how something went.",
@@ -47,9 +47,10 @@ class GoalRunner:
         self._world, self._guardian, self._restraint = world, guardian, restraint
         self._clock, self._events, self._goals, self._store = clock, events, world.goals, world.goals.store
         self._drives: dict[DriveName, Drive] = {} if "practice" in world.models.off else {"mastery": Mastery(world)}
+        self._coherence = Coherence(world)
         if "memory" not in world.models.off:
             self._drives |= {"curiosity": Curiosity(world), "relatedness": Relatedness(world)}
-            self._drives["coherence"] = Coherence(world)
+            self._drives["coherence"] = self._coherence
         self.planner = Planner(world, {} if "drives" in world.models.off else self._drives)
         self.pursuits, self._steps = Pursuits(world, self.planner), Steps(world)
 
@@ -86,6 +87,8 @@ class GoalRunner:
         try:
             if goal.kind in ("ask", "follow up") and (told := told_since(self._world, goal)):
                 self._goals.change(goal.id, status="dropped", result=_ALREADY_TOLD, made=(f"m{told.id}",))
+            elif goal.kind == "rehearse" and self._coherence.has_nothing_faint(goal):
+                self._goals.change(goal.id, status="dropped", result=_NOTHING_FAINT)
             elif goal.proposer == "template":
                 self._in_one_go(goal, now)
             else:

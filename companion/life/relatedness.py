@@ -11,12 +11,13 @@ from companion.clock import WEEKDAYS
 from companion.errors import BrowserError
 from companion.journal.markdown import escape, link, quoted
 from companion.life.drive import Done, Plan, World
-from companion.life.ideas.occasions import weight_of
+from companion.life.ideas.occasions import is_by_day, weight_of_message
 from companion.life.own_words import ask_after
 from companion.life.sharing import new_part, news_of, send
 from companion.life.thought_search import Idea
 from companion.memory.episodes import Memory
 from companion.memory.goals import Goal, Proposal, numbers_in
+from companion.memory.projects.records import Project
 from companion.memory.text import shorten
 from companion.memory.upcoming import Upcoming, upcoming
 from companion.sources.calendars import CalendarEvent
@@ -27,6 +28,11 @@ _TOO_LATE_TO_ASK, _OFFER_AGAIN_AFTER = timedelta(days=4), timedelta(days=7)
 _WORTH_ASKING_AT, _MOST_EVENTS = 0.5, 8
 _DELIVERED = "It reaches the inbox, once."
 _BREATHE = f"{HOME}breathe"
+
+
+def _is_awaited(project: Project) -> bool:
+    """The user hears of each part of a serial that they asked for, and of its own work once that is whole."""
+    return bool(project.parts) and (project.started_by == "user" or project.status == "finished")
 
 
 class Relatedness:
@@ -50,9 +56,9 @@ class Relatedness:
             if any(event.last == other.last and event.words & other.words for other in covered):
                 continue
             covered.append(event)
-            is_by_day = (weight_of(self._world, f"e{event.belief_id}") or 0) > 0.5
-            ended = datetime.combine(event.last, _EVENING if is_by_day else time.max, now.tzinfo)
-            serves = weight_of(self._world, f"b{event.belief_id}") or 0.8
+            hour = _EVENING if is_by_day(self._world, event.belief_id) else time.max
+            ended = datetime.combine(event.last, hour, now.tzinfo)
+            serves = weight_of_message(self._world, event.memory.id) or 0.8
             if ended <= now < ended + _TOO_LATE_TO_ASK and serves >= _WORTH_ASKING_AT:
                 why, cited = f"You said “{shorten(event.quote, 160)}”", f"m{event.memory.id}"
                 key, title = f"follow up {cited}", "Ask you how it went"
@@ -100,8 +106,8 @@ class Relatedness:
         )
         best = {goal.kind: goal for goal in new if goal.kind == "read" or goal.key.startswith("practise")}
         parts = self._world.projects.pieces("day >= ? AND status = 'canon' AND task_id", since)
-        paced = [one for one in parts if self._world.projects.get(one.project_id).parts]
-        latest = {one.project_id: one for one in paced if not last or one.at > last}
+        awaited = [one for one in parts if _is_awaited(self._world.projects.get(one.project_id))]
+        latest = {one.project_id: one for one in awaited if not last or one.at > last}
         return [*(f"g{goal.id}" for goal in best.values()), *(f"p{one.id}" for one in latest.values())]
 
     def _greet(self, goal: Goal, reasons: list[Memory]) -> Done:

@@ -25,9 +25,8 @@ def news_of(world: World, goal: Goal) -> tuple[list[str], list[Memory]]:
 
 def new_part(world: World, piece: Piece) -> str:
     project = world.projects.get(piece.project_id)
-    name = (
-        quoted(project.title) if project.parts == 1 else f"part {project.number_of(piece)} of {quoted(project.title)}"
-    )
+    is_whole = project.parts == 1 or (project.started_by == "companion" and project.status == "finished")
+    name = quoted(project.title) if is_whole else f"part {project.number_of(piece)} of {quoted(project.title)}"
     return f"I have written {name}. It is in Projects."
 
 

@@ -55,9 +55,8 @@ def repeats(companion, clock, case, with_lessons):
     clock.advance(timedelta(days=1))
     said, cited = case["again"], f"m{companion.remember(case['again'])}"
     notice = f'You told me: "{said}"'
-    life._imagination.think(
-        Occasion(cited, notice, said, f"You said “{said}”", (cited,), clock.now(), 0.55), clock.now()
-    )
+    occasion = Occasion(cited, notice, said, f"You said “{said}”", (cited,), clock.now(), 0.55, said=said)
+    life._imagination.think(occasion, clock.now())
     goals = life.goals.where("id > ?", first.id)
     again = [goal for goal in goals if goal.kind == first.kind]
     if not first.rating:

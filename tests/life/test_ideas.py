@@ -139,7 +139,31 @@ def test_a_goal_that_would_be_unwelcome_is_not_set(owls, companion, model, live)
     model.script["glad"] = "No"
     live(companion, 2)
     assert own(companion) == []
-    assert shown(model, "glad") == ['Message: "I love owls."\nIdea: Learn how owls live.\nWould they be glad?']
+    assert shown(model, "glad")[0] == 'Message: "I love owls."\nIdea: Learn how owls live.\nWould they be glad?'
+
+
+def test_a_worry_that_yields_no_fact_is_asked_after_and_nothing_is_made_of_it(companion, model, live):
+    model.script |= {"weigh": "Much", "need": "Worry", "steps": "ask: How is his foot?"}
+    model.script["idea"] = lambda prompt: "Ask: how his foot is." if prompt.opening else "Make: a story about it."
+    companion.say("the foot looks worse")
+    live(companion, 13, step=60)
+    assert (companion.beliefs(), [goal.kind for goal in own(companion)]) == ([], ["ask"])
+    assert [one.text for one in companion.inbox()] == ["How is his foot?"]
+
+
+@pytest.mark.parametrize(("weight", "need"), [("Little", "Plan"), ("Much", "Over")])
+def test_small_talk_and_settled_matters_lead_to_no_goal(owls, companion, model, live, weight, need):
+    model.script |= {"weigh": weight, "need": need}
+    live(companion, 2)
+    assert [goal.title for goal in own(companion)] == []
+
+
+@pytest.mark.parametrize(("weight", "made"), [("Some", ["Make a guide to wounds"]), ("Much", [])])
+def test_it_writes_no_advice_of_its_own_on_a_grave_puzzle(companion, model, live, weight, made):
+    model.script |= {"weigh": weight, "need": "Puzzle", "idea": "Make: a guide to wounds.", "steps": "cannot"}
+    companion.say("no idea how to dress a wound")
+    live(companion, 0.25, step=15)
+    assert [goal.title for goal in own(companion)] == made
 
 
 def test_resting_is_a_choice_and_is_not_weighed_again_and_again(owls, companion, model, live):

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from companion.identity.record import load_identity
 from companion.life.drive import World
-from companion.life.ideas.occasions import Occasion, note_thought, note_weight, open_occasions
+from companion.life.ideas.occasions import Occasion, note_by_day, note_thought, note_weight, open_occasions
 from companion.life.ideas.steps import CHECKS, headings_on
 from companion.life.lessons import encouragements, warnings_against
 from companion.life.novelty import REPEATS_BELOW, novelty
@@ -22,12 +22,21 @@ _GROWS: dict[Kind, float] = {"read": 0.6, "make": 0.6, "ask": 0.4}
 _MOST_A_DAY, _MOST_THOUGHTS_A_DAY = 4, 8
 _MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
 _PRESSING_AT, _SECOND_IDEA_AT, _REST_AT, _WELCOME_AT = 0.8, 0.3, 0.65, 0.6
+_WORRY_AT, _CLEAR_AT, _GRAVE_AT = 0.35, 0.6, 0.7
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
 _MOST_COMPARED = 40
 _WHIMS = '" a story " | " poems "'
-"""What it may make for an aim of its own, where the user has no need for a guide or a plan to meet."""
-_HELP = '" a guide " | " a plan "'
-"""What it may make of something that weighs on the user, where a story would make light of it."""
+_WORKS = {"Puzzle": '" a guide "', "Plan": '" a plan " | " a guide "', "Joy": _WHIMS}
+"""What it may make for each need. Left to choose, a small model makes a plan or a story of anything."""
+_ANY_WORK = f"{_WHIMS} | {_WORKS['Plan']}"
+_MEETS = {
+    "Worry": ("Ask",),
+    "Puzzle": ("Learn", "Make"),
+    "Plan": ("Learn", "Make", "Ask"),
+    "Joy": ("Learn", "Make"),
+    "Over": (),
+}
+"""The kinds of goal that can meet each need. Where the need is mixed, it only reads."""
 _OPENINGS = {"Learn": '" "', "Ask": '" how "'}
 _REST_OF_THE_LINE = r'[a-zA-Z] [^.\n]{8,160} "."'
 
@@ -69,35 +78,39 @@ class Imagination:
                     self._planner.adopt(idea, "model", now, not_before=wait)
 
     def _weigh(self, occasion: Occasion) -> None:
-        model, said = self._world.models.for_work(), shorten(occasion.subject, 240)
-        if not occasion.may_ask:  # it is still to come
-            prompt = by_example("hour", said=occasion.why.removeprefix("You said "))
-            by_day = chances(model, prompt, ["Day", "Night"])["Day"]
-            note_weight(self._world, f"e{occasion.key[1:]}", by_day)
+        model, said = self._world.models.for_work(), occasion.said
+        for event in occasion.events:
+            note_by_day(self._world, event, chances(model, by_example("hour", said=said), ["Day", "Night"])["Day"])
         found = chances(model, by_example("weigh", said=said), list(_WEIGHTS))
         note_weight(self._world, occasion.key, sum(_WEIGHTS[word] * found[word] for word in found))
 
     def _ideas(self, occasion: Occasion, recent: list[Goal], now: datetime) -> list[Proposal]:
         """The likeliest kind of goal, and the next if it is nearly as likely or a lesson has ruled the first out."""
         world = self._world
-        cited = set[str]() if occasion.about else set(occasion.because[:1])
-        reading = [] if occasion.about else headings_on(world, occasion.subject)
+        cited, need = set(occasion.because[:1]), self._need(occasion)
+        kinds = _MEETS.get(need, ("Learn",)) if need else tuple(_KINDS)
+        if need == "Puzzle" and (occasion.weight or 0) >= _GRAVE_AT:
+            kinds = ("Learn",)  # on what matters much, it gives no advice of its own making
+        reading = headings_on(world, occasion.subject) if "Learn" in kinds and not occasion.is_whim else []
         done = [goal for goal in recent if cited & {*goal.because[:1], *goal.made}]
-        possible = [word for word, kind in _KINDS.items() if _is_possible(kind, occasion, done, bool(reading))]
-        if not possible:
+        may_read = bool(reading or (need == "Puzzle" and world.library.kinds()))
+        if not (possible := [word for word in kinds if _is_possible(_KINDS[word], occasion, done, may_read)]):
             return []
         plain = self._prompt(occasion, reading, [], done)
         heeded = encouragements(world, occasion.subject, now)
         encouraged = self._prompt(occasion, reading, list(heeded.values()), done)
         ideas, titles, wanted = [], [goal.title for goal in recent], 1
-        for place, (word, chance) in enumerate(self._ranked(plain, encouraged, possible, occasion.weight or 0)):
+        for place, (word, chance) in enumerate(self._ranked(plain, encouraged, possible, need)):
             is_wanted = place < wanted or (place == 1 and chance >= _SECOND_IDEA_AT)
             if not is_wanted or not _has_room(_KINDS[word], occasion, recent):
                 continue
-            title = self._title(plain, word, occasion)
+            title = self._title(plain, word, need)
             if not title or novelty(world.models.encoder, title, titles) < REPEATS_BELOW:
                 continue
-            if occasion.said and not self._is_welcome(occasion.said, title):
+            if word == "Learn" and not headings_on(world, title):
+                wanted += need == "Puzzle"
+                continue
+            if occasion.said and need != "Worry" and not self._is_welcome(occasion.said, title):
                 continue
             if warnings := warnings_against(world, _KINDS[word], title, now):
                 heeded, wanted = heeded | warnings, wanted + 1
@@ -106,12 +119,23 @@ class Imagination:
                 ideas.append(self._proposal(_KINDS[word], title, occasion, [f"g{number}" for number in heeded]))
         return ideas
 
-    def _ranked(self, plain: Prompt, encouraged: Prompt, possible: list[str], weight: float) -> list[tuple[str, float]]:
+    def _need(self, occasion: Occasion) -> str:
+        """What the user's message calls for. Empty if the occasion is none."""
+        if occasion.is_whim or not occasion.said:
+            return "Joy" if occasion.is_whim else ""
+        found = chances(self._world.models.for_work(), by_example("need", said=occasion.said), list(_MEETS))
+        if found["Worry"] >= _WORRY_AT:
+            return "Worry"
+        return next((need for need, chance in found.items() if chance >= _CLEAR_AT), "Mixed")
+
+    def _ranked(self, plain: Prompt, encouraged: Prompt, possible: list[str], need: str) -> list[tuple[str, float]]:
         """Lessons bear on what it does and not on whether, since any lesson makes a small model rest."""
+        if need == "Worry" or (need == "Puzzle" and encouraged == plain):
+            return [(word, float(place == 0)) for place, word in enumerate(possible)]
         model = self._world.models.for_work()
         found = chances(model, plain, [*possible, "Rest"])
         if (resting := found.pop("Rest")) >= _REST_AT:
-            return [("Ask", 1)] if weight >= _PRESSING_AT and found.get("Ask", 0) >= _SECOND_IDEA_AT else []
+            return []
         if encouraged != plain:
             found = {word: chance * (1 - resting) for word, chance in chances(model, encouraged, possible).items()}
         return sorted(found.items(), key=lambda pair: -pair[1])
@@ -122,20 +146,12 @@ class Imagination:
             creed=" ".join(identity.creed.sentences),
             goals=shorten(" ".join([identity.creed.lifelong_goal, *identity.current.goals]), 300),
         )
-        titles, about = [f"{goal.title}." for goal in done[:3]], [f'"{one}"' for one in occasion.about]
-        return by_example(
-            "idea", own=own, about=about, notice=occasion.notice, reading=reading, done=titles, lessons=lessons
-        )
+        titles = [f"{goal.title}." for goal in done[:3]]
+        return by_example("idea", own=own, notice=occasion.notice, reading=reading, done=titles, lessons=lessons)
 
-    def _title(self, prompt: Prompt, word: str, occasion: Occasion) -> str:
+    def _title(self, prompt: Prompt, word: str, need: str) -> str:
         """The model is shown no lesson, whose subject it would copy."""
-        if occasion.about:
-            forms = _WHIMS
-        elif (occasion.weight or 0) >= _PRESSING_AT:
-            forms = _HELP
-        else:
-            forms = f"{_WHIMS} | {_HELP}"
-        grammar = f"root ::= ({_OPENINGS.get(word, forms)}) {_REST_OF_THE_LINE}"
+        grammar = f"root ::= ({_OPENINGS.get(word) or _WORKS.get(need, _ANY_WORK)}) {_REST_OF_THE_LINE}"
         model = self._world.models.for_work()
         written = model.write(replace(prompt, opening=f"{word}:"), Sampling(40, grammar=grammar))
         title = f"{word} {written.text.strip().rstrip('.')}"
@@ -153,10 +169,10 @@ class Imagination:
         )
 
 
-def _is_possible(kind: Kind, occasion: Occasion, done: list[Goal], has_reading: bool) -> bool:
+def _is_possible(kind: Kind, occasion: Occasion, done: list[Goal], may_read: bool) -> bool:
     """One remark may be read about again, but leads to one work and one question at most."""
     if kind == "read":
-        return has_reading
+        return may_read
     is_new = all(goal.kind != kind for goal in done)
     return is_new and (kind != "ask" or occasion.may_ask)
 

@@ -8,15 +8,17 @@ from companion.browser.attempts import Attempts
 from companion.identity.record import load_identity
 from companion.life.drive import World
 from companion.memory.beliefs import Belief
+from companion.memory.episodes import Memory
 from companion.memory.findings import findings
 from companion.memory.goals import numbers_in
-from companion.memory.text import sentences, shorten
+from companion.memory.stream import NO_REQUEST, TOLD
+from companion.memory.text import shorten
 from companion.model.prompting import prompt_file
 
 _LATELY, _FRESH, _AGAIN_AFTER = timedelta(days=30), timedelta(days=3), timedelta(days=2)
-_MOST_BELIEFS, _MOST_TIMES = 60, 3
-_HALF_LIFE_DAYS, _LONGEST_SAID = 14, 320
-_AN_INTEREST, _SHOWN_INTERESTS = (0.4, 0.7), 3
+_MOST_MESSAGES, _MOST_TIMES = 60, 3
+_HALF_LIFE_DAYS, _LONGEST_SAID, _LONGEST_QUOTED = 14, 320, 200
+_MATTERS_AT, _AN_INTEREST = 0.45, (0.3, 0.7)
 WORTH_A_THOUGHT = 0.25
 
 
@@ -35,16 +37,33 @@ class Occasion:
     may_ask: bool = True
     times: int = 1
     """How often it may be thought about."""
-    about: tuple[str, ...] = ()
-    """What the user cares for, where the occasion itself has no subject."""
+    is_whim: bool = False
+    """It comes of an aim of its own, and the user has no need for it to meet."""
     said: str = ""
     """The user's own words, if it comes of them."""
+    events: tuple[int, ...] = ()
+    """The beliefs in which those words tell of something to come."""
 
 
-def weight_of(world: World, key: str) -> float | None:
-    """Under `b` and a belief's id, how much it matters. Under `e` and an event's, the chance that it is by day."""
+def _key_of(message_id: int) -> str:
+    return f"said {message_id}"
+
+
+def _noted(world: World, key: str) -> float | None:
     weight = world.goals.store.value("SELECT weight FROM occasions WHERE key = ?", [key])
     return None if weight is None else float(weight)
+
+
+def weight_of_message(world: World, message_id: int) -> float | None:
+    return _noted(world, _key_of(message_id))
+
+
+def is_by_day(world: World, event_id: int) -> bool:
+    return (_noted(world, f"e{event_id}") or 0) > 0.5
+
+
+def note_by_day(world: World, event_id: int, chance: float) -> None:
+    note_weight(world, f"e{event_id}", chance)
 
 
 def note_weight(world: World, key: str, weight: float) -> None:
@@ -72,28 +91,44 @@ def open_occasions(world: World, now: datetime) -> list[Occasion]:
 
 
 def _said(world: World, now: datetime) -> Iterator[Occasion]:
-    def is_ahead(belief: Belief) -> bool:
-        """Then it is asked after once it is over."""
-        return belief.kind == "event" and bool(
-            belief.last_day and belief.last_day >= belief.at.date() and belief.meant == "now"
+    """Whole messages, since a worry often yields no lasting fact, and a fact alone is often a passing detail."""
+    told = _told(world, now)
+    beliefs = [one for one in world.memory.beliefs.shown_by([one.id for one in told]) if one.kind != "mood"]
+    for message in told:
+        shown = [one for one in beliefs if one.memory_id == message.id]
+        coming = [one for one in shown if _was_to_come(one)]
+        is_over = any(one.last_day and one.last_day < now.date() for one in coming)
+        is_stale = not shown and now - message.at > _FRESH
+        is_small_talk = (weight_of_message(world, message.id) or 1) < _MATTERS_AT
+        if is_over or is_stale or is_small_talk or not all(one.holds for one in shown):
+            continue
+        said = _words_of(message)
+        yield Occasion(
+            _key_of(message.id),
+            _worded("said", said),
+            said,
+            f"You said “{shorten(said, _LONGEST_QUOTED)}”",
+            (f"m{message.id}",),
+            message.at,
+            None,
+            may_ask=not coming,
+            times=_MOST_TIMES if shown else 1,
+            said=said,
+            events=tuple(one.id for one in coming),
         )
 
-    for one in world.memory.beliefs.lasting((now - _LATELY).date(), now.date())[-_MOST_BELIEFS:]:
-        if one.statement and not (is_ahead(one) and one.last_day and one.last_day < now.date()):
-            said, why = _around(world, one), f"You said “{_sentence_of(world, one)}”"
-            because = (f"m{one.memory_id}",)
-            yield Occasion(
-                f"b{one.id}",
-                _worded("said", said),
-                one.statement,
-                why,
-                because,
-                one.at,
-                None,
-                not is_ahead(one),
-                _MOST_TIMES,
-                said=said,
-            )
+
+def _told(world: World, now: datetime) -> list[Memory]:
+    """The latest messages that have been read, oldest first."""
+    lately = f"""day BETWEEN ? AND ? AND {TOLD} AND {NO_REQUEST} AND NOT fiction
+                 AND id NOT IN (SELECT episode_id FROM unread) ORDER BY +id DESC LIMIT ?"""
+    return world.memory.episodes.where(lately, str((now - _LATELY).date()), str(now.date()), _MOST_MESSAGES)[::-1]
+
+
+def _was_to_come(belief: Belief) -> bool:
+    """Then it is asked after once it is over."""
+    is_ahead = belief.last_day is not None and belief.last_day >= belief.at.date()
+    return belief.kind == "event" and belief.meant == "now" and is_ahead
 
 
 def _own(world: World, now: datetime) -> Iterator[Occasion]:
@@ -119,11 +154,11 @@ def _own(world: World, now: datetime) -> Iterator[Occasion]:
     for attempt in Attempts(episodes.store).where(failed, str(since)):
         text, cited = shorten(attempt.goal, 160), f"a{attempt.id}"
         yield Occasion(cited, _worded("errand", text), text, f"I failed at “{text}”", (cited,), attempt.at, 0.35)
-    if (aims := load_identity(episodes.store).current.goals) and (liked := _interests(world, now)):
-        aim, key = aims[now.isocalendar().week % len(aims)], f"aim {now:%G-%V}"
-        about, because = tuple(one.statement for one in liked), tuple(f"m{one.memory_id}" for one in liked)
-        why = f"One of my aims is “{aim}”"
-        yield Occasion(key, _worded("aim", aim), aim, why, because, now, 0.3, may_ask=False, about=about)
+    if (aims := load_identity(episodes.store).current.goals) and (liked := _interest(world, now)):
+        aim, key, said = aims[now.isocalendar().week % len(aims)], f"aim {now:%G-%V}", _words_of(liked)
+        why = f"One of my aims is “{aim}” You said “{shorten(said, _LONGEST_QUOTED)}”"
+        notice = _worded("aim", said, aim)
+        yield Occasion(key, notice, said, why, (f"m{liked.id}",), now, 0.3, may_ask=False, is_whim=True, said=said)
 
 
 def _began_with_the_user(world: World, goal_id: int) -> bool:
@@ -132,24 +167,17 @@ def _began_with_the_user(world: World, goal_id: int) -> bool:
     return all(one.source == "user" for one in first)
 
 
-def _interests(world: World, now: datetime) -> list[Belief]:
-    """The lines of the portrait that are neither chores nor worries."""
-    known = world.memory.beliefs.lasting((now - _LATELY).date(), now.date())[-_MOST_BELIEFS:]
+def _interest(world: World, now: datetime) -> Memory | None:
+    """The latest message that shows an interest, and is neither a chore nor a worry."""
     low, high = _AN_INTEREST
-    liked = [one for one in known if one.statement and low <= (weight_of(world, f"b{one.id}") or 0) <= high]
-    return liked[-_SHOWN_INTERESTS:] if len(liked) >= _SHOWN_INTERESTS else []
+    for one in reversed(world.memory.beliefs.lasting((now - _LATELY).date(), now.date())):
+        if one.kind == "interest" and low <= (weight_of_message(world, one.memory_id) or 0) <= high:
+            return world.memory.episodes.get(one.memory_id)
+    return None
 
 
-def _around(world: World, belief: Belief) -> str:
-    """Its message, or the part that it is in. From a statement alone, the model takes up any passing detail."""
-    text = " ".join(world.memory.episodes.get(belief.memory_id).text.split())
-    return text if len(text) <= _LONGEST_SAID else _sentence_of(world, belief)
-
-
-def _sentence_of(world: World, belief: Belief) -> str:
-    """A quotation alone may be as little as "it's her heart"."""
-    found = sentences(world.memory.episodes.get(belief.memory_id).text)
-    return next((one for one in found if belief.quote in one and len(one) <= 160), shorten(belief.quote, 160))
+def _words_of(message: Memory) -> str:
+    return shorten(" ".join(message.text.split()), _LONGEST_SAID)
 
 
 def _worded(name: str, *parts: str) -> str:
