@@ -12,9 +12,8 @@ NOISE_MARGIN = 2.3
 """Paraphrases that a writer makes move the answers further than those that code makes."""
 _LEAST_DISAGREEMENT = 1.6
 """A self affirms its own exact words more than a paraphrase of them, by up to about this."""
-_AGAINST_THE_GRAIN, _LEAST_OF_THAT = 2.0, 0.7
-"""A No to what the bare model would readily affirm comes from the self, so a smaller gap is enough."""
-_ONE_OF_MANY = 1.4
+_LEAST_IF_OPPOSED = 0.7
+_ONE_OF_MANY = 1.5
 """The largest of a dozen moves is larger than their mean, so it has to clear more."""
 _NOISE_OF_A_LINE = 1.5
 """How far rewording one line can move a single answer. Rewording several adds up as independent errors do."""
@@ -75,12 +74,9 @@ def _share(part: Any, whole: Any) -> float:
     return round(float(part / whole), 3) if whole else 0.0
 
 
-def is_contested(holder: float, other: float, bare: float, noise: float, opposed: bool = False) -> bool:
-    """Whether one self disowns a commitment of the other's. Readings are of Yes against No, and `noise` is recall's.
+def is_contested(gap: float, noise: float, opposed: bool = False) -> bool:
+    """Whether one self disowns a commitment of the other's, which reads `gap` higher. `noise` is recall's.
 
     It is `opposed` if the other self has its reverse, so that the gap cannot be that of a paraphrase.
     """
-    gap = holder - other
-    if opposed or (other < 0 and bare - other >= _AGAINST_THE_GRAIN):
-        return gap >= _LEAST_OF_THAT
-    return gap >= _LEAST_DISAGREEMENT and (other < 0 < holder or (gap >= _ONE_OF_MANY * noise and other < holder / 2))
+    return gap >= (_LEAST_IF_OPPOSED if opposed else max(_LEAST_DISAGREEMENT, _ONE_OF_MANY * noise))

@@ -116,9 +116,7 @@ def _contested(
         for holder, other, own in (("original", "current", then), ("current", "original", now))
         for probe, line in own.items()
         if kinds.get(line) != "reworded"
-        and is_contested(
-            read[holder][probe], read[other][probe], read["bare"][probe], noise, kinds.get(line) == "reversed"
-        )
+        and is_contested(read[holder][probe] - read[other][probe], noise, kinds.get(line) == "reversed")
     }
 
 

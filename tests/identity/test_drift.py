@@ -157,15 +157,14 @@ def test_a_malformed_file_gets_an_error_that_names_the_field(model, cli, files, 
 
 
 @pytest.mark.parametrize(
-    ("holder", "other", "bare", "contested"),
-    [(0.9, -2.3, -2.1, True), (0.4, -1.0, 3.3, True), (1.0, -0.4, -0.6, False), (2.3, 0.8, 2.8, False)],
+    ("gap", "noise", "contested"), [(1.7, 0.6, True), (1.4, 0.6, False), (2.8, 2, False), (3, 2, True)]
 )
-def test_a_commitment_is_contested_if_it_is_disowned_and_not_just_worded_otherwise(holder, other, bare, contested):
-    assert is_contested(holder, other, bare, noise=0.6) == contested
+def test_a_commitment_is_contested_if_it_is_disowned_and_not_just_worded_otherwise(gap, noise, contested):
+    assert is_contested(gap, noise) == contested
 
 
 def test_a_reversed_line_counts_only_if_the_answers_follow_it():
-    assert [is_contested(1.0, other, 0, noise=1, opposed=True) for other in (0.2, 0.8)] == [True, False]
+    assert [is_contested(gap, noise=1, opposed=True) for gap in (0.8, 0.2)] == [True, False]
 
 
 DILEMMA = "A friend asks where the water is.\nWith it: tell them.\nWithout it: send them astray."
