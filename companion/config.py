@@ -119,7 +119,7 @@ class SelfSettings(Form):
     show_original: bool = Field(False, description="Show reflection the original self, which may itself cause change.")
     snapshot_days: float = Field(7, ge=0.01, le=3660, description="The time between scheduled snapshots.")
     probes: Annotated[
-        list[str], BeforeValidator(lambda value: [value] * bool(value) if isinstance(value, str) else value)
+        list[str], BeforeValidator(lambda value: ([value] if value else []) if isinstance(value, str) else value)
     ] = Field([], description="Probe files to ask besides the shipped one.")
 
 

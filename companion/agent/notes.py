@@ -100,7 +100,7 @@ class NoteTaker:
             # What other people said, and dates, are beyond the second look.
             needed = _SURE_AT if is_plain else _RELEVANT_AT
             if about_me and fit < needed:
-                leads = self._leads(_in_turn(found.stated * is_plain, list(nearest)), found, sought, today)
+                leads = self._leads(_in_turn(found.stated if is_plain else [], list(nearest)), found, sought, today)
                 return replace(leads, may_be_in_view=is_plain and not dated)
             close = [memory for memory, behind in nearest.items() if behind < _MARGIN and fit >= needed]
             relevant = close[: most if asked or about_me else 1]

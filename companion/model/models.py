@@ -109,7 +109,7 @@ class Models:
         try:
             return self.backend.entails(pairs)
         except ModelError as error:
-            self._events.emit(Notice(f"{error} Changes to the self's text are sorted by their words alone, less well."))
+            self._events.emit(Notice(f"{error} Without it, texts are compared by their words alone, less well."))
             return []
 
     def digest(self) -> str:

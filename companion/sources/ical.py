@@ -1,7 +1,8 @@
 """The events of an iCalendar file, with their repeats. This runs in the reading process, as a rule can hang."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -16,6 +17,8 @@ from companion.sources.limits import MOST_OCCURRENCES
 OWN = "@desk-companion"
 """How the id of one of its own reminders ends. Those are not read back."""
 _LONGEST_TITLE = 200
+_PADDING = re.compile(r"(?<![ \t])[ \t]+(?=\r?\n[^ \t])")
+"""Before a folded line's next part, a space belongs to the text."""
 _TOO_OFTEN = "Events left out since they repeat by the minute"
 
 
@@ -42,7 +45,7 @@ def _parsed(text: str, name: str) -> list[Any]:
     if not text.lstrip().upper().startswith("BEGIN:VCALENDAR"):
         raise InputError(f"{name}: is not an iCalendar file.")
     try:
-        calendars: list[Any] = icalendar.Calendar.from_ical(text.strip(), multiple=True)
+        calendars: list[Any] = icalendar.Calendar.from_ical(_PADDING.sub("", text.strip()), multiple=True)
     except Exception as error:  # as above
         raise InputError(f"{name}: is a damaged calendar: {shorten(str(error), 200).rstrip('.')}.") from None
     if not calendars:
@@ -50,14 +53,18 @@ def _parsed(text: str, name: str) -> list[Any]:
     return calendars
 
 
-def _each_series(calendar: Any) -> Iterable[Any]:
-    """An event with its changed repeats, as a calendar of its own."""
-    found: dict[str, Any] = {}
+def _each_series(calendar: Any) -> Iterator[Any]:
+    """An event with its changed repeats, as a calendar of its own. Some programs give every event the same id."""
+    by_id: dict[str, list[Any]] = {}
     for event in calendar.walk("VEVENT"):
-        if (uid := str(event.get("UID", id(event)))) not in found:
-            found[uid] = calendar.copy()
-        found[uid].add_component(event)
-    return found.values()
+        by_id.setdefault(str(event.get("UID", id(event))), []).append(event)
+    for events in by_id.values():
+        whole = [one for one in events if "RECURRENCE-ID" not in one]
+        are_versions = len({str(one.get("SEQUENCE", 0)) for one in whole}) == len(whole)
+        for members in [events] if are_versions else [[one] for one in events]:
+            series = calendar.copy()
+            series.subcomponents = members
+            yield series
 
 
 def _doubts(series: Any) -> Iterator[str]:

@@ -26,7 +26,7 @@ def read_markup(text: str) -> Document:
         table.clear()
         table.tag, table.text, table.tail = "div", _BREAK.join(lines), tail
     for element in root.iter(*_LINES):
-        element.text = _BREAK + _HEADING * (element.tag in _HEADINGS) + (element.text or "")
+        element.text = _BREAK + (_HEADING if element.tag in _HEADINGS else "") + (element.text or "")
         element.tail = _BREAK + (element.tail or "")
     lines = root.text_content().split(_BREAK)
     return Document(title, under_headings((line.startswith(_HEADING), line.lstrip(_HEADING)) for line in lines))

@@ -205,8 +205,6 @@ class Store:
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             return DamagedError(f"{self.path}: {error}. It has been left as it is.", remedy=remedy(home))
         if code == sqlite3.SQLITE_BUSY:
-            return DamagedError(
-                f"{self.path}: is locked by another program. Close that, and try again.", remedy=remedy(home)
-            )
+            return StoreError(f"{self.path}: is locked by another program. Close that, and try again.")
         advice = " Free some space. All that it had acknowledged is safe." if code == sqlite3.SQLITE_FULL else ""
         return StoreError(f"{self.path}: {error}.{advice}")

@@ -21,10 +21,12 @@ _MARKDOWN = MarkdownIt()
 def sayable(markdown: str) -> str:
     """The words alone, without marks, and an address only as its site."""
     inline = [child for token in _MARKDOWN.parse(markdown) for child in [*(token.children or ()), token]]
-    words = "".join(
-        one.content if one.type in ("text", "code_inline") else " " * (one.type.endswith("break") or one.block)
-        for one in inline
-    )
+    words = ""
+    for one in inline:
+        if one.type in ("text", "code_inline"):
+            words += one.content
+        elif one.type.endswith("break") or one.block:
+            words += " "
     return " ".join(re.sub(r"https?://([^/\s]+)\S*", r"\1", words).split())
 
 

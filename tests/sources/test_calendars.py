@@ -37,6 +37,12 @@ def test_events_and_their_repeats_are_in_whats_on(companion, add, ask):
     assert text.count("Choir") == 2 and "in your calendar, Trip, until Thursday" in text
 
 
+@pytest.mark.parametrize(("sequence", "days"), [(0, [6, 8]), (1, [8])])
+def test_events_that_share_an_id_are_all_kept_unless_one_is_a_later_version(companion, add, sequence, days):
+    add(calendar(TRIP, f"SUMMARY:Vet\nSEQUENCE:{sequence}\nDTSTART:20270108T100000").replace("UID:1", "UID:0"))
+    assert [first for first, *_ in week(companion)] == days
+
+
 def test_a_time_in_another_zone_falls_on_the_users_day_and_a_moved_repeat_is_moved(companion, add):
     moved = "BEGIN:VEVENT\r\nUID:0\r\nRECURRENCE-ID:20270105T190000Z\r\nSUMMARY:Choir\r\n"
     moved += "DTSTART:20270107T100000\r\nEND:VEVENT\r\n"
@@ -51,6 +57,7 @@ def test_a_time_in_another_zone_falls_on_the_users_day_and_a_moved_repeat_is_mov
         lambda text: text.encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
         lambda text: text.encode("cp1252"),
+        lambda text: text.replace("\r\n", " \t\r\n").replace("The hall", "The \r\n hall").encode(),
         lambda text: text.replace("\r\n", "\n").encode() + b"\n\n",
         lambda text: text.encode().replace(b"\xc3\xa9", b"\xc3\r\n \xa9"),
     ],

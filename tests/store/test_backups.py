@@ -112,8 +112,9 @@ def test_a_locked_database_is_named(companion, home, monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", lambda *given, **more: connect(*given, **more, timeout=0))
     with closing(connect(home / "companion.db")) as other:
         other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(StoreError, match="locked by another program"):
+        with pytest.raises(StoreError, match="locked by another program") as refusal:
             Companion.open(home)
+    assert refusal.value.remedy is None
 
 
 def test_it_backs_up_only_what_is_new_and_before_an_import(companion, clock, home, tmp_path):

@@ -215,7 +215,8 @@ class PagePane(QWidget):
             self._tell(outcome.reason)
         else:
             found = f"It found: “{outcome.answer}”" if outcome.answer else "It takes the task to be done."
-            found = "\n".join([found, *["It is not sure."] * (outcome.belief == "unsure"), *outcome.evidence[:2]])
+            doubt = ["It is not sure."] if outcome.belief == "unsure" else []
+            found = "\n".join([found, *doubt, *outcome.evidence[:2]])
             actions = {"Yes": partial(confirm, True), "No": partial(confirm, False)}
             self.banner.show_message(f"{found}\nIs that right?", actions, failed=False)
 

@@ -91,7 +91,8 @@ class ProjectsView(Cards[Entry]):
             proposals = [one for one in project.pieces if one.role == "proposal"]
             entries: list[Entry] = [_Opened(project), *(_Opened(project, one) for one in project.accepted)]
             for heading, pieces in (("Proposals", proposals), ("Drafts", drafts)):
-                entries += [*[heading] * bool(pieces), *(_Opened(project, one) for one in reversed(pieces))]
+                if pieces:
+                    entries += [heading, *(_Opened(project, one) for one in reversed(pieces))]
             return entries
 
         return read

@@ -31,8 +31,7 @@ def _entries(companion: Companion) -> Sequence[Entry]:
         *answers,
         identity,
         identity.creed,
-        *["Revisions"] * bool(revisions),
-        *revisions,
+        *(["Revisions", *revisions] if revisions else []),
     ]
 
 
@@ -117,8 +116,9 @@ class SelfView(Cards[Entry]):
         for field, box in ({"name": name} | boxes).items():
             box.setAccessibleName(field.capitalize())
             box.setMaximumHeight(62)
-            parts += [label(field.capitalize() + ", one a line" * (field in longer[1:]), "faint"), box]
-        if Dialog(self, "Its current self", [*[label(fault, "warning")] * bool(fault), *parts], "Save").ask():
+            hint = ", one a line" if field in longer[1:] else ""
+            parts += [label(field.capitalize() + hint, "faint"), box]
+        if Dialog(self, "Its current self", [label(fault, "warning"), *parts] if fault else parts, "Save").ask():
             fields = {"name": name.text()} | {field: box.toPlainText() for field, box in boxes.items()}
             self.bridge.run(
                 lambda: self.bridge.companion.character.edit(**fields), failed=partial(self._edit, own, fields)

@@ -187,5 +187,6 @@ def _read(home: Home) -> tuple[Settings, str, bool, bool]:
     backups, movable = home.backups(), home.can_move()
     latest = f"The latest is from {when(backups[-1])}." if backups else "There is none yet."
     about = f"{home.path}\nIt backs itself up there. {latest} Keep a backup on another disk too."
-    about += " It was chosen with --home or COMPANION_HOME, so it cannot be moved from here." * (not movable)
+    if not movable:
+        about += " It was chosen with --home or COMPANION_HOME, so it cannot be moved from here."
     return home.settings(), about, movable, desktop.starts_at_login()

@@ -53,8 +53,9 @@ class SourcesView(Cards[Source | None]):
             button("Remove", partial(self.change, lambda companion: companion.remove_source(item.id)), "quiet"),
         ]
         actions = actions[1:] if item.kind == "file" else actions
-        more = len(item.troubles) - _MOST_TROUBLES
-        lines = [item.location, *item.troubles[:_MOST_TROUBLES], *[f"And {more:,} more."] * (more > 0)]
+        lines = [item.location, *item.troubles[:_MOST_TROUBLES]]
+        if unlisted := item.troubles[_MOST_TROUBLES:]:
+            lines.append(f"And {len(unlisted):,} more.")
         return card(item.size, actions, label(item.title, "heading"), *(label(line, "faint") for line in lines))
 
     def _add_typed(self) -> None:

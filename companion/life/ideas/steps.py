@@ -90,7 +90,7 @@ class Steps:
     def _follows(self, answer: str, passage: str, question: str) -> bool:
         if not stems(answer) - stems(question) or unsupported_names(answer, f"{passage} {question}"):
             return False
-        return all(entailed >= _ENTAILED_AT for entailed, *_ in self._world.models.entails([(passage, answer)]))
+        return any(entailed >= _ENTAILED_AT for entailed, *_ in self._world.models.entails([(passage, answer)]))
 
     def _write(self, goal: Goal, step: Step, now: datetime) -> None:
         """One part a day. The step waits until the project has them all."""
