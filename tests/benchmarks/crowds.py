@@ -2,7 +2,7 @@
 
 [MODEL=NAME] python tests/benchmarks/crowds.py decisions|scaling|surrogate
 
-decisions  three turns of the desert's 25 agents, and the last turn's prompts put to `create_chat_completion`
+decisions  two turns of the desert's 25 agents, and some of the last turn's prompts put to `create_chat_completion`
 scaling    the scripted desert, at ten times the agents and ten times the turns
 surrogate  100,000 agents for 30 steps, beside 300 prompt tokens
 """
@@ -24,12 +24,13 @@ from companion.events import unwatched
 from companion.lab.kernel.record import recording
 from companion.lab.studies.playing import engine, play, played
 from companion.lab.studies.study import load_study
+from companion.lab.worlds import desert as desert_world
 from companion.lab.worlds.herding import drawn
 from companion.model.files import gguf_path
 from companion.model.protocol import Message, Prompt
 from companion.system import usable_cores
 
-AGENTS, TURNS = 25, 3
+AGENTS, TURNS, PUT_TO_THE_PEER = 25, 2, 11
 
 
 def desert(policy, **changes):
@@ -54,6 +55,7 @@ def seconds_a_token(model):
 
 
 def decisions():
+    desert_world.conduct = lambda *_: {}  # its probes at the start are no decisions, and take longer than both turns
     with engine(MODEL, Settings(), unwatched) as live:
         model, asked, calls = live().language, [], []
         seconds_a_token(model)
@@ -74,12 +76,12 @@ def decisions():
     print(f"ours: {median(seconds):.2f} s for {median(tokens)} new tokens, {overhead:.2f}x their cost")
     cores = usable_cores()
     peer = llama_cpp.Llama(str(gguf_path(MODEL)), n_ctx=4096, n_threads=cores, n_threads_batch=cores, verbose=False)
-    for name, switch, some in (("with no thinking", " /no_think", prompts), ("as it comes", "", prompts[:8])):
-        theirs = []
-        for system, user in (prompt.messages for prompt in some):
-            messages = [{"role": "system", "content": system.text + switch}, {"role": "user", "content": user.text}]
-            theirs.append(timed(peer.create_chat_completion, messages, max_tokens=512, seed=1))
-        print(f"peer, {name}: {median(theirs[1:]):.2f} s, {median(theirs[1:]) / median(seconds):.1f}x ours", flush=True)
+    switch, theirs = " /no_think" if MODEL.startswith(("smollm3", "qwen3")) else "", []
+    for system, user in (prompt.messages for prompt in prompts[:PUT_TO_THE_PEER]):
+        messages = [{"role": "system", "content": system.text + switch}, {"role": "user", "content": user.text}]
+        theirs.append(timed(peer.create_chat_completion, messages, max_tokens=512, seed=1))
+    ours = median(seconds[1:PUT_TO_THE_PEER])
+    print(f"peer: {median(theirs[1:]):.2f} s, {median(theirs[1:]) / ours:.1f}x our {ours:.2f} s on the same prompts")
 
 
 def scaling():
