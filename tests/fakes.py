@@ -83,6 +83,8 @@ class ScriptedModel(scripted.ScriptedModel):
         self.digest = "scripted"
         self.unsupported, self.weighed = set(), []
         """Notes that no message entails, and the pairs that were asked about."""
+        self.supported = set()
+        """Other texts that follow from whatever they are held against."""
         self._calls, self._labels, self._notes, self._topics, self._changes = {}, {}, {}, {}, set()
 
     def calls(self, message, *calls, looking_back=()):
@@ -135,7 +137,7 @@ class ScriptedModel(scripted.ScriptedModel):
 
     def entails(self, pairs):
         """Of notes, and of nothing else: a self's lines are left to their words."""
-        notes = {*self._topics, *(old for old, _ in self._changes), *self.unsupported}
+        notes = {*self._topics, *(old for old, _ in self._changes), *self.unsupported, *self.supported}
         self.weighed += pairs
         if not any(text in notes for pair in pairs for text in pair):
             return []

@@ -40,6 +40,7 @@ def owls(companion, model, tell, tmp_path):
     companion.add_source(tmp_path / "Owls.md")
     model.script |= {"weigh": "Some", "idea": once("Learn: how owls live."), "consult": answering}
     model.script["steps"] = "read: How do owls hunt?\nread: How do owls fly?\nend"
+    model.supported.update(ANSWERS.values())
     tell("I love owls.", "interest", "owls")
 
 
@@ -87,8 +88,9 @@ def test_a_question_that_the_passage_does_not_answer_fails_its_goal(owls, compan
     assert [(goal.status, goal.made, goal.reward < 0) for goal in own(companion)] == [("failed", (), True)]
 
 
-def test_an_answer_that_adds_to_the_passage_gives_way_to_a_quotation(owls, companion, model, live):
-    model.script |= {"consult": "They hunt in Peru.", "steps": "read: How do they hunt?\nend"}
+@pytest.mark.parametrize("answer", ["They hunt in Peru.", "They hunt by sight."], ids=["adds a name", "unchecked"])
+def test_an_answer_that_may_add_to_the_passage_gives_way_to_a_quotation(owls, companion, model, live, answer):
+    model.script |= {"consult": answer, "steps": "read: How do they hunt?\nend"}
     live(companion, 1)
     assert [(goal.status, goal.result) for goal in own(companion)] == [("verified", "Owls hunt by ear.")]
 
