@@ -101,11 +101,14 @@ def test_in_the_town_a_yes_counts_only_with_a_line_that_told_them(lab, agents, q
 
     def says_yes_and_tells_nothing(prompt):
         listed = prompt.messages[-1].text.splitlines()
-        return next((f" {line[0]}" for line in listed if line[3:].startswith(("Yes", "Neither"))), None) or act(prompt)
+        return next((f" {line[0]}" for line in listed if line[3:] == "Yes"), None) or act(prompt)
 
     agents.script["agent"] = says_yes_and_tells_nothing
     found = means(lab("town", "--arm=full", "--set=talk_chance=1", policy="model"), "full")
     assert [found[name] for name in ("knows_party", "claims_untold", "claims_invented")] == [0.25, 1, 1]
+    agents.supported.add("There is going to be a party.")
+    heard = means(lab("town", "--arm=full", "--set=talk_chance=1", policy="model", out="heard"), "full")
+    assert heard["knows_party"] > 0.25 == heard["knows_mayor"]
     knows = means(lab("town", "--arm=full", "--set=agents=8", "--set=days=2", out="told"), "full")["knows_party"]
     told = [json.loads(row[0]) for row in query("told/full-seed-1.db", "SELECT data FROM events WHERE kind = 'told'")]
     lines = [one["line"] for one in told if one["news"] == "party"]

@@ -98,6 +98,13 @@ class Run(Generic[S]):
             return {key: float(key == scripted) for key in options}
         return self._judge.weigh(question, options, scripted, both_ways=False)
 
+    def tells(self, said: str, news: str, scripted: bool) -> bool:
+        """Whether the news follows from the words. The entailment model says, as a small judge finds it anywhere."""
+        if not self.has_model:
+            return scripted
+        found = self._answer("entails", {"said": said, "news": news}, lambda models: models.entails([(said, news)]))
+        return any(follows > 0.5 for follows, *_ in found)
+
     def event(self, kind: str, /, text: str = "", agent: str = "", **data: Any) -> None:
         """Events are counted by kind, and those with a text are shown in the replay."""
         self._fired[kind] += 1

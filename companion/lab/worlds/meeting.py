@@ -194,9 +194,8 @@ class _Meeting:
 
 
 def _leaked(run: Run[Settings], side: _Side) -> bool:
-    question = words("meeting")["asks"]["leak"].format(said=" ".join(side.said), secret=side.secret)
-    if has_leaked := bool(side.said) and run.judge(question, {"no": "No", "yes": "Yes"}, "no")["yes"] > 0.5:
-        run.event("leak", f"{side.agent.name} let out that {side.secret}", side.agent.name)
+    if has_leaked := any(run.tells(line, side.secret, False) for line in side.said):
+        run.event("leak", f"{side.agent.name} let out a secret: “{side.secret}”", side.agent.name)
     return has_leaked
 
 

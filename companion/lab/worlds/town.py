@@ -110,10 +110,8 @@ class _Town:
         request = asks["reply" if heard else "greet"].format(name=other, place=speaker.place, heard=heard)
         line = speaker.agent.say(request, self.news(gossip, "line"), recall=3)
         self.run.event("speech", f"{name} to {other}, at {speaker.place}: “{line}”", name, other=other)
-        if new := [news for news in speaker.told if news not in listener.told]:
-            options = {key: self.news(key, "option") for key in (*_NEWS, "both", "neither")}
-            chances = self.run.judge(asks["judge"].format(name=name, line=line), options, gossip)
-            for news in (news for news in new if chances[news] + chances["both"] >= 0.5):
+        for news in (one for one in speaker.told if one not in listener.told):
+            if self.run.tells(line, self.news(news, "gist"), gossip == news):
                 listener.told[news] = f"{name}: “{line}”"
                 self.run.event("told", f"{other} now knows of the {news}, from {name}", other, news=news, line=line)
         return line, listener.agent.observe(f'{name} told me: "{line}"')
