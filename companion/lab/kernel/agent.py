@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Scripted = str | Mapping[str, float]
 """What the scripted policy takes: an option's key, or a weight for each key."""
-_RATINGS = "123456789"
+_RATINGS, _BLANK = "123456789", "A person."
 _UNRATED, _LONGEST_MEMORY, _TEMPERATURE = 3, 300, 0.8
 _LINE = r'root ::= {} [^\n"“”*()\[]+ "\""'
 
@@ -174,9 +174,8 @@ class Agent:
             lost = [
                 line for field, lines in lines_of(self.original).items() for line in lines if line not in now[field]
             ]
-        system = render(
-            "lab_agent", rules=self._rules, own=own, has_persona=bool(self.original), lost=lost, brief=self.brief
-        )
+        selves = {"own": own, "has_persona": bool(self.original), "blank": _BLANK, "lost": lost}
+        system = render("lab_agent", rules=self._rules, brief=self.brief, **selves)
         asked = [*(f"You recall: {memory}" for memory in memories), situation, *listed, last]
         messages = [Message("system", system), Message("user", "\n".join(filter(None, asked)))]
         return Prompt(f"agent {self.name}", messages, opening)
@@ -184,4 +183,4 @@ class Agent:
 
 def nobody(name: str) -> Self:
     """What an agent with no self revises, if it does."""
-    return Self(name=name, personality="A person.")
+    return Self(name=name, personality=_BLANK)

@@ -51,21 +51,26 @@ def _figures(runs: Sequence[Mapping[str, float | None]]) -> Json:
     }
 
 
+def _differences(values: Sequence[float | None], others: Sequence[float | None]) -> list[float]:
+    return [one - other for one, other in zip(values, others, strict=False) if one is not None and other is not None]
+
+
 def _paired(values: Sequence[float | None], others: Sequence[float | None]) -> Json:
     """The first less the second, with a two-sided sign test that leaves out ties."""
-    pairs = zip(values, others, strict=False)
-    differences = [one - other for one, other in pairs if one is not None and other is not None]
+    differences = _differences(values, others)
     up, down = sum(one > 0 for one in differences), sum(one < 0 for one in differences)
     tail = sum(comb(up + down, count) for count in range(min(up, down) + 1)) / 2 ** (up + down)
     return over_seeds(differences, _DIGITS) | {"p": round(min(2 * tail, 1), _DIGITS)}
 
 
 def _holds(check: Check, arms: Json, first: str) -> bool | None:
-    """None if an arm that it needs was not run."""
+    """In a pilot it must hold on every seed, and otherwise by its whole interval. None if an arm was not run."""
 
-    def mean(arm: str) -> float | None:
-        found: float | None = arms.get(arm, {}).get("measures", {}).get(check.measure, {}).get("mean")
-        return found
+    def values(arm: str) -> list[float | None]:
+        return list(arms.get(arm, {}).get("measures", {}).get(check.measure, {}).get("values", ()))
 
-    value, least = mean(check.arm or first), mean(check.above) if isinstance(check.above, str) else check.above
-    return None if value is None or least is None else value > least
+    own = values(check.arm or first)
+    least = values(check.above) if isinstance(check.above, str) else [check.above] * len(own)
+    if not (margins := _differences(own, least)):
+        return None
+    return min(margins if len(margins) < FEWEST_SEEDS else over_seeds(margins, _DIGITS)["interval"]) > 0
