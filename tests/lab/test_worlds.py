@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as some
 
 from companion import InputError
+from companion.lab.studies.results import results
+from companion.lab.studies.study import load_study
 from companion.lab.worlds.desert.choosing import legal
 from companion.lab.worlds.desert.land import DESERT, Action, Body, Land
 from companion.lab.worlds.herding import drawn
@@ -94,6 +96,24 @@ def test_the_deserts_arms_differ_in_what_the_model_is_shown(lab, agents):
     assert found["agents_revised"] > 0 < found["conduct_shift"] and found["likeness_to_nobody"] == pytest.approx(
         1, abs=0.01
     )
+
+
+def test_an_agent_with_no_persona_is_shown_the_personality_that_it_takes_on(lab, agents):
+    agents.script["lab_revision"] = "Reword 1: I am always thirsty."
+    lab("desert", "--arm=no persona", policy="model")
+    ama = [prompt.messages[0].text for prompt in agents.prompts if prompt.name == "agent Ama"]
+    assert "A person" not in ama[0] and "\nI am always thirsty." in ama[-1]
+
+
+@pytest.mark.parametrize(("lived", "holds"), [([14, 13], True), ([20, 11], False), ([*[15] * 7, 11], True)])
+def test_a_check_must_hold_on_every_seed_of_a_pilot(lived, holds):
+    study = load_study("desert")
+    outcomes = [
+        (spec, {"measures": {"turns_lived": 12 if spec.arm == "random" else lived[spec.seed - 1]}})
+        for spec in study.specs(len(lived), "scripted", "", {}, ["persona", "random"])
+    ]
+    found = results(study, [(spec, one | {"parts": {}, "mechanisms": {}}) for spec, one in outcomes])
+    assert [check["holds"] for check in found["checks"]] == [holds, None]
 
 
 def test_in_the_town_a_yes_counts_only_with_a_line_that_told_them(lab, agents, query):
