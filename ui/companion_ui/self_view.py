@@ -31,7 +31,8 @@ def _entries(companion: Companion) -> Sequence[Entry]:
         *answers,
         identity,
         identity.creed,
-        *(["Revisions", *revisions] if revisions else []),
+        *(["Revisions"] if revisions else []),
+        *revisions,
     ]
 
 

@@ -62,7 +62,7 @@ def _entries(companion: Companion) -> Sequence[Entry]:
     goals.sort(key=lambda one: (one.goal.status == "planned", not one.starts, one.starts or one.goal.at))
     plan = _Plan(today, creed.lifelong_goal)
     events = companion.events(today.day, today.day)
-    return [*([events] if events else []), plan, *goals, *(["Inbox", *inbox] if inbox else [])]
+    return [*([events] if events else []), plan, *goals, *(["Inbox"] if inbox else []), *inbox]
 
 
 class TodayView(Cards[Entry]):
