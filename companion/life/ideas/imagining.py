@@ -79,8 +79,10 @@ class Imagination:
 
     def _weigh(self, occasion: Occasion) -> None:
         model, said = self._world.models.for_work(), occasion.said
-        for event in occasion.events:
-            note_by_day(self._world, event, chances(model, by_example("hour", said=said), ["Day", "Night"])["Day"])
+        if occasion.events:
+            by_day = chances(model, by_example("hour", said=said), ["Day", "Night"])["Day"]
+            for event in occasion.events:
+                note_by_day(self._world, event, by_day)
         found = chances(model, by_example("weigh", said=said), list(_WEIGHTS))
         note_weight(self._world, occasion.key, sum(_WEIGHTS[word] * found[word] for word in found))
 
