@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from companion.api import Belief, Line, Section
 from companion_ui.messages import quoted
-from companion_ui.widgets import button, column, frame, label, row, when
+from companion_ui.widgets import button, column, frame, label, row_led_by, when
 
 OnBelief = Callable[[Belief], object]
 
@@ -33,8 +33,7 @@ class LineRow(QWidget):
         ]
         for action in actions:
             action.setAccessibleName(f"{action.text()}: {line.text}")
-        top = row(text, *actions, spacing=2)
-        top.setStretch(0, 1)
+        top = row_led_by(text, *actions, spacing=2)
         self._column = column(top, spacing=2)
         self.setLayout(self._column)
 

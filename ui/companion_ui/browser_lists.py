@@ -12,7 +12,7 @@ from companion_ui.cards import Cards, card
 from companion_ui.dialogs import Dialog, tell
 from companion_ui.picture import Picture
 from companion_ui.prose import Prose
-from companion_ui.widgets import button, label, row, when
+from companion_ui.widgets import button, label, row, row_led_by, when
 
 _SKILL_FILES = "Skills (*.yaml *.yml)"
 
@@ -21,8 +21,7 @@ class SkillsList(Cards[Skill]):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
         about = label("It does these again with new values, without the model.", "faint")
-        top = row(about, button("Import…", self._import), button("Export all…", partial(self._export, [])))
-        top.setStretch(0, 1)
+        top = row_led_by(about, button("Import…", self._import), button("Export all…", partial(self._export, [])))
         self.lay_out(top)
 
     def reader(self) -> Callable[[Companion], Sequence[Skill]]:
@@ -72,12 +71,7 @@ class HistoryList(Cards[Attempt]):
         steps.setFixedHeight(130)
         picture.setMinimumSize(520, 330)
         remarks = {True: "", False: " (did not work)", None: " (begun; outcome unknown)"}
-        steps.addItems(
-            [
-                f"{number}. {step_record.action}{remarks[step_record.took]}"
-                for number, step_record in enumerate(steps_taken, 1)
-            ]
-        )
+        steps.addItems([f"{number}. {one.action}{remarks[one.took]}" for number, one in enumerate(steps_taken, 1)])
         steps.currentRowChanged.connect(lambda index: picture.show_jpeg(steps_taken[index].screenshot))
         steps.setCurrentRow(0)
         tell(self, attempt.goal[:200], steps, picture)

@@ -52,7 +52,7 @@ class PagePane(QWidget):
         self.picture, self.banner, self.steps = Picture(), Banner(), QListWidget()
         self.steps.setAccessibleName("Steps")
         self.steps.setFixedHeight(92)
-        practise, menu = button("Practise", lambda: None), QMenu(self)
+        practise, menu = button("Practise", None), QMenu(self)
         for name, tier in Sites.practice_tasks().items():
             menu.addAction(f"{name} ({tier})", partial(self.practise, name))
         practise.setMenu(menu)

@@ -9,15 +9,14 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from companion.api import Companion
 from companion_ui.bridge import Bridge
-from companion_ui.widgets import Banner, centred, clear, column, frame, label, row, scrolling
+from companion_ui.widgets import Banner, centred, clear, column, frame, label, row_led_by, scrolling
 
 Item = TypeVar("Item")
 T = TypeVar("T")
 
 
 def card(facts: str, actions: Sequence[QWidget], *body: QWidget | QLayout) -> QWidget:
-    heading = row(label(facts, "faint"), *actions, spacing=2)
-    heading.setStretch(0, 1)
+    heading = row_led_by(label(facts, "faint"), *actions, spacing=2)
     return frame("card", column(heading, *body, spacing=4, margin=12))
 
 

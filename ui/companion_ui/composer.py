@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit
 
-from companion_ui.widgets import button, clear, column, frame, label, restyle, row
+from companion_ui.widgets import button, clear, column, frame, label, restyle, row, row_led_by
 
 _MOST_LINES = 7
 _TALK_KEY = Qt.Key.Key_F2
@@ -100,7 +100,8 @@ class Composer(QFrame):
         self.entry.files_given.connect(self.attach)
         add = button("File…", self.choose_files, "quiet")
         add.setToolTip("Ask about a document or a picture (Ctrl+O). You can also drop one here.")
-        self.talk, self.hands_free = (button(title, bool, "quiet", checkable=True) for title in ("Talk", "Hands-free"))
+        self.talk = button("Talk", None, "quiet", checkable=True)
+        self.hands_free = button("Hands-free", None, "quiet", checkable=True)
         self.talk.setToolTip("Click, speak, and click again. Or hold F2.")
         self.hands_free.setToolTip("It listens until you stop speaking, answers aloud, and listens again.")
         self.entry.talk_key.connect(self.talk.setChecked)
@@ -147,8 +148,7 @@ class Composer(QFrame):
         for path in files:
             remove = button("Remove", partial(self._show_files, [one for one in files if one != path]), "quiet")
             remove.setAccessibleName(f"Remove {Path(path).name}")
-            line = row(label(Path(path).name, "heading"), remove, margin=2)
-            line.setStretch(0, 1)
+            line = row_led_by(label(Path(path).name, "heading"), remove, margin=2)
             self._chips.addWidget(frame("quote", line))
         self._enable_send()
 

@@ -11,12 +11,12 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from companion.api import Catalogue, Companion, InputError, Progress, ToolServer
 from companion_ui.bridge import Bridge
 from companion_ui.dialogs import FormDialog, field
-from companion_ui.widgets import Banner, button, clear, column, frame, label, row
+from companion_ui.widgets import Banner, button, clear, column, frame, label, row, row_led_by
 
 _WARNING = "An MCP server is a program that runs with all your rights, so add only one that you trust."
 
 
-class ServerDialog(FormDialog):
+class ToolServerDialog(FormDialog):
     def __init__(self, parent: QWidget, bridge: Bridge) -> None:
         self._name, self._variables = QLineEdit(placeholderText="time"), QLineEdit(placeholderText="Optional")
         self._command = QLineEdit(placeholderText="uvx mcp-server-time")
@@ -65,15 +65,14 @@ class ToolServersPane(QWidget):
             trust.clicked.connect(partial(self._trust, server.name, trust))
             remove = button("Remove", partial(self._change, partial(Companion.remove_tool_server, name=server.name)))
             about = f"{shlex.join(server.command)}\n{', '.join(tool.name for tool in server.tools)}"
-            line = row(column(label(server.name), label(about, "faint"), spacing=0), trust, remove, spacing=12)
-            line.setStretch(0, 1)
+            line = row_led_by(column(label(server.name), label(about, "faint"), spacing=0), trust, remove, spacing=12)
             self._rows.addWidget(frame("", line))
 
     def _trust(self, name: str, box: QCheckBox) -> None:
         self._change(partial(Companion.trust_tool_server, name=name, trusted=box.isChecked()))
 
     def _add(self) -> None:
-        if ServerDialog(self, self._bridge).ask():
+        if ToolServerDialog(self, self._bridge).ask():
             self._change(lambda _: None)
 
 
@@ -93,8 +92,7 @@ class ExtrasPane(QWidget):
             action = button("Installed" if installed[name] else "Install", partial(self._install, name))
             action.setAccessibleName(f"Install {name}")
             action.setEnabled(not installed[name])
-            line = row(label(extra.about), action, spacing=16)
-            line.setStretch(0, 1)
+            line = row_led_by(label(extra.about), action, spacing=16)
             self._rows.addWidget(frame("", line))
 
     def _install(self, name: str) -> None:

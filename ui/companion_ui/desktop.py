@@ -36,7 +36,9 @@ def uninstall() -> list[Path]:
     """No companion and no model is touched."""
     set_start_at_login(None)
     entry, icon, command = _installed()
-    ours = [path for path in (entry, icon, *[command] * _is_ours(command)) if path.exists()]
+    ours = [path for path in (entry, icon) if path.exists()]
+    if _is_ours(command):
+        ours.append(command)
     for path in ours:
         path.unlink()
     return ours

@@ -8,7 +8,7 @@ from companion_ui.bridge import Bridge, Failure
 from companion_ui.widgets import Banner
 
 
-def offer_or_tell(banner: Banner, bridge: Bridge, failure: Failure, then: Callable[[], object] = bool) -> None:
+def offer_or_tell(banner: Banner, bridge: Bridge, failure: Failure, then: Callable[[], object] = lambda: None) -> None:
     """`then` is called once the extra is there."""
 
     def installed(_: object) -> None:

@@ -10,7 +10,7 @@ from companion.api import Card, Catalogue, CreedFile
 from companion_ui.avatar import Avatar
 from companion_ui.bridge import Bridge
 from companion_ui.model_picker import ModelPicker
-from companion_ui.widgets import button, centred, column, label, row, scrolling
+from companion_ui.widgets import button, centred, column, label, row, row_led_by, scrolling
 
 
 class FirstRun(QWidget):
@@ -53,8 +53,7 @@ class FirstRun(QWidget):
             self.model,
             spacing=10,
         )
-        footer = row(self.problem, button("Restore a backup…", restore, "quiet"), self.begin)
-        footer.setStretch(0, 1)
+        footer = row_led_by(self.problem, button("Restore a backup…", restore, "quiet"), self.begin)
         self.setLayout(
             column(scrolling(centred(column(None, form, None))), centred(footer, (24, 4, 24, 18)), spacing=0)
         )

@@ -17,7 +17,7 @@ from companion_ui.forget_dialog import ForgetDialog
 from companion_ui.import_dialog import ImportDialog
 from companion_ui.messages import quoted, speaker
 from companion_ui.prose import Prose
-from companion_ui.widgets import button, column, frame, label, row, when
+from companion_ui.widgets import button, column, frame, label, row, row_led_by, when
 
 _MOST = 100
 _TABS = {
@@ -65,7 +65,7 @@ class MemoryView(Cards[Shown]):
         for tab in self.tabs.values():
             group.addButton(tab)
         self.tabs[self._tab].setChecked(True)
-        importing, menu = button("Import…", lambda: None), QMenu(self)
+        importing, menu = button("Import…", None), QMenu(self)
         menu.addAction("A file (zip, JSON, JSONL, Markdown, text)…", self._choose_file)
         menu.addAction("A folder…", self._choose_folder)
         importing.setMenu(menu)
@@ -118,7 +118,7 @@ class MemoryView(Cards[Shown]):
 
     def _memory(self, item: Item) -> QFrame:
         memory = item.memory
-        facts = [item.title, when(memory.at), "fiction" * memory.fiction]
+        facts = [item.title, when(memory.at), "fiction" if memory.fiction else ""]
         sources = frame(
             "",
             column(
@@ -137,8 +137,7 @@ class MemoryView(Cards[Shown]):
         correct = button("Correct", partial(self._correct, memory.id), "quiet")
         forget = button("Forget", partial(self.forget, memory.id), "quiet")
         text = Prose(memory.text if len(memory.text) < 700 else Describe.briefly(memory.text, 700))
-        heading = row(label(" · ".join(filter(None, facts)), "faint"), follow, pin, correct, forget, spacing=2)
-        heading.setStretch(0, 1)
+        heading = row_led_by(label(" · ".join(filter(None, facts)), "faint"), follow, pin, correct, forget, spacing=2)
         card = frame("card", column(heading, text, sources, spacing=4, margin=12))
         sources.hide()
         follow.setVisible(bool(item.sources or memory.origin))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 from companion.api import Catalogue, ListedModel
 from companion_ui.bridge import Bridge
 from companion_ui.server_dialog import ModelServerDialog
-from companion_ui.widgets import button, column, label, row
+from companion_ui.widgets import button, column, label, row_led_by
 
 
 def terms(model: ListedModel) -> str:
@@ -25,8 +25,9 @@ class ModelPicker(QWidget):
         for model in self._models.values():
             self._list.addItem(model.title, model.name)
         self._list.currentIndexChanged.connect(self._describe)
-        top = row(self._list, button("My own GGUF…", self._choose_file), button("My server…", self._choose_server))
-        top.setStretch(0, 1)
+        top = row_led_by(
+            self._list, button("My own GGUF…", self._choose_file), button("My server…", self._choose_server)
+        )
         self.setLayout(column(top, self._about, spacing=5))
         self.choose(chosen)
 

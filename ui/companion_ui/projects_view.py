@@ -30,7 +30,8 @@ Entry = str | Project | _Opened
 
 def _state(project: Project) -> str:
     count = len(project.canon)
-    parts = f"{count} of {project.parts} parts" if project.parts else f"{count} part{'s' * (count != 1)}"
+    number = f"{count} of {project.parts}" if project.parts else str(count)
+    parts = f"{number} part" if (project.parts or count) == 1 else f"{number} parts"
     by = "begun by you" if project.started_by == "user" else "its own idea"
     return f"{_FORMS[project.form]} · {project.status} · {parts} · {by}"
 
@@ -145,7 +146,7 @@ class ProjectsView(Cards[Entry]):
             ),
             button("Drop", partial(self.change, lambda c: c.studio.drop(part.id)), "quiet"),
         ]
-        outdated = "It was written before a change to what it follows." * project.is_outdated(part)
+        outdated = "It was written before a change to what it follows." if project.is_outdated(part) else ""
         remarks = filter(
             None, (Describe.grounds(project, part), outdated, part.comment and f"You said: {part.comment}")
         )

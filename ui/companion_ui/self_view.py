@@ -106,7 +106,9 @@ class SelfView(Cards[Entry]):
         lines = [f"− {field}: {line}" for field, line in revision.removed]
         lines += [f"+ {field}: {line}" for field, line in revision.added]
         undo = button("Undo", partial(self.change, lambda c: c.character.undo(revision.id)), "quiet")
-        facts = f"{revision.id} · {when(revision.at)} · {_AUTHORS[revision.author]}{' · undone' * revision.undone}"
+        facts = f"{revision.id} · {when(revision.at)} · {_AUTHORS[revision.author]}"
+        if revision.undone:
+            facts += " · undone"
         return card(facts, [] if revision.undone or not lines else [undo], Prose("\n".join([revision.cause, *lines])))
 
     def _edit(self, own: Self, typed: dict[str, str] | None = None, fault: str = "") -> None:
@@ -126,15 +128,15 @@ class SelfView(Cards[Entry]):
             )
 
     def _take_snapshot(self) -> None:
-        def end(cause: object) -> None:
+        def end(cause: str) -> None:
             self._measure.show()
             self._cancel.hide()
             self._progress.hide()
-            self.banner.tell(cause if isinstance(cause, str) else "")
+            self.banner.tell(cause)
 
         self._stop.clear()
         self._measure.hide()
         self._cancel.show()
         self._progress.show_progress(Progress("Getting ready"))
         tell = self.bridge.reporter(self._progress.show_progress, self._stop)
-        self.bridge.run(lambda: self.bridge.companion.character.snapshot(tell), end, end)
+        self.bridge.run(lambda: self.bridge.companion.character.snapshot(tell), lambda _: end(""), end)

@@ -15,7 +15,7 @@ from companion_ui.connections import ExtrasPane, ToolServersPane
 from companion_ui.keeping import Keeping
 from companion_ui.preferences import Preferences
 from companion_ui.tray import has_tray
-from companion_ui.widgets import Banner, Part, button, centred, column, frame, label, row, scrolling, when
+from companion_ui.widgets import Banner, Part, button, centred, column, frame, label, row, row_led_by, scrolling, when
 
 _TITLES = {
     "chat.user_name": "Your name",
@@ -118,8 +118,7 @@ class SettingsView(QWidget):
                 entry.editingFinished.connect(partial(self._save_text, key, entry))
                 entry.setFixedWidth(200 if field.default in ("", []) else 76)
             words = column(label(_TITLES[key]), label((field.description or "").replace("`", ""), "faint"), spacing=0)
-            rows.append(line := row(words, entry, spacing=16))
-            line.setStretch(0, 1)
+            rows.append(row_led_by(words, entry, spacing=16))
         return rows
 
     def _show(self, found: tuple[Settings, str, bool, bool]) -> None:

@@ -114,7 +114,8 @@ class Transcript(QScrollArea):
             if cause:
                 self._bridge.notice.emit(cause)
 
-        self._reading, self._unshown, self._epoch = True, [], (epoch := self._epoch + 1)
+        self._epoch = epoch = self._epoch + 1
+        self._reading, self._unshown = True, []
         self._bridge.run(work, arrive, fail)
 
     def _take(self, page: Page, upwards: bool) -> None:
@@ -180,7 +181,8 @@ class Transcript(QScrollArea):
         """At either end, with a heading where the day changes."""
         neighbour = self.rows[min(index, len(self.rows) - 1)] if self.rows else row
         for one in [row] if neighbour.day == row.day else [_heading(max(row.day, neighbour.day)), row]:
-            self.rows.insert(place := index and len(self.rows), one)
+            place = len(self.rows) if index else 0
+            self.rows.insert(place, one)
             self._list.insertWidget(place, one.widget)
 
     def _drop(self, index: int) -> None:

@@ -32,14 +32,15 @@ def label(text: str = "", style: str = "", *, wrap: bool = True) -> QLabel:
     return made
 
 
-def button(text: str, action: Callable[[], object], style: str = "", *, checkable: bool = False) -> QPushButton:
+def button(text: str, action: Callable[[], object] | None, style: str = "", *, checkable: bool = False) -> QPushButton:
     made = QPushButton(text.replace("&", "&&"))
     made.setObjectName(style)
     made.setCheckable(checkable)
     made.setAutoDefault(False)
     made.setCursor(Qt.CursorShape.PointingHandCursor)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    made.clicked.connect(lambda: action())
+    if action:
+        made.clicked.connect(lambda: action())
     return made
 
 
@@ -62,6 +63,13 @@ def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
 
 def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
     _fill(layout := QVBoxLayout(), parts, spacing, margin)
+    return layout
+
+
+def row_led_by(first: QWidget | QLayout, *others: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
+    """The first part takes all the spare width."""
+    layout = row(first, *others, spacing=spacing, margin=margin)
+    layout.setStretch(0, 1)
     return layout
 
 

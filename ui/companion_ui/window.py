@@ -62,8 +62,11 @@ class Window(QMainWindow):
         self.today, self.browser = TodayView(self.bridge), BrowserView(self.bridge)
         self.journal, self.own = JournalView(self.bridge), SelfView(self.bridge)
         self.settings = SettingsView(self.bridge, self.keeping, self._preferences, self._choose_model)
-        self._views = {"Chat": self.chat, "Today": self.today, "Memory": self.memory, "Browser": self.browser}
-        self._views |= {
+        self._views = {
+            "Chat": self.chat,
+            "Today": self.today,
+            "Memory": self.memory,
+            "Browser": self.browser,
             "Journal": self.journal,
             "Self": self.own,
             "Projects": ProjectsView(self.bridge),
@@ -104,11 +107,15 @@ class Window(QMainWindow):
         shortcuts: dict[str, Callable[[], object]] = {
             "Ctrl+F": partial(self.show_view, "Memory"),
             "Ctrl+,": partial(self.show_view, "Settings"),
+            "Ctrl+N": self._new_conversation,
+            "Ctrl++": partial(self._step_text_size, 1),
+            "Ctrl+=": partial(self._step_text_size, 1),
+            "Ctrl+-": partial(self._step_text_size, -1),
+            "Ctrl+0": partial(self._step_text_size, 0),
+            "Ctrl+W": self.close,
+            "Ctrl+Q": self.quit,
         }
-        shortcuts["Ctrl+N"] = self._new_conversation
-        steps = {"Ctrl++": 1, "Ctrl+=": 1, "Ctrl+-": -1, "Ctrl+0": 0}
-        shortcuts |= {keys: partial(self._step_text_size, by) for keys, by in steps.items()}
-        for keys, action in (shortcuts | {"Ctrl+W": self.close, "Ctrl+Q": self.quit}).items():
+        for keys, action in shortcuts.items():
             QShortcut(QKeySequence(keys), self, action)
         self._idle_watch = QTimer(self, interval=_IDLE_WATCH_MS)
         self._idle_watch.timeout.connect(self._report_idle_time)
