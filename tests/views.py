@@ -1,6 +1,7 @@
 """A companion as its public calls show it."""
 
 import json
+from datetime import date
 
 
 def public_view(c):
@@ -24,6 +25,10 @@ def public_view(c):
         "attempts": table(c.attempts(), "goal result"),
         "goals": table(c.goals(), "title status reward"),
         "revisions": table(c.character.revisions(), "author added removed"),
+        "library": table(c.library(), "kind title count"),
+        "events": table(c.events(date(2027, 1, 1), date(2027, 1, 31)), "title place first at"),
+        "tool servers": table(c.tool_servers(), "name trusted"),
+        "projects": table(c.projects(), "title form status canon drafts"),
         "snapshots": table(c.character.snapshots(), "at reason facts"),
     }
     return json.loads(json.dumps(view, default=str))
