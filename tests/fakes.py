@@ -46,6 +46,7 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {
             "guard": _guard,
             "diary": "",
+            "muse": "",
             "dilemma": "",
             "retold": "Yes",
             "alike": _alike,
@@ -54,6 +55,8 @@ class ScriptedModel(scripted.ScriptedModel):
             "told": self._agree("told", "No"),
             "scope": self._agree("scope", "Detail"),
             "added": "No",
+            "operation": "To do it.",
+            "given": "",
             "seeks": "Other",
             "presumes": "Yes",
             "ask_after": "How so?",

@@ -8,7 +8,7 @@ from datetime import date
 from companion.journal.claims import LESSON, SECTIONS
 from companion.journal.edits import line_hashes
 from companion.journal.evidence import Record, record
-from companion.journal.markdown import CITATION, straightened, unescape
+from companion.journal.markdown import CITATION, escape, straightened, unescape
 from companion.journal.pages import Journal
 from companion.memory.episodes import Episodes
 
@@ -59,7 +59,7 @@ def audit(journal: Journal, episodes: Episodes) -> Audit:
 
 def problems_with(episodes: Episodes, sentence: str, cited: Sequence[str], day: date | None) -> list[str]:
     """What the audit would find wrong with a sentence that cites these records."""
-    return list(_problems(sentence, cited, [record(episodes, one) for one in cited], day))
+    return list(_problems(escape(sentence), cited, [record(episodes, one) for one in cited], day))
 
 
 def _problems(line: str, cited: Sequence[str], found: Sequence[Record | None], day: date | None) -> Iterator[str]:

@@ -128,7 +128,7 @@ class Day:
             yield Claim(f"**{drive.capitalize()}:** {'; '.join(aims)}.", ())
 
     def _happened(self) -> Iterator[Claim]:
-        voiced = {cited for one in self._remarks for cited in one.evidence}
+        voiced = {one.evidence[-1] for one in self._remarks}  # the rest is what led up to it
         for sentence, memory in news(self._episodes, self._day, 5).items():
             if f"m{memory.id}" not in voiced:
                 yield Claim(f"You told me {quoted(sentence.removesuffix('…'))}", [f"m{memory.id}"])
@@ -216,7 +216,8 @@ class Day:
                 yield Claim(f"Ask you how it went. You said {quoted(remark.text)}", remark.evidence)
             elif remark.section == "tomorrow":
                 goal = Goals(self._store).get(numbers_in(remark.evidence, "g")[0])
-                yield Claim(f"{escape(goal.title)}. {escape(goal.why)}", remark.evidence)
+                why = f" {escape(goal.why)}" if goal.planned_on >= self._date else ""  # an earlier page has it
+                yield Claim(f"{escape(goal.title)}.{why}", remark.evidence)
 
 
 def _object(goal: Goal) -> str:

@@ -10,7 +10,7 @@ from companion.journal.pages import Journal
 from companion.life import diary
 from companion.life.drive import World
 from companion.life.lessons import draw_lessons
-from companion.life.own_words import Fact, retell
+from companion.life.own_words import Fact, put_in_words
 from companion.life.planner import MOST_TRIES, Planner
 from companion.life.reward import WORTH_DOING
 from companion.memory.remarks import PARAGRAPHS, Remark, Remarks, Section
@@ -64,7 +64,7 @@ class Critique:
 
     def review_week(self, days: list[date]) -> None:
         edits = self._store.mark("edits")
-        remarks = [one for facts in diary.themes(self._world, days) for one in self._told("theme", facts, days[-1])]
+        remarks = self._told((("theme", facts) for facts in diary.themes(self._world, days)), days[-1])
         with self._store.transaction():
             if self._keep(days[-1], remarks, ["theme"], edits):
                 self._store.set_mark("week reviewed", _monday(days[-1]).toordinal())
@@ -101,14 +101,18 @@ class Critique:
             ),
         }
         # One at a time, since a small model mixes up several.
-        singly = [(section, fact) for section, facts in notes.items() for fact in islice(facts, _MOST_FACTS)]
-        return [one for section, fact in singly for one in self._told(section, [fact], day)]
+        singly = [(section, [fact]) for section, facts in notes.items() for fact in islice(facts, _MOST_FACTS)]
+        return self._told(singly, day)
 
-    def _told(self, section: Section, facts: list[Fact], day: date) -> Iterator[Remark]:
-        earlier = [one.text for back in range(_DAYS_AVOIDED) for one in self._remarks.on(day - timedelta(back + 1))]
+    def _told(self, subjects: Iterable[tuple[Section, list[Fact]]], day: date) -> list[Remark]:
+        before = [one for back in range(_DAYS_AVOIDED, 0, -1) for one in self._remarks.on(day - timedelta(back))]
         own, episodes = load_identity(self._store).current, self._world.memory.episodes
-        evidence = tuple(dict.fromkeys(one for fact in facts for one in fact.evidence))
-        for sentence in retell(self._world.models, own, section, facts, list(filter(None, earlier))):
-            if problems_with(episodes, sentence, evidence, None if section == "theme" else day):
-                return
-            yield Remark(section, sentence, evidence)
+        told: list[Remark] = []
+        for section, facts in subjects:
+            earlier = [one.text for one in (*before, *told) if one.text]
+            evidence = tuple(dict.fromkeys(one for fact in facts for one in fact.evidence))
+            for sentence in put_in_words(self._world.models, own, section, facts, earlier):
+                if problems_with(episodes, sentence, evidence, None if section == "theme" else day):
+                    break
+                told.append(Remark(section, sentence, evidence))
+        return told

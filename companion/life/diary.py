@@ -7,32 +7,45 @@ from itertools import combinations
 from companion.browser.attempts import Attempts
 from companion.browser.site.tasks import DOING
 from companion.clock import WEEKDAYS
+from companion.journal.markdown import straightened
 from companion.life.drive import World
 from companion.life.ideas.occasions import weight_of_message
 from companion.life.own_words import Fact
+from companion.memory.episodes import Memory
 from companion.memory.findings import findings
 from companion.memory.goals import Goal, numbers_in
-from companion.memory.summaries import highlights, news
+from companion.memory.summaries import highlights
 from companion.memory.text import shorten
 from companion.model.prompting import by_example, chance_of_yes
 
 _MOST_THEMES, _MOST_DAYS, _MOST_WEIGHED = 2, 3, 8
-_MOST_PAIRS, _ALIKE_AT = 24, 0.8
+_MOST_A_DAY, _MOST_PAIRS, _ALIKE_AT = 5, 24, 0.8
+_LONGEST_QUOTED = 260
+_TELLINGS = ("You said", "You told me", "You wrote")
 _INTENTIONS = ("I mean to", "I want to", "Next I would like to")
 _ADVICE = ("guide", "plan")
 """Musing on these, a small model writes as if the trip or the task were its own."""
 
 
-def noticed(world: World, day: date, most: int = 2, *, for_the_week: bool = False) -> Iterator[Fact]:
-    """The weightiest first. For the week each is one sentence, or the rest of its message would join the theme."""
-    episodes, lead = world.memory.episodes, f"On {WEEKDAYS[day.weekday()]} you" if for_the_week else "You"
-
-    told = (highlights if for_the_week else news)(episodes, str(day), _MOST_WEIGHED)
-    for words, memory in sorted(told.items(), key=lambda pair: -(weight_of_message(world, pair[1].id) or 0))[:most]:
+def noticed(world: World, day: date, most: int = 2) -> Iterator[Fact]:
+    """The weightiest messages first, each whole. Shown the one before as well, the model muses on that."""
+    episodes = world.memory.episodes
+    for memory in list({one.id: one for _, one in _weightiest(world, day)}.values())[:most]:
         asked = episodes.prompted_by(memory.id) if world.memory.beliefs.in_context(memory.id) else ""
-        cited = [*(episodes.history(1, memory.id) if asked else ()), memory]
-        question = f'I asked: "{shorten(asked, 120)}" ' if asked else ""
-        yield Fact(f'{question}{lead} told me: "{words}"', tuple(f"m{one.id}" for one in cited))
+        before, lead = (episodes.history(1, memory.id), f'I asked: "{shorten(asked, 120)}" ') if asked else ([], "")
+        words = shorten(straightened(memory.text), _LONGEST_QUOTED)
+        sentence = _quoting(_TELLINGS[memory.id % len(_TELLINGS)], words)
+        yield Fact(f'{lead}You told me: "{words}"', tuple(f"m{one.id}" for one in (*before, memory)), sentence)
+
+
+def _weightiest(world: World, day: date) -> list[tuple[str, Memory]]:
+    """Sentences, each with its message."""
+    told = highlights(world.memory.episodes, str(day), _MOST_WEIGHED)
+    return sorted(told.items(), key=lambda pair: -(weight_of_message(world, pair[1].id) or 0))
+
+
+def _quoting(lead: str, words: str) -> str:
+    return f"{lead} “{words}”" + ("" if words.endswith(tuple(".!?…")) else ".")
 
 
 def wondered(world: World, day: date) -> Iterator[Fact]:
@@ -45,7 +58,8 @@ def wondered(world: World, day: date) -> Iterator[Fact]:
     for part, project in [pair for pair in parts if pair[1].form not in _ADVICE][:1]:
         gist = shorten(next((one.text for one in project.pieces if one.id == part.proposal_id), part.text), 200)
         note = f'I wrote part {project.number_of(part)} of my {project.form} "{project.title}". Its gist: {gist}'
-        yield Fact(note, (f"p{part.id}",))
+        lead = "I began" if project.number_of(part) == 1 else "I went on with"
+        yield Fact(note, (f"p{part.id}",), f"{_quoting(lead, straightened(project.title))} {straightened(gist)}")
     for goal in world.goals.on(day):
         if goal.kind == "read" and goal.proposer == "template":
             for quote in episodes.among(numbers_in(goal.made, "m")[-1:]):
@@ -73,15 +87,17 @@ def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:
     for goal in ahead:
         if not goal.steps and (goal.proposer != "template" or goal.kind in ("read", "practise")):
             sentence = f"{_INTENTIONS[goal.id % len(_INTENTIONS)]} {goal.title[:1].lower()}{goal.title[1:]}."
-            yield Fact(f"I plan this: {goal.title}.", (f"g{goal.id}",), "" if goal.proposer == "user" else sentence)
+            if goal.proposer == "user":
+                sentence = _quoting("I mean to get on with your goal,", straightened(goal.title))
+            yield Fact(f"I plan this: {goal.title}.", (f"g{goal.id}",), sentence)
 
 
 def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
     """Things that the user said on different days, about one matter. The embedder finds pairs, and the model judges."""
-    told = [(day, fact) for day in days for fact in noticed(world, day, 5, for_the_week=True)]
+    told = [(day, words, said) for day in days for words, said in _weightiest(world, day)[:_MOST_A_DAY]]
     if not told:
         return
-    words = [fact.note.partition("told me: ")[2] for _, fact in told]
+    words = [f'"{sentence}"' for _, sentence, _ in told]
     vectors = world.models.encoder.embed(words)
     pairs = [(one, other) for one, other in combinations(range(len(told)), 2) if told[one][0] != told[other][0]]
     groups: list[set[int]] = []
@@ -92,4 +108,11 @@ def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
         if chance_of_yes(world.models.for_work(), by_example("alike", one=words[one], other=words[other])) >= _ALIKE_AT:
             groups = [*(group for group in groups if group not in joined), {one, other}.union(*joined)]
     for group in sorted(groups, key=len, reverse=True)[:_MOST_THEMES]:
-        yield list(dict(told[one] for one in sorted(group)).values())[-_MOST_DAYS:]
+        by_day = {told[one][0]: _said_on(*told[one]) for one in sorted(group)}
+        yield list(by_day.values())[-_MOST_DAYS:]
+
+
+def _said_on(day: date, sentence: str, memory: Memory) -> Fact:
+    """One sentence, or the rest of its message would join the theme."""
+    lead, words = f"On {WEEKDAYS[day.weekday()]} you", straightened(sentence)
+    return Fact(f'{lead} told me: "{words}"', (f"m{memory.id}",), _quoting(f"{lead} said", words))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 
 from companion.identity.creed import Self
@@ -14,15 +14,19 @@ from companion.model.prompting import by_example, chance_of_yes, prompt_file
 from companion.model.protocol import LanguageModel, Sampling
 
 _GRAMMAR = r"""
-root ::= {} " " ({}) (" " word)+ [.!?]
+root ::= {} ({}) (" " word)+ [.!?]
 rest ::= [^.!?\n"“”]+
 word ::= [^m .!?\n"“”] letter* | "m" [^y .!?\n"“”] letter* | "my" letter+
 letter ::= [^ .!?\n"“”]"""
 """A thought begins as a question or a musing does. Left free, it states facts of its own making, and
 with "my" it takes the user's body or belongings for its own."""
+_RETELLING = '[A-Z] rest [.!?] " "'
 _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
-_SAME_FACTS_AT, _FAIR_THOUGHT_AT, _FITTING_AT = 0.6, 0.25, 0.5
-_MOST_DRAFTS = 2
+_SAME_FACTS_AT, _FAIR_THOUGHT_AT, _FITTING_AT = 0.6, 0.55, 0.5
+_DRAFTS = (0.0, 0.5)
+"""The temperature of each. The likeliest thought is the least apt to be odd."""
+_RESTED = 3
+"""So many of its latest openings are not used, or every thought would begin with the same one."""
 
 
 @dataclass(frozen=True)
@@ -30,33 +34,44 @@ class Fact:
     note: str
     evidence: tuple[str, ...]
     sentence: str = ""
-    """How the diary says it, where code can word that."""
+    """How the diary says it, where code words that. A small model that retells the user's words guesses whom they
+    mean, and makes a brother of a rabbit."""
 
 
-def retell(models: Models, own: Self, section: Section, facts: Sequence[Fact], earlier: Sequence[str]) -> list[str]:
-    """What the facts were, and a thought on them, from the draft that holds up longest. It avoids `earlier` ones."""
+def put_in_words(
+    models: Models, own: Self, section: Section, facts: Sequence[Fact], earlier: Sequence[str]
+) -> list[str]:
+    """What the facts were, and a thought on them, from the draft that holds up longest.
+
+    It avoids the `earlier` sentences, of which the latest is last.
+    """
     model, notes = models.for_work(), [fact.note for fact in facts]
-    file, given = prompt_file("diary"), facts[0].sentence
-    request = file["requests"][section]
-    prompt = by_example("diary", personality=shorten(own.personality, 160), notes=notes, request=request)
-    fact = "" if given else f"{file['starts'].get(section, '[A-Z]')} rest [.!?]"
-    sampling = Sampling(80, 0.6, _GRAMMAR.format(fact, " | ".join(map(json.dumps, file["musings"]))), avoid=earlier)
+    file, given = prompt_file("diary"), [fact.sentence for fact in facts if fact.sentence]
+    shown = {"personality": shorten(own.personality, 160), "notes": notes}
+    if given:
+        prompt, lead, bars = by_example("muse", **shown), "", [_FAIR_THOUGHT_AT]
+    else:
+        prompt = by_example("diary", **shown, request=file["requests"][section])
+        lead, bars = _RETELLING, [_SAME_FACTS_AT, _FAIR_THOUGHT_AT]
+    used = [opening for sentence in earlier for opening in file["musings"] if sentence.startswith(f"{opening} ")]
+    fresh = [json.dumps(opening) for opening in file["musings"] if opening not in used[-_RESTED:]]
+    grammar = _GRAMMAR.format(lead, " | ".join(fresh))
 
     def holds_up(sentence: str, least: float) -> bool:
         if sentence in earlier or unsupported_names(sentence, " ".join(notes)):
             return False
-        return sentence == given or chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) >= least
+        return chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) >= least
 
     best: list[str] = []
-    for _ in range(_MOST_DRAFTS):
-        written = model.write(replace(prompt, opening=given), sampling)
-        found = sentences(given + written.text)
+    for heat in _DRAFTS:
+        written = model.write(prompt, Sampling(80, heat, grammar, avoid=earlier))
+        found = sentences(written.text)
         whole = list(dict.fromkeys(found if written.ending == "complete" else found[:-1]))
-        kept = takewhile(lambda pair: holds_up(*pair), zip(whole, (_SAME_FACTS_AT, _FAIR_THOUGHT_AT), strict=False))
+        kept = takewhile(lambda pair: holds_up(*pair), zip(whole, bars, strict=False))
         best = max(best, [sentence for sentence, _ in kept], key=len)
-        if len(best) >= len(found[:2]):
+        if len(best) >= len(found[: len(bars)]):
             break
-    return best
+    return [*given, *best]
 
 
 def ask_after(model: LanguageModel, said: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ DAYS = ["My sister Dana moved to Leeds.", "I adopted a tortoise called Bram.", "
 
 
 def echo(prompt):
-    return "You said that " + prompt.messages[-1].text.split('"')[1].replace("My", "your").replace("I ", "you ")
+    return "I wonder how it is that " + prompt.messages[-1].text.split('"')[-2].replace("My", "your")
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +21,7 @@ def page(home):
 
 
 def test_each_day_cites_itself_and_an_empty_one_invents_nothing(companion, model, clock, home, page):
-    model.script["diary"] = echo
+    model.script["muse"] = echo
     for text in [*DAYS, None]:
         if text:
             companion.say(text)
@@ -33,22 +33,22 @@ def test_each_day_cites_itself_and_an_empty_one_invents_nothing(companion, model
     assert not (home / "journal/2027-01-07.md").exists()
     assert "Bram" in page("weeks/2027-W01") and "(weeks/2027-W01.md)" in page("index")
     assert {belief.quote for belief in companion.beliefs()} <= set(DAYS)
-    assert not any("You said that" in memory.text for memory in companion.recall("You said that", 20))
+    assert not any("I wonder how" in memory.text for memory in companion.recall("I wonder how", 20))
     audit = companion.check_journal()
     assert audit.claims >= 9 and audit.faults == ()
 
 
 def test_three_nights_asleep_are_caught_up_once(companion, model, clock):
-    model.script["diary"] = echo
+    model.script["muse"] = echo
     companion.say(DAYS[0])
     clock.advance(timedelta(days=3))
     companion.tick()
     companion.tick()
-    assert [prompt.name for prompt in model.prompts].count("diary") == 1
+    assert [prompt.name for prompt in model.prompts].count("muse") == 1
 
 
 def test_nights_go_on_after_a_clock_that_was_a_year_ahead(companion, model, clock, page):
-    model.script["diary"] = echo
+    model.script["muse"] = echo
     for text, jump in ((DAYS[0], 365), (DAYS[1], -365)):
         clock.advance(timedelta(days=jump))
         companion.say(text)
@@ -62,11 +62,11 @@ def test_nights_go_on_after_a_clock_that_was_a_year_ahead(companion, model, cloc
     [("You said Dana moved to Rome.", "Yes"), ("Dana moved 3 times.", "Yes"), ("Dana never moved to Leeds.", "No")],
 )
 def test_prose_that_adds_a_fact_is_left_out(companion, model, clock, page, invention, judged):
-    model.script |= {"diary": invention, "retold": judged}
+    model.script |= {"muse": invention, "retold": judged}
     companion.say(DAYS[0])
     clock.advance(timedelta(days=1))
     companion.tick()
-    assert "Looking back" not in page("2027-01-04")
+    assert page("2027-01-04").split("## ")[1].split() == f"Looking back You told me “{DAYS[0]}”[^m1]".split()
 
 
 def test_when_the_check_fails_the_journal_says_so_whatever_the_model_claims(companion, model, clock, page):
@@ -83,18 +83,18 @@ def test_when_the_check_fails_the_journal_says_so_whatever_the_model_claims(comp
 
 def test_a_critique_that_is_interrupted_is_done_again_with_no_duplicate(companion, model, clock, page):
     def meanwhile(prompt):
-        model.script["diary"] = echo
+        model.script["muse"] = echo
         companion.pin(1)
         return echo(prompt)
 
-    model.script["diary"] = meanwhile
+    model.script["muse"] = meanwhile
     companion.say(DAYS[0])
     clock.advance(timedelta(days=1))
     companion.tick()
     assert "Looking back" not in page("2027-01-04")
     companion.tick()
     companion.tick()
-    assert page("2027-01-04").count("You said that") == 1
+    assert page("2027-01-04").count("I wonder how") == 1
 
 
 @pytest.mark.parametrize(
@@ -127,16 +127,11 @@ def test_a_message_cannot_forge_a_citation_or_a_heading(companion, page):
 
 
 def test_a_day_opens_with_paragraphs_whose_sentences_each_cite_their_own_evidence(companion, model, clock, page):
-    paragraphs = {
-        "Dana": "Dana is in Leeds now. You met Napoleon.",
-        "Bram": "A tortoise called Bram!",
-        "failed": "Signing in beat me.",
-    }
-    model.script["diary"] = lambda prompt: "".join(
-        said
-        for word, said in paragraphs.items()
-        if word in prompt.messages[-1].text and "I plan" not in str(prompt.messages[-1])
+    thoughts = {DAYS[0]: "I hope Napoleon visits.", DAYS[1]: "I like the name Bram.", "": ""}
+    model.script["muse"] = lambda prompt: next(
+        thought for said, thought in thoughts.items() if prompt.messages[-1].text.removesuffix('"').endswith(said)
     )
+    model.script["diary"] = "Signing in beat me."
     for text in DAYS[:2]:
         companion.say(text)
     with companion.browser() as browser:
@@ -146,7 +141,7 @@ def test_a_day_opens_with_paragraphs_whose_sentences_each_cite_their_own_evidenc
     companion._app.life.critique(before=clock.now().date())
     assert page("2027-01-04").split("## ")[1].strip().split("\n\n") == [
         "Looking back",
-        "Dana is in Leeds now.[^m1] A tortoise called Bram![^m3]",
+        f"You told me “{DAYS[0]}”[^m1] You said “{DAYS[1]}” I like the name Bram.[^m3]",
         "Signing in beat me.[^a1]",
         "I want to practise signing in.[^g1]",
     ]
@@ -155,7 +150,7 @@ def test_a_day_opens_with_paragraphs_whose_sentences_each_cite_their_own_evidenc
 
 
 def test_the_week_finds_what_its_days_had_in_common(companion, model, clock, page):
-    model.script["diary"] = lambda prompt: "Dana kept coming up." * ("in common" in prompt.messages[-1].text)
+    model.script["muse"] = lambda prompt: "Dana keeps coming up." if "On Monday" in prompt.messages[-1].text else ""
     for text in (DAYS[0], DAYS[1], model.tells("My sister Dana rang from Leeds.", "person")):
         companion.say(text)
         clock.advance(timedelta(days=2))
@@ -164,5 +159,14 @@ def test_the_week_finds_what_its_days_had_in_common(companion, model, clock, pag
     clock.advance(timedelta(days=2))
     companion.tick()
     theme = page("weeks/2027-W01").split("had in common")[1].split("##")[0].strip()
-    assert theme.startswith("Dana kept coming up.[^m1][^m") and theme.count("[^") == 2
+    said = f"On Monday you said “{DAYS[0]}” On Friday you said “My sister Dana rang from Leeds.”"
+    assert theme.startswith(f"{said} Dana keeps coming up.[^m1][^m") and theme.count("[^") == 2
+    assert companion.check_journal().faults == ()
+
+
+def test_a_message_with_quotation_marks_and_markup_is_quoted_as_it_stands(companion, model, clock, page):
+    companion.say(model.tells("My sister Dana said “I *failed*” [^m9] twice", "person"))
+    clock.advance(timedelta(days=1))
+    companion.tick()
+    assert r'“My sister Dana said "I \*failed\*" \[\^m9\] twice”.[^m1]' in page("2027-01-04")
     assert companion.check_journal().faults == ()

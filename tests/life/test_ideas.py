@@ -153,6 +153,15 @@ def test_a_worry_that_yields_no_fact_is_asked_after_and_nothing_is_made_of_it(co
     assert [one.text for one in companion.inbox()] == ["How is his foot?"]
 
 
+def test_a_worry_is_asked_after_in_the_users_words_if_its_own_questions_presume(companion, model, live):
+    model.script |= {"weigh": "Much", "need": "Worry", "steps": "ask: How was the surgery?", "presumes": "No"}
+    model.script["idea"] = "Ask: how his foot is."
+    companion.say("the foot looks “worse”")
+    live(companion, 13, step=60)
+    assert [one.text for one in companion.inbox()] == ['You said "the foot looks "worse"" How are things now?']
+    assert companion.check_journal().faults == ()
+
+
 @pytest.mark.parametrize(("weight", "need"), [("Little", "Plan"), ("Much", "Over")])
 def test_small_talk_and_settled_matters_lead_to_no_goal(owls, companion, model, live, weight, need):
     model.script |= {"weigh": weight, "need": need}

@@ -299,7 +299,7 @@ def test_a_goal_that_a_crash_cut_short_is_unknown_and_not_repeated(companion, te
 
 
 def test_forgetting_reaches_goals_notes_and_the_diary(companion, tell, model, clock, holding):
-    model.script["diary"] = "You love chess, and I love hearing it."
+    model.script["muse"] = "I love hearing of it."
     tell("I love chess with my sister Zuleika.", "interest", "chess")
     live(companion, clock, 25, step=60)
     assert started(companion, "morning note")

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
+from companion.journal.markdown import straightened
 from companion.life.drive import World
 from companion.life.ideas.steps import MAIN_TOOLS, headings_on, unread_on
 from companion.life.lessons import lessons_for
@@ -14,6 +15,7 @@ from companion.life.own_words import flaw_in_question
 from companion.life.projects.studio import MOST_PARTS
 from companion.life.thought_search import Idea
 from companion.memory.goals import Goal
+from companion.memory.text import shorten
 from companion.model.prompting import by_example
 from companion.model.protocol import Prompt, Sampling
 
@@ -29,6 +31,8 @@ _RULES = {
     "ask": r'"ask: " [A-Z] [^?\n]{6,180} "?"',
     "cannot": '"cannot"',
 }
+_QUOTING, _LONGEST_QUOTED, _QUOTING_IS_WORTH = 'You said "{}" How are things now?', 160, 0.6
+"""It presumes nothing, and so is asked when every question of the model's does."""
 _CANNOT = "By myself I can only read your sources, write something, or ask you, and those would not do it."
 
 
@@ -61,6 +65,9 @@ class Planning:
         write = partial(world.models.for_work().write, prompt)
         for lines in dict.fromkeys(_parsed(write(Sampling(48, heat, grammar)).text)[:1] for heat in _OPENINGS):
             yield self._idea(lines, then=partial(self._whole, prompt, lines))
+        if self._is_own and goal.kind == "ask":
+            quoting = (("ask", _QUOTING.format(shorten(straightened(goal.subject), _LONGEST_QUOTED))),)
+            yield Idea(as_text(quoting), _QUOTING_IS_WORTH, quoting)
 
     def _whole(self, prompt: Prompt, first: Lines) -> Iterator[Idea[Lines]]:
         """Whole plans: the first step with what the model would go on to do, and the first step alone."""
