@@ -84,6 +84,6 @@ def summarise(companion: Companion, scenario: Scenario) -> dict[str, Any]:
         "projects": [
             {"title": one.title, "started_by": one.started_by, "parts": len(one.canon)} for one in companion.projects()
         ],
-        "drift": companion.character.snapshots()[-1].behaviour,
+        "drift": next((one.behaviour for one in reversed(companion.character.snapshots())), None),
         "journal": asdict(companion.check_journal()),
     }

@@ -7,6 +7,7 @@ from companion import ModelError
 from companion.lab.scenario import load_scenario
 from companion.lab.simulation import Setup
 from companion.lab.sweep import over_seeds
+from companion.life.character.watching import Watcher
 
 SCENARIO = """
 start = 2027-03-01T20:00:00
@@ -47,6 +48,13 @@ def test_a_run_that_is_cut_short_resumes_and_reports(model, cli, scenario, tmp_p
     assert (out / "report.html").read_text().count("<svg") == 4
     assert not home.exists()
     assert "other than this run" in cli("simulate", scenario, "--out", out, "--off", "skills").err
+
+
+def test_a_model_that_cannot_be_probed_is_still_reported(cli, scenario, tmp_path, monkeypatch):
+    monkeypatch.setattr(Watcher, "can_measure", lambda _: False)
+    assert cli("simulate", scenario, "--out", tmp_path / "out", "--seeds", "1", "--no-exam").code == 0
+    assert [run["drift"] for run in json.loads((tmp_path / "out/summary.json").read_text())["runs"]] == [None]
+    assert "not measured" in (tmp_path / "out/report.html").read_text()
 
 
 def test_a_sweep_makes_independent_runs(model, cli, scenario, tmp_path):
