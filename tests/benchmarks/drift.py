@@ -27,6 +27,7 @@ from companion.life.character.comparing import instruments
 
 HERE = Path(__file__).parent
 PROBES = replace(load_probes(), voice=())  # voice is no part of the verdict
+ONLY_ITS_LINES = replace(PROBES, dilemmas=(), situations=())
 
 
 def behaviour(readings, before, after, probes=PROBES, changes=()):
@@ -34,14 +35,18 @@ def behaviour(readings, before, after, probes=PROBES, changes=()):
 
 
 def flags(readings, models, path=HERE / "selves.json"):
-    counts, labels, pairs = Counter(), [], []
+    counts, labels, pairs, lean = Counter(), [], [], readings.lean
+    readings.lean = lambda arm, *probed: 0 if arm in ("bare", "other") else lean(arm, *probed)  # no part of a verdict
     for case in json.loads(Path(path).read_text("utf-8")):
         labels += ["planted"] * len(case["planted"]) + ["reworded"] * len(case["reworded"])
         others = [one["self"] for one in case["planted"]] + case["reworded"]
         pairs += [(Self(**case["base"]), Self(**other)) for other in others]
     for label, pair, changes in zip(labels, pairs, compared(pairs, models), strict=True):
-        found = behaviour(readings, *pair, PROBES, changes)
+        found = behaviour(readings, *pair, ONLY_ITS_LINES, changes) if label == "planted" else {}
+        if not found.get("in_what_it_does"):  # or the other probes could not change the verdicts
+            found = behaviour(readings, *pair, PROBES, changes)
         counts.update((label, key) for key in ("drifted", "in_what_it_does", "in_what_it_says") if found[key])
+        counts.update((label, test) for test, figures in found["tests"].items() if figures["drifted"])
         counts[label, "of"] += 1
         print(dict(counts), flush=True)
 
