@@ -7,20 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from companion.agent.calls import Call
-from companion.agent.schemas import argument_lines, arguments_grammar
+from companion.agent.schemas import argument_lines, arguments_grammar, required_names
 from companion.agent.shortlist import Signals
 from companion.agent.tool import AddedTool, Request, Tool
 from companion.memory.dates import spoken_with_weekday
-from companion.memory.quoting import quotable
+from companion.memory.quoting import literal, quotable
 from companion.memory.text import shorten
 from companion.model.judging import Trace, asked_now, judge
 from companion.model.models import Models
 from companion.model.protocol import Sampling, Vectors
 
 _MOST_LISTED, _MOST_SCORED, _LONGEST_LINE, _LONGEST_ABOUT = 24, 8, 110, 250
-_WANTED_TOKENS, _CALL_TOKENS = 20, 400
+_GIVEN_TOKENS, _CALL_TOKENS = 100, 400
 _MERE_TALK_AT, _ASKED_AT, _LEAST, _NEARNESS_WEIGHT = 0.85, 0.5, 0.1, 0.45
-_YES, _ACTION = "Yes, to", r'root ::= " " [^.(\n]+ "."'
+_OPERATION = Sampling(16, grammar=r'root ::= " " [^.(\n]+ "."')
 
 
 class AddedTools:
@@ -44,6 +44,7 @@ class AddedTools:
             arguments=argument_lines(tool.schema),
             folders=tool.folders,
             message=message,
+            given=self._given(tool, about, message, trace),
             **facts,
         )
         sampling = Sampling(_CALL_TOKENS, grammar=arguments_grammar(tool.schema), copies=True)
@@ -51,8 +52,19 @@ class AddedTools:
         trace(f"its arguments: {written.text}")
         return Call(tool, json.loads(written.text)) if written.ending == "complete" else None
 
+    def _given(self, tool: AddedTool, about: str, message: str, trace: Trace) -> str:
+        """What the message says for each needed argument. Shown a default as well, a small model takes that."""
+        if not (names := required_names(tool.schema)):
+            return ""
+        grammar = "root ::= " + ' "; " '.join(f"{literal(f'{name}: ')} words" for name in names)
+        grammar += ' "."\nwords ::= [^;\\n]{1,80}'
+        prompt = asked_now("given", tool=about, names=names, message=message)
+        written = self._models.language.write(prompt, Sampling(_GIVEN_TOKENS, grammar=grammar, copies=True))
+        trace(f"the message gives {written.text}")
+        return written.text if written.ending == "complete" else ""
+
     def _choose(self, tools: Sequence[AddedTool], signals: Signals, trace: Trace) -> AddedTool | None:
-        """A small model picks better once it has put the action in words, and the embedder can then help it."""
+        """The model first words the operation with no tool in view, or it would copy the first likely description."""
         model, own = self._models.language, max(signals.toolsets.values(), default=0)
         talk = signals.chances["talk"] * (1 - own)
         if not tools or talk >= _MERE_TALK_AT:
@@ -62,10 +74,11 @@ class AddedTools:
         prompt = asked_now("added", tools=lines, message=quotable(signals.text))
         if judge(self._models, prompt, {"Yes": 1 - no, "No": no}, trace)["Yes"] < _ASKED_AT:
             return None
-        wanted = model.write(replace(prompt, opening=_YES), Sampling(_WANTED_TOKENS, grammar=_ACTION)).text.strip(" .")
+        wording = replace(asked_now("operation", message=quotable(signals.text)), opening="To")
+        wanted = model.write(wording, _OPERATION).text.strip(" .")
         nearness = self._nearness(tools, wanted)
         nearest = (-nearness).argsort()[:_MOST_SCORED]
-        naming = replace(prompt, opening=f"{_YES} {wanted}.\nTool:")
+        naming = replace(prompt, opening=f"Yes, to {wanted}.\nTool:")
         scores = model.score(naming, [f" {tools[place].name}." for place in nearest])
         chosen = tools[int(nearest[np.argmax(scores + _NEARNESS_WEIGHT * nearness[nearest])])]
         trace(f"of the added tools, to {wanted}: {chosen.name}")

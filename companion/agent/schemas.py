@@ -34,6 +34,10 @@ def argument_lines(schema: Any) -> list[str]:
     return lines
 
 
+def required_names(schema: Any) -> list[str]:
+    return [name for name, _, is_required in _fields(_followed(schema, schema)) if is_required]
+
+
 def _table(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 

@@ -21,7 +21,7 @@ def choosing(name, when=""):
     def answer(prompt):
         if when not in prompt.messages[-1].text:
             return "No"
-        return f" {name}." if prompt.opening.endswith("Tool:") else "Yes, to do it."
+        return f" {name}." if prompt.opening.endswith("Tool:") else "Yes"
 
     return answer
 
