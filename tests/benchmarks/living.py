@@ -18,12 +18,14 @@ from runs import MODEL
 
 from companion.lab.scenario import load_scenario
 from companion.lab.simulation import Setup, Simulation
+from companion.life.character.watching import Watcher
 
 ARMS = {"own": [], "templates": ["ideas"]}
 NO_LIMIT = 24 * 60
 
 
 def live(work, path, source):
+    Watcher.can_measure = lambda _: False  # snapshots have no bearing on goals
     scenario = load_scenario(Path(path)).model_copy(update={"sources": (str(Path(source).absolute()),)})
     (folder := work / Path(path).stem).mkdir(parents=True, exist_ok=True)
     (folder / "messages.json").write_text(json.dumps([[one.at, one.text] for one in scenario.messages]))
