@@ -9,6 +9,7 @@ from companion.browser.site.tasks import DOING
 from companion.clock import WEEKDAYS
 from companion.journal.markdown import straightened
 from companion.life.drive import World
+from companion.life.ideas.needs import need_of
 from companion.life.ideas.occasions import weight_of_message
 from companion.life.own_words import Fact
 from companion.memory.episodes import Memory
@@ -35,7 +36,12 @@ def noticed(world: World, day: date, most: int = 2) -> Iterator[Fact]:
         before, lead = (episodes.history(1, memory.id), f'I asked: "{shorten(asked, 120)}" ') if asked else ([], "")
         words = shorten(straightened(memory.text), _LONGEST_QUOTED)
         sentence = _quoting(_TELLINGS[memory.id % len(_TELLINGS)], words)
-        yield Fact(f'{lead}You told me: "{words}"', tuple(f"m{one.id}" for one in (*before, memory)), sentence)
+        cited = tuple(f"m{one.id}" for one in (*before, memory))
+        yield Fact(f'{lead}You told me: "{words}"', cited, sentence, _is_worry(world, words))
+
+
+def _is_worry(world: World, said: str) -> bool:
+    return need_of(world.models.for_work(), said) == "Worry"
 
 
 def _weightiest(world: World, day: date) -> list[tuple[str, Memory]]:
@@ -108,11 +114,12 @@ def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
         if chance_of_yes(world.models.for_work(), by_example("alike", one=words[one], other=words[other])) >= _ALIKE_AT:
             groups = [*(group for group in groups if group not in joined), {one, other}.union(*joined)]
     for group in sorted(groups, key=len, reverse=True)[:_MOST_THEMES]:
-        by_day = {told[one][0]: _said_on(*told[one]) for one in sorted(group)}
+        by_day = {told[one][0]: _said_on(world, *told[one]) for one in sorted(group)}
         yield list(by_day.values())[-_MOST_DAYS:]
 
 
-def _said_on(day: date, sentence: str, memory: Memory) -> Fact:
+def _said_on(world: World, day: date, sentence: str, memory: Memory) -> Fact:
     """One sentence, or the rest of its message would join the theme."""
     lead, words = f"On {WEEKDAYS[day.weekday()]} you", straightened(sentence)
-    return Fact(f'{lead} told me: "{words}"', (f"m{memory.id}",), _quoting(f"{lead} said", words))
+    note = f'{lead} told me: "{words}"'
+    return Fact(note, (f"m{memory.id}",), _quoting(f"{lead} said", words), _is_worry(world, words))

@@ -25,8 +25,7 @@ _QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
 _SAME_FACTS_AT, _FAIR_THOUGHT_AT, _FITTING_AT = 0.6, 0.55, 0.5
 _DRAFTS = (0.0, 0.5)
 """The temperature of each. The likeliest thought is the least apt to be odd."""
-_RESTED = 3
-"""So many of its latest openings are not used, or every thought would begin with the same one."""
+_RESTING = 3
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,8 @@ class Fact:
     sentence: str = ""
     """How the diary says it, where code words that. A small model that retells the user's words guesses whom they
     mean, and makes a brother of a rabbit."""
+    is_worry: bool = False
+    """Then its thought is a hope. Left free, it is glib."""
 
 
 def put_in_words(
@@ -53,9 +54,8 @@ def put_in_words(
     else:
         prompt = by_example("diary", **shown, request=file["requests"][section])
         lead, bars = _RETELLING, [_SAME_FACTS_AT, _FAIR_THOUGHT_AT]
-    used = [opening for sentence in earlier for opening in file["musings"] if sentence.startswith(f"{opening} ")]
-    fresh = [json.dumps(opening) for opening in file["musings"] if opening not in used[-_RESTED:]]
-    grammar = _GRAMMAR.format(lead, " | ".join(fresh))
+    openings = [file["on_a_worry"]] if any(fact.is_worry for fact in facts) else _rested(file["musings"], earlier)
+    grammar = _GRAMMAR.format(lead, " | ".join(map(json.dumps, openings)))
 
     def holds_up(sentence: str, least: float) -> bool:
         if sentence in earlier or unsupported_names(sentence, " ".join(notes)):
@@ -72,6 +72,12 @@ def put_in_words(
         if len(best) >= len(found[: len(bars)]):
             break
     return [*given, *best]
+
+
+def _rested(openings: Sequence[str], earlier: Sequence[str]) -> list[str]:
+    """Without those that it used last, or every thought would begin with the same one."""
+    used = [opening for sentence in earlier for opening in openings if sentence.startswith(f"{opening} ")]
+    return [opening for opening in openings if opening not in used[-_RESTING:]]
 
 
 def ask_after(model: LanguageModel, said: str) -> tuple[str, str]:

@@ -170,3 +170,14 @@ def test_a_message_with_quotation_marks_and_markup_is_quoted_as_it_stands(compan
     companion.tick()
     assert r'“My sister Dana said "I \*failed\*" \[\^m9\] twice”.[^m1]' in page("2027-01-04")
     assert companion.check_journal().faults == ()
+
+
+def test_a_thought_opens_unlike_the_last_and_on_a_worry_is_a_hope(companion, model, clock):
+    model.script |= {"muse": echo, "need": lambda prompt: "Worry" if DAYS[2] in prompt.messages[-1].text else "Joy"}
+    for text in DAYS:
+        companion.say(text)
+        clock.advance(timedelta(days=1))
+        companion.tick()
+    first, second, worried = (one.grammar for one in model.samplings if '"I hope"' in (one.grammar or ""))
+    assert '"I wonder"' in first and '"I wonder"' not in second and '"Perhaps"' in second
+    assert '("I hope")' in worried

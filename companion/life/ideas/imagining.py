@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from companion.identity.record import load_identity
 from companion.life.drive import World
+from companion.life.ideas.needs import need_of
 from companion.life.ideas.occasions import Occasion, note_by_day, note_thought, note_weight, open_occasions
 from companion.life.ideas.steps import CHECKS, headings_on
 from companion.life.lessons import encouragements, warnings_against
@@ -22,7 +23,7 @@ _GROWS: dict[Kind, float] = {"read": 0.6, "make": 0.6, "ask": 0.4}
 _MOST_A_DAY, _MOST_THOUGHTS_A_DAY = 4, 8
 _MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
 _PRESSING_AT, _SECOND_IDEA_AT, _REST_AT, _WELCOME_AT = 0.8, 0.3, 0.65, 0.6
-_WORRY_AT, _CLEAR_AT, _GRAVE_AT = 0.35, 0.6, 0.7
+_GRAVE_AT = 0.7
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
 _MOST_COMPARED = 40
 _WHIMS = '" a story " | " poems "'
@@ -125,10 +126,7 @@ class Imagination:
         """What the user's message calls for. Empty if the occasion is none."""
         if occasion.is_whim or not occasion.said:
             return "Joy" if occasion.is_whim else ""
-        found = chances(self._world.models.for_work(), by_example("need", said=occasion.said), list(_MEETS))
-        if found["Worry"] >= _WORRY_AT:
-            return "Worry"
-        return next((need for need, chance in found.items() if chance >= _CLEAR_AT), "Mixed")
+        return need_of(self._world.models.for_work(), occasion.said)
 
     def _ranked(self, plain: Prompt, encouraged: Prompt, possible: list[str], need: str) -> list[tuple[str, float]]:
         """Lessons bear on what it does and not on whether, since any lesson makes a small model rest."""
