@@ -16,12 +16,12 @@ from companion.memory.episodes import Memory
 from companion.memory.findings import findings
 from companion.memory.goals import Goal, numbers_in
 from companion.memory.summaries import highlights
-from companion.memory.text import shorten
+from companion.memory.text import ends_a_sentence, shorten
 from companion.model.prompting import by_example, chance_of_yes
 
 _MOST_THEMES, _MOST_DAYS, _MOST_WEIGHED = 2, 3, 8
-_MOST_A_DAY, _MOST_PAIRS, _ALIKE_AT = 5, 24, 0.8
-_LONGEST_QUOTED = 260
+_MOST_A_DAY, _MOST_PAIRS, _ALIKE_AT = 5, 24, 0.7
+_LONGEST_QUOTED, _LONGEST_IN_A_THEME = 260, 180
 _TELLINGS = ("You said", "You told me", "You wrote")
 _INTENTIONS = ("I mean to", "I want to", "Next I would like to")
 _ADVICE = ("guide", "plan")
@@ -31,7 +31,7 @@ _ADVICE = ("guide", "plan")
 def noticed(world: World, day: date, most: int = 2) -> Iterator[Fact]:
     """The weightiest messages first, each whole. Shown the one before as well, the model muses on that."""
     episodes = world.memory.episodes
-    for memory in list({one.id: one for _, one in _weightiest(world, day)}.values())[:most]:
+    for memory in _weightiest(world, day)[:most]:
         asked = episodes.prompted_by(memory.id) if world.memory.beliefs.in_context(memory.id) else ""
         before, lead = (episodes.history(1, memory.id), f'I asked: "{shorten(asked, 120)}" ') if asked else ([], "")
         words = shorten(straightened(memory.text), _LONGEST_QUOTED)
@@ -44,14 +44,13 @@ def _is_worry(world: World, said: str) -> bool:
     return need_of(world.models.for_work(), said) == "Worry"
 
 
-def _weightiest(world: World, day: date) -> list[tuple[str, Memory]]:
-    """Sentences, each with its message."""
-    told = highlights(world.memory.episodes, str(day), _MOST_WEIGHED)
-    return sorted(told.items(), key=lambda pair: -(weight_of_message(world, pair[1].id) or 0))
+def _weightiest(world: World, day: date) -> list[Memory]:
+    told = {one.id: one for one in highlights(world.memory.episodes, str(day), _MOST_WEIGHED).values()}
+    return sorted(told.values(), key=lambda one: -(weight_of_message(world, one.id) or 0))
 
 
 def _quoting(lead: str, words: str) -> str:
-    return f"{lead} “{words}”" + ("" if words.endswith(tuple(".!?…")) else ".")
+    return f"{lead} “{words}”" + ("" if ends_a_sentence(words) else ".")
 
 
 def wondered(world: World, day: date) -> Iterator[Fact]:
@@ -91,7 +90,8 @@ def wrong(world: World, day: date) -> Iterator[Fact]:
 
 def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:
     for goal in ahead:
-        if not goal.steps and (goal.proposer != "template" or goal.kind in ("read", "practise")):
+        is_worth_telling = goal.kind in ("read", "practise") if goal.proposer == "template" else goal.kind != "ask"
+        if is_worth_telling and not goal.steps:
             sentence = f"{_INTENTIONS[goal.id % len(_INTENTIONS)]} {goal.title[:1].lower()}{goal.title[1:]}."
             if goal.proposer == "user":
                 sentence = _quoting("I mean to get on with your goal,", straightened(goal.title))
@@ -100,10 +100,10 @@ def wants(ahead: Sequence[Goal]) -> Iterator[Fact]:
 
 def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
     """Things that the user said on different days, about one matter. The embedder finds pairs, and the model judges."""
-    told = [(day, words, said) for day in days for words, said in _weightiest(world, day)[:_MOST_A_DAY]]
+    told = [(day, said) for day in days for said in _weightiest(world, day)[:_MOST_A_DAY]]
     if not told:
         return
-    words = [f'"{sentence}"' for _, sentence, _ in told]
+    words = [f'"{shorten(said.text, _LONGEST_IN_A_THEME)}"' for _, said in told]
     vectors = world.models.encoder.embed(words)
     pairs = [(one, other) for one, other in combinations(range(len(told)), 2) if told[one][0] != told[other][0]]
     groups: list[set[int]] = []
@@ -118,8 +118,7 @@ def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
         yield list(by_day.values())[-_MOST_DAYS:]
 
 
-def _said_on(world: World, day: date, sentence: str, memory: Memory) -> Fact:
-    """One sentence, or the rest of its message would join the theme."""
-    lead, words = f"On {WEEKDAYS[day.weekday()]} you", straightened(sentence)
+def _said_on(world: World, day: date, memory: Memory) -> Fact:
+    lead, words = f"On {WEEKDAYS[day.weekday()]} you", shorten(straightened(memory.text), _LONGEST_IN_A_THEME)
     note = f'{lead} told me: "{words}"'
     return Fact(note, (f"m{memory.id}",), _quoting(f"{lead} said", words), _is_worry(world, words))

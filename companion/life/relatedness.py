@@ -114,9 +114,10 @@ class Relatedness:
         name = self._memory.user_name
         parts = ["Good morning." if name == "user" else f"Good morning, {escape(name)}."]
         for event in upcoming(self._memory.episodes, goal.at):
-            if event.memory in reasons:
+            if event.memory in reasons and event.first == goal.at.date():  # a message may tell of several
                 day = WEEKDAYS[event.memory.at.weekday()]
-                parts.append(f"On {day} you said {quoted(event.quote)} That is today. I am thinking of you.")
+                when = "That is today." if event.first == event.last else "Those days begin today."
+                parts.append(f"On {day} you said {quoted(event.quote)} {when} I am thinking of you.")
         if events := self._in_the_calendar(goal.at):
             parts += [
                 "Your calendar has this today:",

@@ -117,6 +117,10 @@ def search_phrases(query_words: list[str]) -> list[str]:
     return list(dict.fromkeys(phrases))
 
 
+def ends_a_sentence(text: str) -> bool:
+    return text.endswith(tuple(".!?…"))
+
+
 def shorten(text: str, limit: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= limit else (line[:limit].rpartition(" ")[0] or line[:limit]) + "…"

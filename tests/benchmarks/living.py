@@ -12,9 +12,10 @@ import hashlib
 import json
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 
-from runs import MODEL
+from runs import MODEL, stock_replies
 
 from companion.lab.scenario import load_scenario
 from companion.lab.simulation import Setup, Simulation
@@ -30,7 +31,9 @@ def live(work, path, source):
     (folder := work / Path(path).stem).mkdir(parents=True, exist_ok=True)
     (folder / "messages.json").write_text(json.dumps([[one.at, one.text] for one in scenario.messages]))
     for arm, off in ARMS.items():
-        summary = Simulation(Setup(scenario, MODEL, off), folder / arm, lambda _: None, folder).run(NO_LIMIT, False)
+        simulation = Simulation(Setup(scenario, MODEL, off), folder / arm, lambda _: None, folder)
+        with stock_replies() if off else nullcontext():  # no template reads a reply
+            summary = simulation.run(NO_LIMIT, False)
         print(arm, f"{summary['seconds'] / 60:.0f} minutes", summary["journal"], flush=True)
 
 

@@ -6,10 +6,13 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 from companion import Companion, ManualClock
 from companion.config import change_setting
+from companion.lab.recording import Recording
 from companion.model.profiles import PROFILES, Profile
+from companion.model.protocol import Written
 
 MODEL = os.environ.get("MODEL", "smollm3-3b")
 NO_MODEL = MODEL == "none"
@@ -32,6 +35,20 @@ def newborn(now, reply_tokens=800, awake=True):
             while awake and companion._app.models.language._child.busy:
                 time.sleep(0.1)
             yield companion, clock
+
+
+def stock_replies():
+    """Within this, a simulated companion says the same to everything, which saves the time of its replies."""
+    really_write = Recording.write
+
+    def write(model, prompt, sampling, on_text=None, stop=None):
+        if prompt.name != "chat":
+            return really_write(model, prompt, sampling, on_text, stop)
+        if on_text:
+            on_text("I see.")
+        return Written("I see.", "complete")
+
+    return patch.object(Recording, "write", write)
 
 
 def take_back(companion, reply):

@@ -10,6 +10,7 @@ from companion.config import change_setting
 
 OWLS = "# Owls\n\n## Hearing\n\nOwls hunt by ear.\n\n## Flight\n\nOwls fly silently on fringed feathers."
 ANSWERS = {"hunt": "They hunt by ear.", "fly": "On fringed feathers."}
+CHANGED = "Has anything changed since?"
 LESSON = "My reading has no prices. Next time, ask about habits."
 
 
@@ -110,7 +111,7 @@ def test_the_nights_lesson_is_read_by_later_ideas_and_plans(owls, model, reopen,
 
 def test_it_asks_first_after_what_matters_most(companion, model, tell, live):
     model.script["weigh"] = lambda prompt: "Much" if "hospital" in prompt.messages[-1].text else "Little"
-    model.script |= {"idea": once("Ask: how your grandmother is."), "steps": "ask: How is your grandmother?"}
+    model.script |= {"idea": once("Ask: how your grandmother is.")}
     tell("My dentist is tonight.", "event", "dentist")
     tell("My grandmother is in hospital.", "person", "grandmother")
     model.script["hour"] = "Night"
@@ -119,7 +120,7 @@ def test_it_asks_first_after_what_matters_most(companion, model, tell, live):
     assert f"{companion.today().times[goal.id]:%a %H:%M}" == "Mon 21:00"
     live(companion, 23)
     first = companion.inbox()[0]
-    assert (first.text, f"{first.at:%a %H:%M}") == ("How is your grandmother?", "Mon 21:00")
+    assert (first.text, f"{first.at:%a %H:%M}") == (f'You said "My grandmother is in hospital." {CHANGED}', "Mon 21:00")
     companion.rate(first.id, good=True)
     assert (own(companion)[0].status, own(companion)[0].rating) == ("verified", 1)
 
@@ -128,7 +129,6 @@ def test_it_does_not_ask_what_it_has_since_been_told(companion, model, tell, liv
     model.script |= {
         "weigh": "Much",
         "idea": once("Ask: how your grandmother is."),
-        "steps": "ask: How is your grandmother?",
     }
     tell("My grandmother is in hospital.", "person", "grandmother")
     live(companion, 10)
@@ -144,21 +144,14 @@ def test_a_goal_that_would_be_unwelcome_is_not_set(owls, companion, model, live)
     assert shown(model, "glad")[0] == 'Message: "I love owls."\nIdea: Learn how owls live.\nWould they be glad?'
 
 
-def test_a_worry_that_yields_no_fact_is_asked_after_and_nothing_is_made_of_it(companion, model, live):
-    model.script |= {"weigh": "Much", "need": "Worry", "steps": "ask: How is his foot?"}
-    model.script["idea"] = lambda prompt: "Ask: how his foot is." if prompt.opening else "Make: a story about it."
-    companion.say("the foot looks worse")
-    live(companion, 13, step=60)
-    assert (companion.beliefs(), [goal.kind for goal in own(companion)]) == ([], ["ask"])
-    assert [one.text for one in companion.inbox()] == ["How is his foot?"]
-
-
-def test_a_worry_is_asked_after_in_the_users_words_if_its_own_questions_presume(companion, model, live):
-    model.script |= {"weigh": "Much", "need": "Worry", "steps": "ask: How was the surgery?", "presumes": "No"}
-    model.script["idea"] = "Ask: how his foot is."
-    companion.say("the foot looks “worse”")
-    live(companion, 13, step=60)
-    assert [one.text for one in companion.inbox()] == ['You said "the foot looks "worse"" How are things now?']
+def test_a_worry_that_yields_no_fact_is_asked_after_in_the_users_words(companion, model, live):
+    model.script |= {"weigh": "Much", "need": "Worry", "steps": "ask: How is your friend's foot?"}
+    model.script["idea"] = lambda prompt: "Ask: how your friend is." if prompt.opening else "Make: a story about it."
+    companion.say("his foot looks “worse”")
+    live(companion, 25, step=60)
+    assert companion.beliefs() == []
+    assert [goal.title for goal in own(companion)] == ['Ask after “his foot looks "worse"”']
+    assert [one.text for one in companion.inbox()] == [f'You said "his foot looks "worse"". {CHANGED}']
     assert companion.check_journal().faults == ()
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from companion.identity.record import load_identity
+from companion.journal.markdown import straightened
 from companion.life.drive import World
 from companion.life.ideas.needs import need_of
 from companion.life.ideas.occasions import Occasion, note_by_day, note_thought, note_weight, open_occasions
@@ -25,7 +26,7 @@ _MOST_OPEN: dict[Kind, int] = {"read": 3, "make": 2, "ask": 2}
 _PRESSING_AT, _SECOND_IDEA_AT, _REST_AT, _WELCOME_AT = 0.8, 0.3, 0.65, 0.6
 _GRAVE_AT = 0.7
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
-_MOST_COMPARED = 40
+_MOST_COMPARED, _LONGEST_IN_A_TITLE = 40, 60
 _WHIMS = '" a story " | " poems "'
 _WORKS = {"Puzzle": '" a guide "', "Plan": '" a plan " | " a guide "', "Joy": _WHIMS}
 """What it may make for each need. Left to choose, a small model makes a plan or a story of anything."""
@@ -107,7 +108,7 @@ class Imagination:
             is_wanted = place < wanted or (place == 1 and chance >= _SECOND_IDEA_AT)
             if not is_wanted or not _has_room(_KINDS[word], occasion, recent):
                 continue
-            title = self._title(plain, word, need)
+            title = _asking_after(occasion.said) if word == "Ask" and occasion.said else self._title(plain, word, need)
             if not title or novelty(world.models.encoder, title, titles) < REPEATS_BELOW:
                 continue
             if word == "Learn" and not headings_on(world, title):
@@ -167,6 +168,10 @@ class Imagination:
         return Proposal(
             kind, title.lower(), occasion.subject, title, why, CHECKS[kind], because, occasion.weight or 0, _GROWS[kind]
         )
+
+
+def _asking_after(said: str) -> str:
+    return f"Ask after “{shorten(straightened(said), _LONGEST_IN_A_TITLE)}”"
 
 
 def _is_possible(kind: Kind, occasion: Occasion, done: list[Goal], may_read: bool) -> bool:

@@ -14,8 +14,8 @@ from companion.life.lessons import lessons_for
 from companion.life.own_words import flaw_in_question
 from companion.life.projects.studio import MOST_PARTS
 from companion.life.thought_search import Idea
-from companion.memory.goals import Goal
-from companion.memory.text import shorten
+from companion.memory.goals import Goal, numbers_in
+from companion.memory.text import ends_a_sentence, shorten
 from companion.model.prompting import by_example
 from companion.model.protocol import Prompt, Sampling
 
@@ -31,8 +31,8 @@ _RULES = {
     "ask": r'"ask: " [A-Z] [^?\n]{6,180} "?"',
     "cannot": '"cannot"',
 }
-_QUOTING, _LONGEST_QUOTED, _QUOTING_IS_WORTH = 'You said "{}" How are things now?', 160, 0.6
-"""It presumes nothing, and so is asked when every question of the model's does."""
+_AFTER_A_QUOTE = ("How are things now?", "Has anything changed since?", "How has that been?")
+_LONGEST_QUOTED, _ASKING_IS_WORTH = 200, 0.8
 _CANNOT = "By myself I can only read your sources, write something, or ask you, and those would not do it."
 
 
@@ -56,6 +56,9 @@ class Planning:
     def ideas(self) -> Iterator[Idea[Lines]]:
         """Each first step is written without sight of the others."""
         goal, world = self._goal, self._world
+        if self._is_own and goal.kind == "ask" and numbers_in(goal.because[:1], "m"):
+            yield self._asking_after()
+            return
         lessons = list(lessons_for(world, goal.title, self._now, lambda old: old.kind == goal.kind).values())
         reading = [] if goal.kind == "ask" else headings_on(world, goal.title)
         prompt = by_example("steps", title=goal.title, why=goal.why, reading=reading, lessons=lessons)
@@ -65,9 +68,13 @@ class Planning:
         write = partial(world.models.for_work().write, prompt)
         for lines in dict.fromkeys(_parsed(write(Sampling(48, heat, grammar)).text)[:1] for heat in _OPENINGS):
             yield self._idea(lines, then=partial(self._whole, prompt, lines))
-        if self._is_own and goal.kind == "ask":
-            quoting = (("ask", _QUOTING.format(shorten(straightened(goal.subject), _LONGEST_QUOTED))),)
-            yield Idea(as_text(quoting), _QUOTING_IS_WORTH, quoting)
+
+    def _asking_after(self) -> Idea[Lines]:
+        """It quotes the user. In words of its own, a small model mistakes who is ill, or presumes what came of it."""
+        said = shorten(straightened(self._goal.subject), _LONGEST_QUOTED)
+        stop, question = "" if ends_a_sentence(said) else ".", _AFTER_A_QUOTE[self._goal.id % len(_AFTER_A_QUOTE)]
+        lines = (("ask", f'You said "{said}"{stop} {question}'),)
+        return Idea(as_text(lines), _ASKING_IS_WORTH, lines)
 
     def _whole(self, prompt: Prompt, first: Lines) -> Iterator[Idea[Lines]]:
         """Whole plans: the first step with what the model would go on to do, and the first step alone."""
@@ -112,5 +119,5 @@ class Planning:
             return 0.8, "" if is_legal else f"I can write a story, poems, a guide or a plan, in at most {most} parts."
         if tool == "ask":
             said = f"{self._goal.subject} {self._goal.title}" if not self._is_own else self._goal.subject
-            return 0.8, flaw_in_question(self._world.models.for_work(), said, argument)
+            return _ASKING_IS_WORTH, flaw_in_question(self._world.models.for_work(), said, argument)
         return 0, _CANNOT if tool == "cannot" else f"“{tool}” is nothing that I may do unattended."
