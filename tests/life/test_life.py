@@ -355,6 +355,22 @@ def test_one_event_told_twice_is_asked_about_once(companion, tell, clock):
     assert len(started(companion, "follow up")) == 1
 
 
+def test_a_morning_note_names_only_the_event_of_that_day(companion, model, clock):
+    message = "I fly to Oslo tomorrow. I am back on Thursday. My audit is next week."
+    for sentence in message.removesuffix(".").split(". "):
+        model.tells(message, "event", quote=sentence, topic=sentence.split()[1])
+    companion.say(message)
+    for _ in range(8):
+        live(companion, clock, 24, step=180)
+        companion.say("Hello.")
+    notes = [note.text for note in reversed(started(companion, "morning note"))]
+    assert sorted(note.split("said ")[1] for note in notes) == [
+        "“I am back on Thursday.” That is today. I am thinking of you.",
+        "“I fly to Oslo tomorrow.” That is today. I am thinking of you.",
+        "“My audit is next week.” Those days begin today. I am thinking of you.",
+    ]
+
+
 def test_it_lives_on_when_the_clock_is_set_back_to_before_its_birth(companion, tell, clock):
     for topic in ("chess", "rowing"):
         tell(f"I love {topic}.", "interest", topic)
