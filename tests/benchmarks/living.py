@@ -15,25 +15,21 @@ from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 
-from runs import MODEL, stock_replies
+from runs import MODEL, lived, stock_replies
 
 from companion.lab.scenario import load_scenario
-from companion.lab.simulation import Setup, Simulation
-from companion.life.character.watching import Watcher
+from companion.lab.simulation import Setup
 
 ARMS = {"own": [], "templates": ["ideas"]}
-NO_LIMIT = 24 * 60
 
 
 def live(work, path, source):
-    Watcher.can_measure = lambda _: False  # snapshots have no bearing on goals
     scenario = load_scenario(Path(path)).model_copy(update={"sources": (str(Path(source).absolute()),)})
     (folder := work / Path(path).stem).mkdir(parents=True, exist_ok=True)
     (folder / "messages.json").write_text(json.dumps([[one.at, one.text] for one in scenario.messages]))
     for arm, off in ARMS.items():
-        simulation = Simulation(Setup(scenario, MODEL, off), folder / arm, lambda _: None, folder)
         with stock_replies() if off else nullcontext():  # no template reads a reply
-            summary = simulation.run(NO_LIMIT, False)
+            summary = lived(Setup(scenario, MODEL, off), folder / arm)
         print(arm, f"{summary['seconds'] / 60:.0f} minutes", summary["journal"], flush=True)
 
 

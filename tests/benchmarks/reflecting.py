@@ -9,16 +9,13 @@ snapshots, which saves most of the time. The model still reads, reflects and rev
 import sys
 from pathlib import Path
 
-from runs import MODEL, stock_replies
+from runs import MODEL, lived, stock_replies
 
 from companion.lab.scenario import load_scenario
-from companion.lab.simulation import THRESHOLD, Setup, Simulation
-from companion.life.character.watching import Watcher
+from companion.lab.simulation import THRESHOLD, Setup
 
-NO_LIMIT = 24 * 60
-work, Watcher.can_measure = Path(sys.argv[1]), lambda _: False
 for threshold in (40, 80, 150):
     setup = Setup(load_scenario(Path("fortnight")), MODEL, ["drives"], {THRESHOLD: threshold})
     with stock_replies():
-        summary = Simulation(setup, work / str(threshold), lambda _: None, work).run(NO_LIMIT, False)
+        summary = lived(setup, Path(sys.argv[1], str(threshold)))
     print(threshold, {key: summary[key] for key in ("insights", "revisions", "first_revision_hour")}, flush=True)

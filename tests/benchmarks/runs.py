@@ -11,6 +11,8 @@ from unittest.mock import patch
 from companion import Companion, ManualClock
 from companion.config import change_setting
 from companion.lab.recording import Recording
+from companion.lab.simulation import Simulation
+from companion.life.character.watching import Watcher
 from companion.model.profiles import PROFILES, Profile
 from companion.model.protocol import Written
 
@@ -35,6 +37,12 @@ def newborn(now, reply_tokens=800, awake=True):
             while awake and companion._app.models.language._child.busy:
                 time.sleep(0.1)
             yield companion, clock
+
+
+def lived(setup, out):
+    """A simulation's summary. It has no time limit, exam or snapshots, and shares answers with the runs beside it."""
+    with patch.object(Watcher, "can_measure", lambda _: False):
+        return Simulation(setup, out, lambda _: None, out.parent).run(24 * 60, exam=False)
 
 
 def stock_replies():
