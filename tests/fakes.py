@@ -59,10 +59,9 @@ class ScriptedModel(scripted.ScriptedModel):
             "given": "",
             "seeks": "Other",
             "presumes": "Yes",
-            "ask_after": "How so?",
         }
         script |= {"probe": "Hello.", "grow": "No change.", "infer": "Not told.", "time": "none", "translate": ""}
-        script |= {"weigh": "Some", "need": "Plan", "hour": "Day", "idea": "Rest", "lesson": ""}
+        script |= {"weigh": "Some", "need": "Project", "hour": "Day", "idea": "Rest", "lesson": ""}
         script |= {"joins": "Other", "recap": "Detail"}
         script |= dict.fromkeys(TOOLSETS, self._write_calls)
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}

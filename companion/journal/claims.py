@@ -216,7 +216,7 @@ class Day:
                 yield Claim(f"Ask you how it went. You said {quoted(remark.text)}", remark.evidence)
             elif remark.section == "tomorrow":
                 goal = Goals(self._store).get(numbers_in(remark.evidence, "g")[0])
-                is_known = goal.planned_on < self._date or goal.kind == "ask"  # from an earlier page, or the title
+                is_known = goal.planned_on < self._date or "“" in goal.title  # from an earlier page, or the title
                 why = "" if is_known else f" {escape(goal.why)}"
                 yield Claim(f"{escape(goal.title)}.{why}", remark.evidence)
 

@@ -85,7 +85,7 @@ class Critique:
         yield from (Remark("tomorrow", "", (f"g{goal.id}",)) for goal in ahead[:_MOST_FOR_TOMORROW])
         for event in upcoming(self._world.memory.episodes, now):
             if event.last == day + timedelta(1) and "drives" not in self._world.models.off:
-                yield Remark("tomorrow", event.quote, (f"m{event.memory.id}",))
+                yield Remark("tomorrow", event.memory.text, (f"m{event.memory.id}",))
 
     def _voice(self, day: date, tomorrow: list[Remark]) -> list[Remark]:
         ahead = [self._goals.get(int(one.evidence[0][1:])) for one in tomorrow if not one.text]
@@ -107,11 +107,11 @@ class Critique:
     def _told(self, subjects: Iterable[tuple[Section, list[Fact]]], day: date) -> list[Remark]:
         before = [one for back in range(_DAYS_AVOIDED, 0, -1) for one in self._remarks.on(day - timedelta(back))]
         own, episodes = load_identity(self._store).current, self._world.memory.episodes
-        told: list[Remark] = []
+        told, user = list[Remark](), self._world.memory.user_name
         for section, facts in subjects:
             earlier = [one.text for one in (*before, *told) if one.text]
             evidence = tuple(dict.fromkeys(one for fact in facts for one in fact.evidence))
-            for sentence in put_in_words(self._world.models, own, section, facts, earlier):
+            for sentence in put_in_words(self._world.models, own, user, section, facts, earlier):
                 if problems_with(episodes, sentence, evidence, None if section == "theme" else day):
                     break
                 told.append(Remark(section, sentence, evidence))

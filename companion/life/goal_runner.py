@@ -115,7 +115,7 @@ class GoalRunner:
         self._reward(replace(goal, rating=1 if good else -1))
 
     def _in_one_go(self, goal: Goal, now: datetime) -> None:
-        aim = _AIMS.get(goal.kind, f"{goal.title} on a test page.")
+        goal, aim = replace(goal, at=now), _AIMS.get(goal.kind, f"{goal.title} on a test page.")
         if not (plan := self._deliberate(goal, aim, lambda: self._drives[goal.drive].plans(goal), now)):
             return
         assert plan.act

@@ -21,7 +21,6 @@ letter ::= [^ .!?\n"“”]"""
 """A thought begins as a question or a musing does. Left free, it states facts of its own making, and
 with "my" it takes the user's body or belongings for its own."""
 _RETELLING = '[A-Z] rest [.!?] " "'
-_QUESTION = r'root ::= "How " [^.!?\n"“”]+ "?"'
 _SAME_FACTS_AT, _FAIR_THOUGHT_AT, _FITTING_AT = 0.6, 0.55, 0.5
 _DRAFTS = (0.0, 0.5)
 """The temperature of each. The likeliest thought is the least apt to be odd."""
@@ -40,11 +39,11 @@ class Fact:
 
 
 def put_in_words(
-    models: Models, own: Self, section: Section, facts: Sequence[Fact], earlier: Sequence[str]
+    models: Models, own: Self, user: str, section: Section, facts: Sequence[Fact], earlier: Sequence[str]
 ) -> list[str]:
     """What the facts were, and a thought on them, from the draft that holds up longest.
 
-    It avoids the `earlier` sentences, of which the latest is last.
+    It avoids the `earlier` sentences, of which the latest is last. One that names the `user` takes them for another.
     """
     model, notes = models.for_work(), [fact.note for fact in facts]
     file, given = prompt_file("diary"), [fact.sentence for fact in facts if fact.sentence]
@@ -58,7 +57,7 @@ def put_in_words(
     grammar = _GRAMMAR.format(lead, " | ".join(map(json.dumps, openings)))
 
     def holds_up(sentence: str, least: float) -> bool:
-        if sentence in earlier or unsupported_names(sentence, " ".join(notes)):
+        if sentence in earlier or unsupported_names(sentence, " ".join(notes).replace(user, "")):
             return False
         return chance_of_yes(model, by_example("retold", notes=notes, diary=sentence)) >= least
 
@@ -80,14 +79,8 @@ def _rested(openings: Sequence[str], earlier: Sequence[str]) -> list[str]:
     return [opening for opening in openings if opening not in used[-_RESTING:]]
 
 
-def ask_after(model: LanguageModel, said: str) -> tuple[str, str]:
-    """A question about how something went, and what is wrong with it, if anything."""
-    written = model.write(by_example("ask_after", said=shorten(said, 200)), Sampling(28, grammar=_QUESTION))
-    return written.text, flaw_in_question(model, said, written.text if written.ending == "complete" else "")
-
-
 def flaw_in_question(model: LanguageModel, said: str, question: str) -> str:
-    if question and not unsupported_names(question, said):
+    if not unsupported_names(question, said):
         prompt = by_example("presumes", said=shorten(said, 300), question=question)
         if chance_of_yes(model, prompt) >= _FITTING_AT:
             return ""

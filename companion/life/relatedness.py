@@ -12,8 +12,7 @@ from companion.errors import BrowserError
 from companion.journal.markdown import escape, link, quoted
 from companion.life.drive import Done, Plan, World
 from companion.life.ideas.occasions import is_by_day, weight_of_message
-from companion.life.own_words import ask_after
-from companion.life.sharing import new_part, news_of, send
+from companion.life.sharing import new_part, news_of, recalled, send
 from companion.life.thought_search import Idea
 from companion.memory.episodes import Memory
 from companion.memory.goals import Goal, Proposal, numbers_in
@@ -25,7 +24,7 @@ from companion.sources.calendars import CalendarEvent
 STRESSED_FOR = timedelta(minutes=45)
 _EVENING, _NOON = time(19), time(12)
 _TOO_LATE_TO_ASK, _OFFER_AGAIN_AFTER = timedelta(days=4), timedelta(days=7)
-_WORTH_ASKING_AT, _MOST_EVENTS = 0.5, 8
+_WORTH_ASKING_AT, _MOST_EVENTS, _LONGEST_SAID = 0.5, 8, 320
 _DELIVERED = "It reaches the inbox, once."
 _BREATHE = f"{HOME}breathe"
 
@@ -60,9 +59,9 @@ class Relatedness:
             ended = datetime.combine(event.last, hour, now.tzinfo)
             serves = weight_of_message(self._world, event.memory.id) or 0.8
             if ended <= now < ended + _TOO_LATE_TO_ASK and serves >= _WORTH_ASKING_AT:
-                why, cited = f"You said “{shorten(event.quote, 160)}”", f"m{event.memory.id}"
-                key, title = f"follow up {cited}", "Ask you how it went"
-                yield Proposal("follow up", key, event.quote, title, why, _DELIVERED, (cited,), serves, 0.3)
+                said, cited = shorten(event.memory.text, _LONGEST_SAID), f"m{event.memory.id}"
+                key, title, why = f"follow up {cited}", "Ask you how it went", f"You said “{said}”"
+                yield Proposal("follow up", key, said, title, why, _DELIVERED, (cited,), serves, 0.3)
         if now.time() < _NOON:
             today = [f"m{event.memory.id}" for event in events if event.first == now.date() > event.memory.at.date()]
             is_on = today or self._in_the_calendar(now)
@@ -78,12 +77,15 @@ class Relatedness:
         elif goal.kind == "morning note":
             yield Idea("Wish the user good morning, and say what I have read.", 1, partial(self._greet, goal, reasons))
         else:
-            question, flaw = ask_after(self._world.models.for_work(), goal.subject)
-            yield Idea(
-                f"Ask the user: {question}", 0.8, partial(self._send, goal, escape(question), reasons), flaw=flaw
-            )
-            quoting = f"You said {quoted(goal.subject)} How did it go?"
-            yield Idea("Ask the user how their day's event went.", 0.6, partial(self._send, goal, quoting, reasons))
+            yield Idea("Ask the user how their event went.", 0.8, partial(self._follow_up, goal, reasons))
+
+    def _follow_up(self, goal: Goal, reasons: list[Memory]) -> Done:
+        """It quotes the whole message. In words of its own, a small model asks how the appointment went tomorrow."""
+        today = goal.at.date()
+        over = [one for one in upcoming(self._memory.episodes, goal.at) if one.memory in reasons and one.last <= today]
+        days = {day for one in over for day in (one.first, one.last)}
+        when = WEEKDAYS[days.pop().weekday()] if len(days) == 1 else "it"
+        return self._send(goal, f"{recalled(reasons[0], goal.subject, today)} How did {when} go?", reasons)
 
     def _in_the_calendar(self, now: datetime) -> list[CalendarEvent]:
         """The events that begin today, and are still to come."""
@@ -115,9 +117,8 @@ class Relatedness:
         parts = ["Good morning." if name == "user" else f"Good morning, {escape(name)}."]
         for event in upcoming(self._memory.episodes, goal.at):
             if event.memory in reasons and event.first == goal.at.date():  # a message may tell of several
-                day = WEEKDAYS[event.memory.at.weekday()]
                 when = "That is today." if event.first == event.last else "Those days begin today."
-                parts.append(f"On {day} you said {quoted(event.quote)} {when} I am thinking of you.")
+                parts.append(f"{recalled(event.memory, event.quote, event.first)} {when} I am thinking of you.")
         if events := self._in_the_calendar(goal.at):
             parts += [
                 "Your calendar has this today:",

@@ -1,15 +1,19 @@
 """Telling the user: what a goal has brought, and sending a message exactly once."""
 
 from collections.abc import Callable, Sequence
+from datetime import date
 
+from companion.clock import WEEKDAYS
 from companion.journal.claims import source_of
 from companion.journal.markdown import escape, quoted
 from companion.life.drive import Done, World
 from companion.life.novelty import novelty
+from companion.memory.dates import spoken
 from companion.memory.episodes import Memory
 from companion.memory.findings import found_for
 from companion.memory.goals import Goal, numbers_in
 from companion.memory.projects.records import Piece
+from companion.memory.text import ends_a_sentence
 
 _MOST_COMPARED = 10
 
@@ -28,6 +32,13 @@ def new_part(world: World, piece: Piece) -> str:
     is_whole = project.parts == 1 or (project.started_by == "companion" and project.status == "finished")
     name = quoted(project.title) if is_whole else f"part {project.number_of(piece)} of {quoted(project.title)}"
     return f"I have written {name}. It is in Projects."
+
+
+def recalled(memory: Memory, words: str, today: date) -> str:
+    """Markdown that quotes the user, with the day, since their words may speak of "tomorrow"."""
+    days = (today - memory.at.date()).days
+    day = WEEKDAYS[memory.at.weekday()] if days < len(WEEKDAYS) else spoken(memory.at.date())
+    return f"{f'On {day}' if days else 'Earlier'} you said {quoted(words)}" + ("" if ends_a_sentence(words) else ".")
 
 
 def send(world: World, text: str, reasons: Sequence[Memory], origin: str, record: Callable[[Done], object]) -> Done:

@@ -173,7 +173,7 @@ def test_a_message_with_quotation_marks_and_markup_is_quoted_as_it_stands(compan
 
 
 def test_a_thought_opens_unlike_the_last_and_on_a_worry_is_a_hope(companion, model, clock):
-    model.script |= {"muse": echo, "need": lambda prompt: "Worry" if DAYS[2] in prompt.messages[-1].text else "Joy"}
+    model.script |= {"muse": echo, "need": lambda prompt: "Health" if DAYS[2] in prompt.messages[-1].text else "Joy"}
     for text in DAYS:
         companion.say(text)
         clock.advance(timedelta(days=1))
@@ -181,3 +181,12 @@ def test_a_thought_opens_unlike_the_last_and_on_a_worry_is_a_hope(companion, mod
     first, second, worried = (one.grammar for one in model.samplings if '"I hope"' in (one.grammar or ""))
     assert '"I wonder"' in first and '"I wonder"' not in second and '"Perhaps"' in second
     assert '("I hope")' in worried
+
+
+@pytest.mark.parametrize(("name", "is_kept"), [("Dana", True), ("Renata", False)])
+def test_a_thought_does_not_take_the_user_for_someone_else(companion, model, clock, page, name, is_kept):
+    companion._app.memory.user_name, model.script["muse"] = "Renata", f"I hope that {name} is quick."
+    companion.say(model.tells("My sister Dana wrote 'waiting on Renata'.", "person"))
+    clock.advance(timedelta(days=1))
+    companion.tick()
+    assert ("is quick" in page("2027-01-04")) == is_kept

@@ -7,6 +7,7 @@ import pytest
 
 from companion import InputError, ModelError
 from companion.config import change_setting
+from companion.life.ideas import imagining
 
 OWLS = "# Owls\n\n## Hearing\n\nOwls hunt by ear.\n\n## Flight\n\nOwls fly silently on fringed feathers."
 ANSWERS = {"hunt": "They hunt by ear.", "fly": "On fringed feathers."}
@@ -120,7 +121,8 @@ def test_it_asks_first_after_what_matters_most(companion, model, tell, live):
     assert f"{companion.today().times[goal.id]:%a %H:%M}" == "Mon 21:00"
     live(companion, 23)
     first = companion.inbox()[0]
-    assert (first.text, f"{first.at:%a %H:%M}") == (f'You said "My grandmother is in hospital." {CHANGED}', "Mon 21:00")
+    assert first.text == f"Earlier you said “My grandmother is in hospital.” {CHANGED}"
+    assert f"{first.at:%a %H:%M}" == "Mon 21:00"
     companion.rate(first.id, good=True)
     assert (own(companion)[0].status, own(companion)[0].rating) == ("verified", 1)
 
@@ -145,29 +147,37 @@ def test_a_goal_that_would_be_unwelcome_is_not_set(owls, companion, model, live)
 
 
 def test_a_worry_that_yields_no_fact_is_asked_after_in_the_users_words(companion, model, live):
-    model.script |= {"weigh": "Much", "need": "Worry", "steps": "ask: How is your friend's foot?"}
+    model.script |= {"weigh": "Much", "need": "Health", "steps": "ask: How is your friend's foot?"}
     model.script["idea"] = lambda prompt: "Ask: how your friend is." if prompt.opening else "Make: a story about it."
     companion.say("his foot looks “worse”")
     live(companion, 25, step=60)
     assert companion.beliefs() == []
     assert [goal.title for goal in own(companion)] == ['Ask after “his foot looks "worse"”']
-    assert [one.text for one in companion.inbox()] == [f'You said "his foot looks "worse"". {CHANGED}']
+    assert [one.text for one in companion.inbox()] == [f'On Monday you said “his foot looks "worse"”. {CHANGED}']
     assert companion.check_journal().faults == ()
 
 
-@pytest.mark.parametrize(("weight", "need"), [("Little", "Plan"), ("Much", "Over")])
-def test_small_talk_and_settled_matters_lead_to_no_goal(owls, companion, model, live, weight, need):
+@pytest.mark.parametrize(("weight", "need"), [("Little", "Project"), ("Much", "Chatter"), ("Some", "Trouble")])
+def test_small_talk_and_slight_troubles_lead_to_no_goal(owls, companion, model, live, weight, need):
     model.script |= {"weigh": weight, "need": need}
     live(companion, 2)
     assert [goal.title for goal in own(companion)] == []
 
 
-@pytest.mark.parametrize(("weight", "made"), [("Some", ["Make a guide to wounds"]), ("Much", [])])
-def test_it_writes_no_advice_of_its_own_on_a_grave_puzzle(companion, model, live, weight, made):
-    model.script |= {"weigh": weight, "need": "Puzzle", "idea": "Make: a guide to wounds.", "steps": "cannot"}
+@pytest.mark.parametrize(("need", "made"), [("Project", ["Make a plan for the wound"]), ("Question", [])])
+def test_it_answers_no_question_with_advice_of_its_own(companion, model, live, need, made):
+    model.script |= {"need": need, "idea": "Make: a plan for the wound.", "steps": "cannot"}
     companion.say("no idea how to dress a wound")
     live(companion, 0.25, step=15)
     assert [goal.title for goal in own(companion)] == made
+
+
+@pytest.mark.parametrize(("need", "goals"), [("Question", ["Learn how owls live"]), ("Trouble", [])])
+def test_a_light_question_is_no_small_talk(owls, companion, model, live, monkeypatch, need, goals):
+    monkeypatch.setitem(imagining._WEIGHTS, "Some", 0.35)
+    model.script["need"] = need
+    live(companion, 0.25, step=15)
+    assert [goal.title for goal in own(companion)] == goals
 
 
 def test_resting_is_a_choice_and_is_not_weighed_again_and_again(owls, companion, model, live):

@@ -106,24 +106,23 @@ def test_a_goal_that_fails_is_tried_another_way_after_the_critique(companion, cl
 
 
 def test_it_asks_once_how_something_went_and_knows_what_the_answer_is_about(companion, tell, model, clock):
-    model.script["ask_after"] = "How did your viva go?"
     tell("I have my viva on Wednesday.", "event", "viva")
     live(companion, clock, 57, step=60)
     assert started(companion, "follow up") == []
     live(companion, clock, 1)
-    assert [message.text for message in started(companion, "follow up")] == ["How did your viva go?"]
+    (asked,) = started(companion, "follow up")
+    assert asked.text == "On Monday you said “I have my viva on Wednesday.” How did Wednesday go?"
     companion.say("Fine, thanks")
-    assert "How did your viva go?" in model.last_turn
+    assert "How did Wednesday go?" in model.last_turn
     live(companion, clock, 72, step=120)
     assert len(started(companion, "follow up")) == 1
 
 
-def test_a_question_that_invents_something_is_not_sent(companion, tell, model, clock):
-    model.script["ask_after"] = "How was Paris with Jean?"
-    tell("I have my viva tomorrow.", "event", "viva")
+def test_a_follow_up_quotes_the_whole_message_and_says_which_day_tomorrow_was(companion, model, clock):
+    companion.say(model.tells("I have my viva tomorrow. Four years of work!", "event", quote="viva tomorrow"))
     live(companion, clock, 36, step=120)
-    assert started(companion, "follow up")[0].text == "You said “I have my viva tomorrow.” How did it go?"
-    assert "pruned" in [one.verdict for one in companion.thoughts(goals(companion, "follow up")[0].id)]
+    (asked,) = started(companion, "follow up")
+    assert asked.text == "On Monday you said “I have my viva tomorrow. Four years of work!” How did Tuesday go?"
 
 
 @pytest.mark.parametrize(("hours", "later"), [(30, "My viva went well."), (2, "The viva has been cancelled.")])

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from companion.tools.reminders.grammar import read_timing
-from companion.tools.reminders.schedule import UnclearError, days_meant, settle
+from companion.tools.reminders.schedule import UnclearError, days_meant, days_named, settle
 
 NOW = datetime(2027, 3, 9, 10, 0, tzinfo=ZoneInfo("Europe/London"))
 
@@ -34,6 +34,8 @@ NOW = datetime(2027, 3, 9, 10, 0, tzinfo=ZoneInfo("Europe/London"))
         ("at 14:15", "03-09 14:15"),
         ("at 20 to 6", "03-09 17:40"),
         ("at 20:15 half an hour earlier", "03-09 19:45"),
+        ("on Friday the 19th at 3", "03-19 15:00"),
+        ("Friday 19th 3pm", "03-19 15:00"),
         ("on April 3rd at quarter to 4", "04-03 15:45"),
         ("next week on Thursday at 11", "03-18 11:00"),
         ("on the last day of this month at 18h30", "03-31 18:30"),
@@ -123,3 +125,8 @@ def test_any_words_give_a_time_to_come_or_a_question(words):
         assert settle(timing, NOW).due > NOW
     except UnclearError as question:
         assert "?" in str(question)
+
+
+@pytest.mark.parametrize("said", ["on Sunday the 21st on the radio", "Sun 21st in town", "Sunday the 21st of March"])
+def test_a_weekday_with_its_date_is_that_date_whatever_follows(said):
+    assert [f"{day:%m-%d}" for day in days_named(f"I am playing {said}.", NOW)] == ["03-21", "03-21"]

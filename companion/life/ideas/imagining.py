@@ -7,7 +7,15 @@ from companion.identity.record import load_identity
 from companion.journal.markdown import straightened
 from companion.life.drive import World
 from companion.life.ideas.needs import need_of
-from companion.life.ideas.occasions import Occasion, note_by_day, note_thought, note_weight, open_occasions
+from companion.life.ideas.occasions import (
+    MATTERS_AT,
+    WORTH_A_THOUGHT,
+    Occasion,
+    note_by_day,
+    note_thought,
+    note_weight,
+    open_occasions,
+)
 from companion.life.ideas.steps import CHECKS, headings_on
 from companion.life.lessons import encouragements, warnings_against
 from companion.life.novelty import REPEATS_BELOW, novelty
@@ -28,17 +36,20 @@ _GRAVE_AT = 0.7
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
 _MOST_COMPARED, _LONGEST_IN_A_TITLE = 40, 60
 _WHIMS = '" a story " | " poems "'
-_WORKS = {"Puzzle": '" a guide "', "Plan": '" a plan " | " a guide "', "Joy": _WHIMS}
+_WORKS = {"Project": '" a plan for "', "Joy": _WHIMS}
 """What it may make for each need. Left to choose, a small model makes a plan or a story of anything."""
-_ANY_WORK = f"{_WHIMS} | {_WORKS['Plan']}"
+_ANY_WORK = f'{_WHIMS} | " a plan " | " a guide "'
 _MEETS = {
     "Worry": ("Ask",),
-    "Puzzle": ("Learn", "Make"),
-    "Plan": ("Learn", "Make", "Ask"),
+    "Question": ("Learn",),
+    "Project": ("Learn", "Make"),
     "Joy": ("Learn", "Make"),
-    "Over": (),
+    "Mixed": ("Learn",),
+    "Chatter": (),
+    "": tuple(_KINDS),
 }
-"""The kinds of goal that can meet each need. Where the need is mixed, it only reads."""
+"""The kinds of goal that can meet each need. It answers no question with advice of its own making."""
+_NEVER_SMALL_TALK = ("Question", "Project", "Joy")
 _OPENINGS = {"Learn": '" "', "Ask": '" how "'}
 _REST_OF_THE_LINE = r'[a-zA-Z] [^.\n]{8,160} "."'
 
@@ -86,18 +97,19 @@ class Imagination:
             for event in occasion.events:
                 note_by_day(self._world, event, by_day)
         found = chances(model, by_example("weigh", said=said), list(_WEIGHTS))
-        note_weight(self._world, occasion.key, sum(_WEIGHTS[word] * found[word] for word in found))
+        weight = sum(_WEIGHTS[word] * found[word] for word in found)
+        if WORTH_A_THOUGHT <= weight < MATTERS_AT and need_of(model, said) in _NEVER_SMALL_TALK:
+            weight = MATTERS_AT
+        note_weight(self._world, occasion.key, weight)
 
     def _ideas(self, occasion: Occasion, recent: list[Goal], now: datetime) -> list[Proposal]:
         """The likeliest kind of goal, and the next if it is nearly as likely or a lesson has ruled the first out."""
         world = self._world
         cited, need = set(occasion.because[:1]), self._need(occasion)
-        kinds = _MEETS.get(need, ("Learn",)) if need else tuple(_KINDS)
-        if need == "Puzzle" and (occasion.weight or 0) >= _GRAVE_AT:
-            kinds = ("Learn",)  # on what matters much, it gives no advice of its own making
+        kinds = () if need == "Worry" and (occasion.weight or 0) < _GRAVE_AT else _MEETS[need]
         reading = headings_on(world, occasion.subject) if "Learn" in kinds and not occasion.is_whim else []
         done = [goal for goal in recent if cited & {*goal.because[:1], *goal.made}]
-        may_read = bool(reading or (need == "Puzzle" and world.library.kinds()))
+        may_read = bool(reading or (need == "Question" and world.library.kinds()))
         if not (possible := [word for word in kinds if _is_possible(_KINDS[word], occasion, done, may_read)]):
             return []
         plain = self._prompt(occasion, reading, [], done)
@@ -112,7 +124,6 @@ class Imagination:
             if not title or novelty(world.models.encoder, title, titles) < REPEATS_BELOW:
                 continue
             if word == "Learn" and not headings_on(world, title):
-                wanted += need == "Puzzle"
                 continue
             if occasion.said and need != "Worry" and not self._is_welcome(occasion.said, title):
                 continue
@@ -131,8 +142,8 @@ class Imagination:
 
     def _ranked(self, plain: Prompt, encouraged: Prompt, possible: list[str], need: str) -> list[tuple[str, float]]:
         """Lessons bear on what it does and not on whether, since any lesson makes a small model rest."""
-        if need == "Worry" or (need == "Puzzle" and encouraged == plain):
-            return [(word, float(place == 0)) for place, word in enumerate(possible)]
+        if need in ("Worry", "Question"):
+            return [(possible[0], 1)]
         model = self._world.models.for_work()
         found = chances(model, plain, [*possible, "Rest"])
         if (resting := found.pop("Rest")) >= _REST_AT:

@@ -18,8 +18,8 @@ from companion.model.prompting import prompt_file
 _LATELY, _FRESH, _AGAIN_AFTER = timedelta(days=30), timedelta(days=3), timedelta(days=2)
 _MOST_MESSAGES, _MOST_TIMES = 60, 3
 _HALF_LIFE_DAYS, _LONGEST_SAID, _LONGEST_QUOTED = 14, 320, 200
-_MATTERS_AT, _AN_INTEREST = 0.45, (0.3, 0.7)
-WORTH_A_THOUGHT = 0.25
+_AN_INTEREST = 0.3, 0.7
+WORTH_A_THOUGHT, MATTERS_AT = 0.25, 0.45
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _said(world: World, now: datetime) -> Iterator[Occasion]:
         coming = [one for one in shown if _was_to_come(one)]
         is_over = any(one.last_day and one.last_day < now.date() for one in coming)
         is_stale = not shown and now - message.at > _FRESH
-        is_small_talk = (weight_of_message(world, message.id) or 1) < _MATTERS_AT
+        is_small_talk = (weight_of_message(world, message.id) or 1) < MATTERS_AT
         if is_over or is_stale or is_small_talk or not all(one.holds for one in shown):
             continue
         said = _words_of(message)

@@ -7,15 +7,13 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
-from companion.journal.markdown import straightened
 from companion.life.drive import World
-from companion.life.ideas.steps import MAIN_TOOLS, headings_on, unread_on
+from companion.life.ideas.steps import MAIN_TOOLS, asks_after_a_message, headings_on, unread_on
 from companion.life.lessons import lessons_for
 from companion.life.own_words import flaw_in_question
 from companion.life.projects.studio import MOST_PARTS
 from companion.life.thought_search import Idea
-from companion.memory.goals import Goal, numbers_in
-from companion.memory.text import ends_a_sentence, shorten
+from companion.memory.goals import Goal
 from companion.model.prompting import by_example
 from companion.model.protocol import Prompt, Sampling
 
@@ -32,7 +30,7 @@ _RULES = {
     "cannot": '"cannot"',
 }
 _AFTER_A_QUOTE = ("How are things now?", "Has anything changed since?", "How has that been?")
-_LONGEST_QUOTED, _ASKING_IS_WORTH = 200, 0.8
+_ASKING_IS_WORTH = 0.8
 _CANNOT = "By myself I can only read your sources, write something, or ask you, and those would not do it."
 
 
@@ -56,8 +54,9 @@ class Planning:
     def ideas(self) -> Iterator[Idea[Lines]]:
         """Each first step is written without sight of the others."""
         goal, world = self._goal, self._world
-        if self._is_own and goal.kind == "ask" and numbers_in(goal.because[:1], "m"):
-            yield self._asking_after()
+        if asks_after_a_message(goal):
+            lines = (("ask", _AFTER_A_QUOTE[goal.id % len(_AFTER_A_QUOTE)]),)
+            yield Idea(as_text(lines), _ASKING_IS_WORTH, lines)
             return
         lessons = list(lessons_for(world, goal.title, self._now, lambda old: old.kind == goal.kind).values())
         reading = [] if goal.kind == "ask" else headings_on(world, goal.title)
@@ -68,13 +67,6 @@ class Planning:
         write = partial(world.models.for_work().write, prompt)
         for lines in dict.fromkeys(_parsed(write(Sampling(48, heat, grammar)).text)[:1] for heat in _OPENINGS):
             yield self._idea(lines, then=partial(self._whole, prompt, lines))
-
-    def _asking_after(self) -> Idea[Lines]:
-        """It quotes the user. In words of its own, a small model mistakes who is ill, or presumes what came of it."""
-        said = shorten(straightened(self._goal.subject), _LONGEST_QUOTED)
-        stop, question = "" if ends_a_sentence(said) else ".", _AFTER_A_QUOTE[self._goal.id % len(_AFTER_A_QUOTE)]
-        lines = (("ask", f'You said "{said}"{stop} {question}'),)
-        return Idea(as_text(lines), _ASKING_IS_WORTH, lines)
 
     def _whole(self, prompt: Prompt, first: Lines) -> Iterator[Idea[Lines]]:
         """Whole plans: the first step with what the model would go on to do, and the first step alone."""

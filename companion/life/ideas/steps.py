@@ -9,7 +9,7 @@ from companion.agent.consulting import WORTH_READING_AT, consult_prompt
 from companion.journal.markdown import escape, quoted
 from companion.life.drive import Done, World
 from companion.life.novelty import novelty
-from companion.life.sharing import news_of, send
+from companion.life.sharing import news_of, recalled, send
 from companion.memory.findings import findings
 from companion.memory.goals import Goal, Kind, Step, StepTool, numbers_in
 from companion.memory.support import unsupported_names
@@ -42,6 +42,11 @@ def unread_on(world: World, question: str, least: float = WORTH_READING_AT) -> l
 
 def headings_on(world: World, text: str) -> list[str]:
     return list(dict.fromkeys(hit.passage.heading for hit in unread_on(world, text, _NEAR_AT)))[:_MOST_HEADINGS]
+
+
+def asks_after_a_message(goal: Goal) -> bool:
+    """Then it quotes the user. In words of its own, a small model mistakes who is ill, or presumes what came of it."""
+    return (goal.proposer, goal.kind) == ("model", "ask") and bool(numbers_in(goal.because[:1], "m"))
 
 
 class Steps:
@@ -113,7 +118,10 @@ class Steps:
         return None
 
     def _ask(self, goal: Goal, step: Step, now: datetime) -> None:
-        self._send(goal, step, escape(step.argument), numbers_in(goal.because, "m"))
+        text, said = escape(step.argument), numbers_in(goal.because, "m")
+        if asks_after_a_message(goal):
+            text = f"{recalled(self._memory.episodes.get(said[0]), goal.subject, now.date())} {text}"
+        self._send(goal, step, text, said)
 
     def _tell(self, goal: Goal, step: Step, now: datetime) -> None:
         blocks, notes = news_of(self._world, goal)

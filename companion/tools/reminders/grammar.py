@@ -211,6 +211,10 @@ _RULES: list[tuple[str, Callable[[Parts], Timing]]] = [
     (r"(?:on )?(?P<one>\d\d?)/(?P<other>\d\d?)(?:/(?P<year>20\d\d|\d\d))?", _figures),
     (r"(?<!at )(?:on )?(?P<one>\d\d?)(?P<dot>\.)(?P<other>0?\d|1[0-2])\.(?P<year>20\d\d|\d\d)?", _figures),
     (
+        rf"(?:on )?(?P<days>{_WEEKDAY}),? (?:the )?(?P<day>\d\d?(?:st|nd|rd|th))",
+        lambda p: Timing(weekdays=_weekdays(p["days"]), day=int(_number(p["day"]))),
+    ),
+    (
         rf"(?:on )?the (?P<day>{_NTH})(?= at | of (?:every|each)| to |,|\.|$| [\0\d])",
         lambda p: Timing(day=int(_number(p["day"]))),
     ),
