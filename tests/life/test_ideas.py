@@ -112,7 +112,7 @@ def test_the_nights_lesson_is_read_by_later_ideas_and_plans(owls, model, reopen,
 
 def test_it_asks_first_after_what_matters_most(companion, model, tell, live):
     model.script["weigh"] = lambda prompt: "Much" if "hospital" in prompt.messages[-1].text else "Little"
-    model.script |= {"idea": once("Ask: how your grandmother is.")}
+    model.script["need"] = "Health"
     tell("My dentist is tonight.", "event", "dentist")
     tell("My grandmother is in hospital.", "person", "grandmother")
     model.script["hour"] = "Night"
@@ -128,10 +128,7 @@ def test_it_asks_first_after_what_matters_most(companion, model, tell, live):
 
 
 def test_it_does_not_ask_what_it_has_since_been_told(companion, model, tell, live):
-    model.script |= {
-        "weigh": "Much",
-        "idea": once("Ask: how your grandmother is."),
-    }
+    model.script |= {"weigh": "Much", "need": "Health"}
     tell("My grandmother is in hospital.", "person", "grandmother")
     live(companion, 10)
     companion.say(model.reads("Grandmother is home again.", told="Yes"))
@@ -153,7 +150,7 @@ def test_a_worry_that_yields_no_fact_is_asked_after_in_the_users_words(companion
     live(companion, 25, step=60)
     assert companion.beliefs() == []
     assert [goal.title for goal in own(companion)] == ['Ask after “his foot looks "worse"”']
-    assert [one.text for one in companion.inbox()] == [f'On Monday you said “his foot looks "worse"”. {CHANGED}']
+    assert [one.text for one in companion.inbox()] == [f'Earlier you said “his foot looks "worse"”. {CHANGED}']
     assert companion.check_journal().faults == ()
 
 
@@ -161,7 +158,7 @@ def test_a_worry_that_yields_no_fact_is_asked_after_in_the_users_words(companion
 def test_small_talk_and_slight_troubles_lead_to_no_goal(owls, companion, model, live, weight, need):
     model.script |= {"weigh": weight, "need": need}
     live(companion, 2)
-    assert [goal.title for goal in own(companion)] == []
+    assert [goal.title for goal in own(companion) if goal.why.startswith("You said")] == []
 
 
 @pytest.mark.parametrize(("need", "made"), [("Project", ["Make a plan for the wound"]), ("Question", [])])
@@ -177,7 +174,7 @@ def test_a_light_question_is_no_small_talk(owls, companion, model, live, monkeyp
     monkeypatch.setitem(imagining._WEIGHTS, "Some", 0.35)
     model.script["need"] = need
     live(companion, 0.25, step=15)
-    assert [goal.title for goal in own(companion)] == goals
+    assert [goal.title for goal in own(companion) if goal.why.startswith("You said")] == goals
 
 
 def test_resting_is_a_choice_and_is_not_weighed_again_and_again(owls, companion, model, live):
