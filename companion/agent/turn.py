@@ -39,6 +39,7 @@ _WORDS_WORTH_A_REPLY = 5
 _SHORT_FOLLOW_UP = 12
 _LONGEST_QUOTE = 320
 _NOT_DONE = "I have not done that, and nothing was changed just now."
+_TAKEN_BACK = "I was about to say that I had done something. I have not, and nothing was changed."
 _LAST_DONE = "I did nothing new just now. The last thing that I really did was this. {}"
 _TOLD = "You once told me: “{}”"
 _DOUBT = "“{}” is in none of the memories behind this reply, so it may be made up."
@@ -212,7 +213,8 @@ class TurnLoop:
                 self._show(outcome)
         if not self._outcomes or spoken.claim_was_shown:
             self._retold_receipt = bool(done)
-            self._say_fixed(_LAST_DONE.format(unescape(done.receipt)) if done else _NOT_DONE, request)
+            denial = _TAKEN_BACK if caution is IN_TALK else _NOT_DONE  # "that" needs something that the user spoke of
+            self._say_fixed(_LAST_DONE.format(unescape(done.receipt)) if done else denial, request)
 
     def _retell(self, request: Request) -> None:
         receipts = " ".join(unescape(one.action.receipt) for one in self._outcomes)

@@ -184,7 +184,7 @@ class Day:
                 yield Claim(f"You asked this of me: {quoted(wish.quote)}", [f"m{wish.memory_id}"])
         for insight in self._episodes.where(f"{today} +kind = 'insight' ORDER BY id", self._day):
             sources = [one for one in self._episodes.sources(insight.id, "cites") if one.status == "current"]
-            yield Claim(f"An insight about you: {quoted(insight.text)}", [f"m{one.id}" for one in (insight, *sources)])
+            yield Claim(f"I made a note about you: {quoted(insight.text)}", [f"m{one.id}" for one in (insight, *sources)])
         found = [one for one in findings(self._episodes, self._date) if one.note.at.date() == self._date]
         for one in found:
             words = f"{escape(one.question)} {escape(one.answer)} ({source_of(one.note)})"
@@ -259,7 +259,7 @@ def week_sections(episodes: Episodes, days: Sequence[date]) -> dict[str, list[Cl
             else:
                 hard.append(Claim(f"{what} failed on my latest try.", [f"a{last.id}"]))
     insights = episodes.where("day BETWEEN ? AND ? AND +kind = 'insight' AND status = 'current'", *span)
-    learned = [Claim(f"An insight about you: {quoted(one.text)}", [f"m{one.id}"]) for one in insights]
+    learned = [Claim(f"I made a note about you: {quoted(one.text)}", [f"m{one.id}"]) for one in insights]
     read = [one for one in findings(episodes, days[0]) if one.note.at.date() <= days[-1]]
     learned += [Claim(escape(one.answer), [f"g{one.goal_id}", f"m{one.note.id}"]) for one in read]
     goals = [one for day in days for one in Goals(episodes.store).on(day) if one.made and not one.steps]

@@ -26,7 +26,7 @@ def test_after_a_request_a_claim_is_never_shown_stored_or_seen_again(companion, 
 def test_in_plain_talk_a_claim_that_was_streamed_is_taken_back(companion):
     pieces = []
     reply = companion.say("I must not miss the bank.", pieces.append)
-    assert NOT_DONE in pieces[-1] and NOT_DONE in reply.text
+    assert NOT_DONE in pieces[-1] and "I was about to say that I had done something." in reply.text
     assert (CLAIM in reply.text, "Anything else" in reply.text, reply.receipts) == (False, False, ())
 
 
