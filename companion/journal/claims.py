@@ -184,7 +184,9 @@ class Day:
                 yield Claim(f"You asked this of me: {quoted(wish.quote)}", [f"m{wish.memory_id}"])
         for insight in self._episodes.where(f"{today} +kind = 'insight' ORDER BY id", self._day):
             sources = [one for one in self._episodes.sources(insight.id, "cites") if one.status == "current"]
-            yield Claim(f"I made a note about you: {quoted(insight.text)}", [f"m{one.id}" for one in (insight, *sources)])
+            yield Claim(
+                f"I made a note about you: {quoted(insight.text)}", [f"m{one.id}" for one in (insight, *sources)]
+            )
         found = [one for one in findings(self._episodes, self._date) if one.note.at.date() == self._date]
         for one in found:
             words = f"{escape(one.question)} {escape(one.answer)} ({source_of(one.note)})"

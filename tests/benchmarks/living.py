@@ -4,7 +4,7 @@ python tests/benchmarks/living.py live WORK_FOLDER weeks/NAME.toml SOURCE
 python tests/benchmarks/living.py blind WORK_FOLDER
 python tests/benchmarks/living.py score WORK_FOLDER
 
-blind   writes unlabelled.json: each week's messages and, shuffled, every goal that ended, without who proposed it
+blind   writes unlabelled.json: each week's messages and states, and every goal that ended, without who proposed it
 score   reads labels.json, which has true for each goal's key if that user would be glad that it was done
 """
 
@@ -26,7 +26,11 @@ ARMS = {"own": [], "templates": ["ideas"]}
 def live(work, path, source):
     scenario = load_scenario(Path(path)).model_copy(update={"sources": (str(Path(source).absolute()),)})
     (folder := work / Path(path).stem).mkdir(parents=True, exist_ok=True)
-    (folder / "messages.json").write_text(json.dumps([[one.at, one.text] for one in scenario.messages]))
+    week = {
+        "messages": [[one.at, one.text] for one in scenario.messages],
+        "states": [[one.at, one.activity, one.emotion] for one in scenario.stretches],
+    }
+    (folder / "week.json").write_text(json.dumps(week))
     for arm, off in ARMS.items():
         with stock_replies() if off else nullcontext():  # no template reads a reply
             summary = lived(Setup(scenario, MODEL, off), folder / arm)
@@ -44,7 +48,7 @@ def ended(work):
 
 
 def blind(work):
-    weeks = {path.parent.name: {"messages": json.loads(path.read_text())} for path in work.glob("*/messages.json")}
+    weeks = {path.parent.name: json.loads(path.read_text()) for path in work.glob("*/week.json")}
     for week, _, key, goal in sorted(ended(work), key=lambda row: row[2]):
         weeks[week].setdefault("goals", {})[key] = {name: goal[name] for name in ("hour", "title", "why")}
     (work / "unlabelled.json").write_text(json.dumps(weeks, indent=1, ensure_ascii=False))

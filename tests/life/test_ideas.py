@@ -273,3 +273,17 @@ def test_a_goal_like_an_unwelcome_one_gives_way_to_another(owls, companion, mode
     live(companion, 0.5)
     assert own(companion)[1].kind == kind
     assert own(companion)[1].why.endswith("I kept a lesson in mind.") == (same_sort == "Yes")
+
+
+@pytest.mark.parametrize(
+    ("last", "goals"), [("Owls fly silently on fringed feathers.", 1), ("Now I am off to bed.", 0)]
+)
+def test_one_sentence_that_its_sources_know_of_makes_chatter_worth_reading_up(
+    companion, model, live, tmp_path, last, goals
+):
+    (tmp_path / "Owls.md").write_text(OWLS)
+    companion.add_source(tmp_path / "Owls.md")
+    model.script |= {"need": "Chatter", "idea": once("Learn: how owls fly."), "steps": "read: How do owls fly?\nend"}
+    companion.say(f"The bus was late again today. {last}")
+    live(companion, 0.25, step=15)
+    assert [goal.title for goal in own(companion)] == ["Learn how owls fly"] * goals

@@ -16,7 +16,7 @@ from companion.life.ideas.occasions import (
     note_weight,
     open_occasions,
 )
-from companion.life.ideas.steps import CHECKS, headings_on
+from companion.life.ideas.steps import CHECKS, headings_on, touching_the_reading
 from companion.life.lessons import encouragements, warnings_against
 from companion.life.novelty import REPEATS_BELOW, novelty
 from companion.life.planner import Planner
@@ -35,10 +35,8 @@ _PRESSING_AT, _SECOND_IDEA_AT, _REST_AT, _WELCOME_AT = 0.8, 0.3, 0.65, 0.6
 _GRAVE_AT = 0.7
 _ASK_AFTER, _REMEMBERED = timedelta(hours=12), timedelta(days=30)
 _MOST_COMPARED, _LONGEST_IN_A_TITLE = 40, 60
-_WHIMS = '" a story " | " poems "'
-_WORKS = {"Project": '" a plan for "', "Joy": _WHIMS}
+_WORKS = {"Project": '" a plan for "', "Joy": '" poems "', "Whim": '" a story " | " poems "'}
 """What it may make for each need. Left to choose, a small model makes a plan or a story of anything."""
-_ANY_WORK = f'{_WHIMS} | " a plan " | " a guide "'
 _MEETS = {
     "Worry": ("Ask",),
     "Question": ("Learn",),
@@ -46,7 +44,8 @@ _MEETS = {
     "Joy": ("Learn", "Make"),
     "Mixed": ("Learn",),
     "Chatter": (),
-    "": tuple(_KINDS),
+    "Whim": ("Make",),
+    "": ("Learn", "Ask"),
 }
 """The kinds of goal that can meet each need. It answers no question with advice of its own making."""
 _NEVER_SMALL_TALK = ("Question", "Project", "Joy")
@@ -98,7 +97,8 @@ class Imagination:
                 note_by_day(self._world, event, by_day)
         found = chances(model, by_example("weigh", said=said), list(_WEIGHTS))
         weight = sum(_WEIGHTS[word] * found[word] for word in found)
-        if WORTH_A_THOUGHT <= weight < MATTERS_AT and need_of(model, said) in _NEVER_SMALL_TALK:
+        is_light = WORTH_A_THOUGHT <= weight < MATTERS_AT
+        if is_light and (need_of(model, said) in _NEVER_SMALL_TALK or touching_the_reading(self._world, said)):
             weight = MATTERS_AT
         note_weight(self._world, occasion.key, weight)
 
@@ -107,7 +107,10 @@ class Imagination:
         world = self._world
         cited, need = set(occasion.because[:1]), self._need(occasion)
         kinds = () if need == "Worry" and (occasion.weight or 0) < _GRAVE_AT else _MEETS[need]
-        reading = headings_on(world, occasion.subject) if "Learn" in kinds and not occasion.is_whim else []
+        is_apart = occasion.is_whim or "Ask" in kinds  # or it would give the user's illness to someone that it reads of
+        if lead := "" if is_apart else touching_the_reading(world, occasion.said):
+            kinds = tuple(dict.fromkeys((*kinds, "Learn")))
+        reading = headings_on(world, lead or occasion.subject) if "Learn" in kinds else []
         done = [goal for goal in recent if cited & {*goal.because[:1], *goal.made}]
         may_read = bool(reading or (need == "Question" and world.library.kinds()))
         if not (possible := [word for word in kinds if _is_possible(_KINDS[word], occasion, done, may_read)]):
@@ -117,7 +120,7 @@ class Imagination:
         encouraged = self._prompt(occasion, reading, list(heeded.values()), done)
         ideas, titles, wanted = [], [goal.title for goal in recent], 1
         for place, (word, chance) in enumerate(self._ranked(plain, encouraged, possible, need)):
-            is_wanted = place < wanted or (place == 1 and chance >= _SECOND_IDEA_AT)
+            is_wanted = place < wanted or (place == 1 and chance >= _SECOND_IDEA_AT) or (lead and word == "Learn")
             if not is_wanted or not _has_room(_KINDS[word], occasion, recent):
                 continue
             title = _asking_after(occasion.said) if word == "Ask" and occasion.said else self._title(plain, word, need)
@@ -125,7 +128,7 @@ class Imagination:
                 continue
             if word == "Learn" and not headings_on(world, title):
                 continue
-            if occasion.said and need != "Worry" and not self._is_welcome(occasion.said, title):
+            if occasion.said and word != "Ask" and not self._is_welcome(occasion.said, title):
                 continue
             if warnings := warnings_against(world, _KINDS[word], title, now):
                 heeded, wanted = heeded | warnings, wanted + 1
@@ -137,7 +140,7 @@ class Imagination:
     def _need(self, occasion: Occasion) -> str:
         """What the user's message calls for. Empty if the occasion is none."""
         if occasion.is_whim or not occasion.said:
-            return "Joy" if occasion.is_whim else ""
+            return "Whim" if occasion.is_whim else ""
         return need_of(self._world.models.for_work(), occasion.said)
 
     def _ranked(self, plain: Prompt, encouraged: Prompt, possible: list[str], need: str) -> list[tuple[str, float]]:
@@ -163,7 +166,7 @@ class Imagination:
 
     def _title(self, prompt: Prompt, word: str, need: str) -> str:
         """The model is shown no lesson, whose subject it would copy."""
-        grammar = f"root ::= ({_OPENINGS.get(word) or _WORKS.get(need, _ANY_WORK)}) {_REST_OF_THE_LINE}"
+        grammar = f"root ::= ({_OPENINGS.get(word) or _WORKS[need]}) {_REST_OF_THE_LINE}"
         model = self._world.models.for_work()
         written = model.write(replace(prompt, opening=f"{word}:"), Sampling(40, grammar=grammar))
         title = f"{word} {written.text.strip().rstrip('.')}"

@@ -4,7 +4,7 @@ from companion.model.prompting import by_example, chances
 from companion.model.protocol import LanguageModel
 
 _TOPICS = ["Health", "Trouble", "Question", "Project", "Joy", "Chatter"]
-_NEEDS = {"Worry": 0.5, "Question": 0.45, "Project": 0.33, "Joy": 0.3, "Chatter": 0.6}
+_NEEDS = {"Worry": 0.6, "Question": 0.45, "Project": 0.33, "Joy": 0.3, "Chatter": 0.6}
 """The chance at which each counts, in order. A worry comes first, since to miss one costs most."""
 
 

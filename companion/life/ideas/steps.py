@@ -25,7 +25,8 @@ CHECKS: dict[Kind, str] = {
     "ask": "The question presumes nothing, you have not answered it meanwhile, and it reaches the inbox once.",
 }
 _MOST_HEADINGS, _MOST_PASSAGES, _MOST_COMPARED = 4, 2, 30
-_NEAR_AT, _ANSWERS_AT = -6.0, 1.0  # on the scale of `Encoder.rerank`
+_FEWEST_WORDS, _MOST_SENTENCES = 5, 5
+_NEAR_AT, _TOUCHES_AT, _ANSWERS_AT = -6.0, -1.0, 1.0  # on the scale of `Encoder.rerank`
 _ENTAILED_AT, _LONGEST_QUOTED = 0.5, 400
 _COMPARED_WITHIN = timedelta(days=30)
 
@@ -42,6 +43,13 @@ def unread_on(world: World, question: str, least: float = WORTH_READING_AT) -> l
 
 def headings_on(world: World, text: str) -> list[str]:
     return list(dict.fromkeys(hit.passage.heading for hit in unread_on(world, text, _NEAR_AT)))[:_MOST_HEADINGS]
+
+
+def touching_the_reading(world: World, said: str) -> str:
+    """The sentence on which the sources have most, if they have much. In a whole chatty message it would be lost."""
+    longer = [one for one in sentences(said) if len(one.split()) >= _FEWEST_WORDS][:_MOST_SENTENCES]
+    fits = {one: hits[0].fit for one in longer if (hits := unread_on(world, one, _TOUCHES_AT))}
+    return max(fits, key=fits.__getitem__, default="")
 
 
 def asks_after_a_message(goal: Goal) -> bool:
