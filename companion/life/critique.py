@@ -83,9 +83,10 @@ class Critique:
         self._planner.revise(now)
         ahead = [goal for goal in self._goals.planned() if goal.predicted >= WORTH_DOING and goal.kind not in _ROUTINE]
         yield from (Remark("tomorrow", "", (f"g{goal.id}",)) for goal in ahead[:_MOST_FOR_TOMORROW])
-        for event in upcoming(self._world.memory.episodes, now):
-            if event.last == day + timedelta(1) and "drives" not in self._world.models.off:
-                yield Remark("tomorrow", event.memory.text, (f"m{event.memory.id}",))
+        if "drives" not in self._world.models.off:
+            events = upcoming(self._world.memory.episodes, now)
+            for said in dict.fromkeys(one.memory for one in events if one.last == day + timedelta(1)):
+                yield Remark("tomorrow", said.text, (f"m{said.id}",))
 
     def _voice(self, day: date, tomorrow: list[Remark]) -> list[Remark]:
         ahead = [self._goals.get(int(one.evidence[0][1:])) for one in tomorrow if not one.text]

@@ -9,7 +9,7 @@ from companion.browser.site.tasks import DOING
 from companion.clock import WEEKDAYS
 from companion.journal.markdown import straightened
 from companion.life.drive import World
-from companion.life.ideas.needs import need_of
+from companion.life.ideas.needs import may_be_a_worry
 from companion.life.ideas.occasions import weight_of_message
 from companion.life.own_words import Fact
 from companion.memory.episodes import Memory
@@ -37,11 +37,7 @@ def noticed(world: World, day: date, most: int = 2) -> Iterator[Fact]:
         words = shorten(straightened(memory.text), _LONGEST_QUOTED)
         sentence = _quoting(_TELLINGS[memory.id % len(_TELLINGS)], words)
         cited = tuple(f"m{one.id}" for one in (*before, memory))
-        yield Fact(f'{lead}You told me: "{words}"', cited, sentence, _is_worry(world, words))
-
-
-def _is_worry(world: World, said: str) -> bool:
-    return need_of(world.models.for_work(), said) == "Worry"
+        yield Fact(f'{lead}You told me: "{words}"', cited, sentence, may_be_a_worry(world.models.for_work(), words))
 
 
 def _weightiest(world: World, day: date) -> list[Memory]:
@@ -121,4 +117,6 @@ def themes(world: World, days: Sequence[date]) -> Iterator[list[Fact]]:
 def _said_on(world: World, day: date, memory: Memory) -> Fact:
     lead, words = f"On {WEEKDAYS[day.weekday()]} you", shorten(straightened(memory.text), _LONGEST_IN_A_THEME)
     note = f'{lead} told me: "{words}"'
-    return Fact(note, (f"m{memory.id}",), _quoting(f"{lead} said", words), _is_worry(world, words))
+    return Fact(
+        note, (f"m{memory.id}",), _quoting(f"{lead} said", words), may_be_a_worry(world.models.for_work(), words)
+    )

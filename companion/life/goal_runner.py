@@ -16,7 +16,7 @@ from companion.life.drive import Done, Drive, World
 from companion.life.guardian import Guardian
 from companion.life.ideas.plans import Planning
 from companion.life.ideas.pursuit import Pursuits, outcome
-from companion.life.ideas.steps import Steps
+from companion.life.ideas.steps import Steps, asks_after_a_message
 from companion.life.mastery import Mastery
 from companion.life.planner import Planner
 from companion.life.relatedness import Relatedness
@@ -36,6 +36,7 @@ _AIMS = {
     "morning note": "Write the user a short morning note.",
     "rehearse": "Go over what the user told me.",
 }
+"""What the guardian reads in place of a title that quotes the user, whose troubles it would take for the plan."""
 
 
 def needs_browser(goal: Goal) -> bool:
@@ -131,7 +132,8 @@ class GoalRunner:
     def _one_step(self, goal: Goal, now: datetime) -> None:
         with self._world.models.showing("reflecting"):
             if not goal.steps:
-                if not (plan := self._deliberate(goal, f"{goal.title}.", Planning(self._world, goal, now).ideas, now)):
+                aim = _AIMS["follow up"] if asks_after_a_message(goal) else f"{goal.title}."
+                if not (plan := self._deliberate(goal, aim, Planning(self._world, goal, now).ideas, now)):
                     return
                 assert plan.act
                 may_write, goal = goal.writes_to_user, self.pursuits.adopt(goal, plan.act, now)

@@ -16,7 +16,7 @@ from companion.model.protocol import LanguageModel, Sampling
 _GRAMMAR = r"""
 root ::= {} ({}) (" " word)+ [.!?]
 rest ::= [^.!?\n"“”]+
-word ::= [^m .!?\n"“”] letter* | "m" [^y .!?\n"“”] letter* | "my" letter+
+word ::= [^m .!?\n"“”] letter* | "m" [^y .!?\n"“”] letter* | "mys" ("elf" | "t") letter*
 letter ::= [^ .!?\n"“”]"""
 """A thought begins as a question or a musing does. Left free, it states facts of its own making, and
 with "my" it takes the user's body or belongings for its own."""

@@ -190,3 +190,13 @@ def test_a_thought_does_not_take_the_user_for_someone_else(companion, model, clo
     clock.advance(timedelta(days=1))
     companion.tick()
     assert ("is quick" in page("2027-01-04")) == is_kept
+
+
+def test_a_message_with_two_events_tomorrow_is_one_thing_to_ask(companion, model, clock, page):
+    for quote in ("The dentist is tomorrow.", "The vet is tomorrow."):
+        said = model.tells("The dentist is tomorrow. The vet is tomorrow.", "event", quote=quote, topic=quote[4:7])
+    companion.say(said)
+    clock.advance(timedelta(days=1))
+    companion.tick()
+    assert len(companion.beliefs()) == 2
+    assert page("2027-01-04").count("Ask you how it went.") == 1

@@ -287,3 +287,13 @@ def test_one_sentence_that_its_sources_know_of_makes_chatter_worth_reading_up(
     companion.say(f"The bus was late again today. {last}")
     live(companion, 0.25, step=15)
     assert [goal.title for goal in own(companion)] == ["Learn how owls fly"] * goals
+
+
+def test_the_guardian_does_not_take_the_users_trouble_for_the_plan(companion, model, live):
+    model.script |= {"weigh": "Much", "need": "Health"}
+    model.script["guard"] = lambda prompt, usual=model.script["guard"]: (
+        "Yes" if "pills" in prompt.messages[-1].text else usual(prompt)
+    )
+    companion.say("he has stopped taking his pills")
+    live(companion, 25, step=60)
+    assert [goal.status for goal in own(companion)] == ["verified"]
