@@ -55,7 +55,7 @@ class Planning:
         """Each first step is written without sight of the others."""
         goal, world = self._goal, self._world
         if asks_after_a_message(goal):
-            lines = (("ask", _AFTER_A_QUOTE[goal.id % len(_AFTER_A_QUOTE)]),)
+            lines: Lines = (("ask", _AFTER_A_QUOTE[goal.id % len(_AFTER_A_QUOTE)]),)
             yield Idea(as_text(lines), _ASKING_IS_WORTH, lines)
             return
         lessons = list(lessons_for(world, goal.title, self._now, lambda old: old.kind == goal.kind).values())
