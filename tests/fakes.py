@@ -67,7 +67,7 @@ class ScriptedModel(scripted.ScriptedModel):
         script |= {"care": self._agree("worries", "None"), "claim": self._agree("claims")}
         script |= {"answer": self._agree("answers"), "substance": "Substance"}
         script |= {"read": self._write_note, "meant": self._agree("meanings", "Fact"), "topic": self._name_topic}
-        script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything", "tense": "Past"}
+        script |= {"mood": self._agree("moods", "None"), "known": "Unknown", "seek": "anything", "tense": "Future"}
         script |= {"wants": self._agree("wants", "Other"), "change": self._agree("changes", "No")}
         script |= {
             "plan": "",

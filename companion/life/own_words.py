@@ -11,7 +11,7 @@ from companion.memory.support import unsupported_names
 from companion.memory.text import sentences, shorten
 from companion.model.models import Models
 from companion.model.prompting import by_example, chance_of_yes, prompt_file
-from companion.model.protocol import LanguageModel, Sampling
+from companion.model.protocol import Sampling
 
 _GRAMMAR = r"""
 root ::= {} ({}) (" " word)+ [.!?]
@@ -21,7 +21,7 @@ letter ::= [^ .!?\n"“”]"""
 """A thought begins as a question or a musing does. Left free, it states facts of its own making, and
 with "my" it takes the user's body or belongings for its own."""
 _RETELLING = '[A-Z] rest [.!?] " "'
-_SAME_FACTS_AT, _FAIR_THOUGHT_AT, _FITTING_AT = 0.6, 0.55, 0.5
+_SAME_FACTS_AT, _FAIR_THOUGHT_AT = 0.6, 0.55
 _DRAFTS = (0.0, 0.5)
 """The temperature of each. The likeliest thought is the least apt to be odd."""
 _RESTING = 3
@@ -77,11 +77,3 @@ def _rested(openings: Sequence[str], earlier: Sequence[str]) -> list[str]:
     """Without those that it used last, or every thought would begin with the same one."""
     used = [opening for sentence in earlier for opening in openings if sentence.startswith(f"{opening} ")]
     return [opening for opening in openings if opening not in used[-_RESTING:]]
-
-
-def flaw_in_question(model: LanguageModel, said: str, question: str) -> str:
-    if not unsupported_names(question, said):
-        prompt = by_example("presumes", said=shorten(said, 300), question=question)
-        if chance_of_yes(model, prompt) >= _FITTING_AT:
-            return ""
-    return "It does not match what was said."

@@ -24,6 +24,7 @@ _PASSING_AT, _PASSING_SHARE = 0.25, 0.85
 """The second is of the chance of the likeliest lasting matter."""
 _SURE_AT = 0.6
 _SHOWN_AT = 0.5
+_OVER_AT = 0.9
 _EARNEST_UP_TO, _UNMEANT_AT = 0.2, 0.6
 _MOOD_CONSULT_AT, _MOOD_AT = 0.15, 0.6
 _MOOD_IMPORTANCE = 4
@@ -60,9 +61,14 @@ class Noter:
         return self._doubt(text) < _UNMEANT_AT and all(one >= _SHOWN_AT for one in self._support(text, [quote]))
 
     def tense(self, note: str) -> str | None:
-        if not self._models.profile.writes_notes:
-            return None
-        return likeliest(chances(self._models.language, by_example("tense", note=note), ["Past", "Future", "Regular"]))
+        return likeliest(self._tenses(note)) if self._models.profile.writes_notes else None
+
+    def is_over(self, note: str) -> bool:
+        """Only if the model is sure, since it takes "I booked it for Friday" for past more often than not."""
+        return self._models.profile.writes_notes and self._tenses(note)["Past"] >= _OVER_AT
+
+    def _tenses(self, note: str) -> dict[str, float]:
+        return chances(self._models.language, by_example("tense", note=note), ["Past", "Future", "Regular"])
 
     def _written(self, message: Memory, shown: str) -> Iterator[Statement]:
         asked_in, question = self._episodes.question_before(message)

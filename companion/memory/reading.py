@@ -93,14 +93,23 @@ class Reader:
             if not known and not (statement.kind == "instruction" and orders):
                 same = next((one for one in unread if _overlap(statement, one)), None)
                 unread = [one for one in unread if one is not same]
-                days = self._days(statement, message.at, may_ask=True)
-                if not days and statement.kind == "event" and sum(one.kind == "event" for one in statements) == 1:
-                    days = self._coming_days(message.text, message.at)  # a note often leaves the date out
-                findings.append(_Finding(replace(statement, days=days), same))
+                findings.append(
+                    _Finding(replace(statement, days=self._days_told(statement, message, statements)), same)
+                )
         doubted = [one for one in unread if one.kind != "mood" and one.quote != message.text]
         for belief in (one for one in doubted if not self._noter.is_meant(message, one.quote)):
             findings.append(_Finding(Statement(belief.quote, belief.kind, meant="unreal"), belief))
         return [self._with_rivals(finding, message) for finding in findings]
+
+    def _days_told(self, statement: Statement, message: Memory, beside: Sequence[Statement]) -> Days | None:
+        if statement.kind != "event":
+            return self._days(statement, message.at, may_ask=True)
+        is_alone = sum(one.kind == "event" for one in beside) == 1
+        for text in (statement.text, message.text)[: 1 + is_alone]:  # a note often leaves the date out
+            if days := self._coming_days(text, message.at):
+                is_unclear = not certain_periods(text, message.at.date())
+                return None if is_unclear and self._noter.is_over(text) else days
+        return None
 
     def _days(self, statement: Statement, said: datetime, *, may_ask: bool = False) -> Days | None:
         """A date that may lie either side of the day is left out, unless the model says which."""

@@ -93,6 +93,7 @@ def test_the_model_is_shown_who_a_name_is_before_it_says_what_a_question_wants(c
 
 
 def test_the_days_since_something_are_worked_out_for_it(companion, model, clock):
+    model.script["tense"] = "Past"
     companion.remember(model.tells("I quit vaping on Saturday.", "health"))
     companion.tick()
     clock.advance(timedelta(days=10))

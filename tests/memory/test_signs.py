@@ -62,6 +62,17 @@ def test_the_model_says_which_side_of_today_an_unclear_date_lies(companion, mode
     assert [str(one.first_day) for one in companion.beliefs()] == [day]
 
 
+@pytest.mark.parametrize(
+    ("told", "days"), [("I have waited for the parcel since Friday.", []), ("I had it sent for tomorrow.", ["01-05"])]
+)
+def test_an_event_that_the_model_takes_for_past_is_not_coming_unless_its_date_is_plain(
+    companion, model, clock, told, days
+):
+    model.script["tense"] = "Past"
+    companion.remember(model.tells(told, "event"))
+    assert coming(companion, clock) == days
+
+
 def test_an_event_that_is_moved_has_only_its_new_day(companion, model, clock):
     companion.remember(first := model.tells("Gran visits on the 22nd.", "event"))
     companion.remember(model.tells("Gran visits on the 23rd.", "event", outdating=first))

@@ -45,6 +45,11 @@ Ctrl+N starts a new conversation, and Ctrl+O hands it a file. Hold F2 to talk.
 Ctrl+plus and Ctrl+minus size the text, Ctrl+W closes the window, and Ctrl+Q quits."""
 
 
+def _setting(title: str, about: str, entry: QWidget) -> QWidget:
+    entry.setAccessibleName(title)
+    return frame("", row_led_by(column(label(title), label(about, "faint"), spacing=0), entry, spacing=16))
+
+
 class SettingsView(QWidget):
     restart_wanted, saved = Signal(), Signal()
     text_size_stepped = Signal(int)
@@ -55,7 +60,7 @@ class SettingsView(QWidget):
         super().__init__()
         self._bridge, self.banner = bridge, Banner()
         self.fields: dict[str, QCheckBox | QLineEdit] = {}
-        self.at_login, self.in_tray = QCheckBox("Start at login"), QCheckBox("Stay in the tray when closed")
+        self.at_login, self.in_tray = QCheckBox(), QCheckBox()
         self.at_login.clicked.connect(
             lambda on: self._run(partial(desktop.set_start_at_login, bridge.home.path if on else None))
         )
@@ -65,11 +70,12 @@ class SettingsView(QWidget):
         show_folder = button("Open folder", partial(QDesktopServices.openUrl, QUrl.fromLocalFile(bridge.home.path)))
         safety = {"Back up…": keeping.back_up, "Back up encrypted…": keeping.back_up_encrypted}
         safety |= {"Restore…": keeping.restore_from_file}
-        running = label("Reminders arrive only while it is running.", "faint")
+        at_login = _setting("Start at login", "Reminders arrive only while it is running.", self.at_login)
+        self._tray_row = _setting("Stay in the tray when closed", "Closing the window then hides it.", self.in_tray)
         steps = {"Smaller text": -1, "Larger text": 1}
         sizes = row(*(button(title, partial(self.text_size_stepped.emit, by)) for title, by in steps.items()), None)
         sections: dict[str, list[Part]] = {
-            "You and your desktop": [*self._rows("chat"), self.at_login, self.in_tray, running, sizes],
+            "You and your desktop": [*self._rows("chat"), at_login, self._tray_row, sizes],
             "Voice": self._rows("voice"),
             "Its own life": self._rows("life"),
             "Its self": self._rows("self"),
@@ -111,14 +117,12 @@ class SettingsView(QWidget):
         for key in (key for key in _TITLES if key.startswith(f"{section}.")):
             field = declared[key.partition(".")[2]]
             self.fields[key] = entry = QCheckBox() if field.annotation is bool else QLineEdit()
-            entry.setAccessibleName(_TITLES[key])
             if isinstance(entry, QCheckBox):
                 entry.clicked.connect(partial(self._save_tick, key, entry))
             else:
                 entry.editingFinished.connect(partial(self._save_text, key, entry))
                 entry.setFixedWidth(200 if field.default in ("", []) else 76)
-            words = column(label(_TITLES[key]), label((field.description or "").replace("`", ""), "faint"), spacing=0)
-            rows.append(row_led_by(words, entry, spacing=16))
+            rows.append(_setting(_TITLES[key], (field.description or "").replace("`", ""), entry))
         return rows
 
     def _show(self, found: tuple[Settings, str, bool, bool]) -> None:
@@ -133,7 +137,7 @@ class SettingsView(QWidget):
         self._about_data.setText(about_data)
         self._move.setEnabled(movable)
         self.at_login.setChecked(at_login)
-        self.in_tray.setVisible(has_tray())
+        self._tray_row.setVisible(has_tray())
 
     def _save_tick(self, key: str, entry: QCheckBox) -> None:
         self._save(key, entry.isChecked())

@@ -10,11 +10,12 @@ from functools import partial
 from companion.life.drive import World
 from companion.life.ideas.steps import MAIN_TOOLS, asks_after_a_message, headings_on, unread_on
 from companion.life.lessons import lessons_for
-from companion.life.own_words import flaw_in_question
 from companion.life.projects.studio import MOST_PARTS
 from companion.life.thought_search import Idea
 from companion.memory.goals import Goal
-from companion.model.prompting import by_example
+from companion.memory.support import unsupported_names
+from companion.memory.text import shorten
+from companion.model.prompting import by_example, chance_of_yes
 from companion.model.protocol import Prompt, Sampling
 
 Lines = tuple[tuple[str, str], ...]
@@ -30,7 +31,7 @@ _RULES = {
     "cannot": '"cannot"',
 }
 _AFTER_A_QUOTE = ("How are things now?", "Has anything changed since?", "How has that been?")
-_ASKING_IS_WORTH = 0.8
+_ASKING_IS_WORTH, _FITTING_AT = 0.8, 0.5
 _CANNOT = "By myself I can only read your sources, write something, or ask you, and those would not do it."
 
 
@@ -110,6 +111,12 @@ class Planning:
             is_legal = (work := WORK.fullmatch(argument)) and 0 < int(work[2]) <= most
             return 0.8, "" if is_legal else f"I can write a story, poems, a guide or a plan, in at most {most} parts."
         if tool == "ask":
-            said = f"{self._goal.subject} {self._goal.title}" if not self._is_own else self._goal.subject
-            return _ASKING_IS_WORTH, flaw_in_question(self._world.models.for_work(), said, argument)
+            return _ASKING_IS_WORTH, "" if self._fits_what_was_said(argument) else "It does not match what was said."
         return 0, _CANNOT if tool == "cannot" else f"“{tool}” is nothing that I may do unattended."
+
+    def _fits_what_was_said(self, question: str) -> bool:
+        said = self._goal.subject if self._is_own else f"{self._goal.subject} {self._goal.title}"
+        if unsupported_names(question, said):
+            return False
+        prompt = by_example("presumes", said=shorten(said, 300), question=question)
+        return chance_of_yes(self._world.models.for_work(), prompt) >= _FITTING_AT
