@@ -7,19 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from companion.agent.calls import Call
+from companion.agent.folders import paths_named
 from companion.agent.schemas import argument_lines, arguments_grammar, required_names
 from companion.agent.shortlist import Signals
 from companion.agent.tool import AddedTool, Request, Tool
 from companion.memory.dates import spoken_with_weekday
-from companion.memory.quoting import literal, quotable
+from companion.memory.quoting import literal, quotable, span_rules
 from companion.memory.text import shorten
 from companion.model.judging import Trace, asked_now, judge
 from companion.model.models import Models
 from companion.model.protocol import Sampling, Vectors
 
 _MOST_LISTED, _MOST_SCORED, _LONGEST_LINE, _LONGEST_ABOUT = 24, 8, 110, 250
-_GIVEN_TOKENS, _CALL_TOKENS = 100, 400
+_GIVEN_TOKENS, _CALL_TOKENS, _LONGEST_QUOTED = 100, 400, 1000
 _MERE_TALK_AT, _ASKED_AT, _LEAST, _NEARNESS_WEIGHT = 0.85, 0.5, 0.1, 0.45
+_NOT_SAID = "not said"
 _OPERATION = Sampling(16, grammar=r'root ::= " " [^.(\n]+ "."')
 
 
@@ -38,13 +40,16 @@ class AddedTools:
         model, message = self._models.language, quotable(signals.text)
         facts = {"now": f"{spoken_with_weekday(request.at.date())}, {request.at:%H:%M}", "zone": request.at.tzinfo}
         about = f"{tool.name}: {shorten(tool.description, _LONGEST_ABOUT)}"
+        given = self._given(tool, about, message, trace)
         prompt = asked_now(
             "arguments",
             tool=about,
             arguments=argument_lines(tool.schema),
             folders=tool.folders,
             message=message,
-            given=self._given(tool, about, message, trace),
+            paths=paths_named(tool.folders, message),
+            given=given,
+            notations=list(tool.notations(message, given).items()),
             **facts,
         )
         sampling = Sampling(_CALL_TOKENS, grammar=arguments_grammar(tool.schema), copies=True)
@@ -57,24 +62,30 @@ class AddedTools:
         if not (names := required_names(tool.schema)):
             return ""
         grammar = "root ::= " + ' "; " '.join(f"{literal(f'{name}: ')} words" for name in names)
-        grammar += ' "."\nwords ::= [^;\\n]{1,80}'
+        words = f'words ::= from0 | "where I am" | "{_NOT_SAID}"'
+        grammar = "\n".join([f'{grammar} "."', words, *span_rules(shorten(message, _LONGEST_QUOTED), skipping=False)])
         prompt = asked_now("given", tool=about, names=names, message=message)
         written = self._models.language.write(prompt, Sampling(_GIVEN_TOKENS, grammar=grammar, copies=True))
         trace(f"the message gives {written.text}")
-        return written.text if written.ending == "complete" else ""
+        said = [one for one in written.text.removesuffix(".").split("; ") if not one.endswith(f": {_NOT_SAID}")]
+        return "; ".join(said) + "." if said and written.ending == "complete" else ""
 
     def _choose(self, tools: Sequence[AddedTool], signals: Signals, trace: Trace) -> AddedTool | None:
         """The model first words the operation with no tool in view, or it would copy the first likely description."""
         model, own = self._models.language, max(signals.toolsets.values(), default=0)
         talk = signals.chances["talk"] * (1 - own)
-        if not tools or talk >= _MERE_TALK_AT:
+        message = quotable(signals.text)
+        paths = paths_named((folder for tool in tools for folder in tool.folders), message)
+        names_a_file = not all(path.endswith("/") for path in paths)
+        if not tools or (talk >= _MERE_TALK_AT and not names_a_file):
             return None
-        no = min(max(talk, _LEAST, *(signals.chances[name] for name in self._changing)), 1 - _LEAST)
+        most = 0.5 if names_a_file else 1 - _LEAST  # the embedder knows nothing of the files
+        no = min(max(talk, _LEAST, *(signals.chances[name] for name in self._changing)), most)
         lines = [f"{tool.name}: {shorten(' '.join(tool.description.split()), _LONGEST_LINE)}" for tool in tools]
-        prompt = asked_now("added", tools=lines, message=quotable(signals.text))
+        prompt = asked_now("added", tools=lines, message=message, paths=paths)
         if judge(self._models, prompt, {"Yes": 1 - no, "No": no}, trace)["Yes"] < _ASKED_AT:
             return None
-        wording = replace(asked_now("operation", message=quotable(signals.text)), opening="To")
+        wording = replace(asked_now("operation", message=message, paths=paths), opening="To")
         wanted = model.write(wording, _OPERATION).text.strip(" .")
         nearness = self._nearness(tools, wanted)
         nearest = (-nearness).argsort()[:_MOST_SCORED]

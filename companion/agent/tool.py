@@ -108,6 +108,8 @@ class AddedTool(Tool):
     schema: Json
     folders: tuple[str, ...]
     """Those that its server was given."""
+    notations: Callable[[str, str], dict[str, str]]
+    """How programs write some words of a message, given the message and what it says for the arguments."""
 
 
 F = TypeVar("F", bound=Callable[..., Result])

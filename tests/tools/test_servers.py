@@ -210,3 +210,20 @@ def test_a_schema_that_is_a_reference_to_itself_has_a_small_grammar():
     node = {"properties": {name: {"$ref": "#/$defs/node"} for name in "abcdefghijkl"}}
     grammar = arguments_grammar({"$ref": "#/$defs/node", "$defs": {"node": node}})
     assert len(grammar) < 5000 and start_of(grammar).after('{"a": {"b": {}}}').may_end
+
+
+def test_the_model_is_shown_the_real_paths_times_and_zones_that_a_message_names(companion, model, log, tmp_path):
+    for name in ("desk/post/bank.txt", "desk/post/tax.txt", "desk/.old/bank.txt", "desk/bank", "outside/bank.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "desk/link").symlink_to(tmp_path / "outside")
+    companion.add_tool_server("kitchen", [sys.executable, SERVER, str(log), str(desk := tmp_path / "desk")])
+    model.script |= {"added": choosing("kitchen.weigh"), "arguments": '{"request": "it"}'}
+    model.script["given"] = "request: quarter to eight this evening in Buenos Aires."
+    companion.say("Weigh Bank.txt from post at quarter to eight this evening in Buenos Aires.")
+    (shown,) = (prompt.messages[-1].text for prompt in model.prompts if prompt.name == "arguments")
+    assert shown.splitlines()[-3:] == [
+        f"On my computer it names {desk}/post/ and {desk}/post/bank.txt",
+        "“at quarter to eight” is written 19:45",
+        "“Buenos Aires” is written America/Buenos_Aires",
+    ]

@@ -88,6 +88,17 @@ def days_named(statement: str, said: datetime) -> tuple[date, date] | None:
     return None if timing.every else days_meant(timing, said)
 
 
+def time_of_day(timing: Timing) -> time | None:
+    """None unless it says which half of the day."""
+    if not (timing.clock and timing.half):
+        return None
+    try:
+        [hour] = _hours(Timing(clock=timing.clock, half=timing.half), "")
+        return time(hour % 24, timing.clock[1])
+    except ValueError:
+        return None
+
+
 def _first(timing: Timing, now: datetime, usual_half: str) -> datetime:
     said = timing.said().keys() - {"until", "lasts", "times", "either_half"}
     often = bool(timing.every and timing.every[1] in ("minute", "hour"))

@@ -18,6 +18,7 @@ from companion.sources.document import Document, Section
 from companion.sources.excerpts import Passage
 from companion.sources.finding import rank_within
 from companion.store.database import Store
+from companion.tools.servers.notation import notations
 from companion.tools.servers.records import Offered, ToolServer, all_servers, erase_servers, save_server
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ class ToolServers(Toolset):
             description=offered.description,
             schema=offered.schema,
             folders=tuple(str(path) for path in folders if os.path.isdir(path)),  # noqa: PTH112  (`is_dir` can raise)
+            notations=notations,
         )
 
     def _call(self, server: ToolServer, offered: Offered, request: Request, /, **arguments: Any) -> Result:
