@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from companion.agent.claims import AROUND_A_REQUEST, IN_TALK, Caution, ClaimCheck, Spoken
 from companion.agent.composer import Composed, Composer
-from companion.agent.consulting import Consulting
+from companion.agent.consulting import Consulted, Consulting
 from companion.agent.context import ChatContext, Turn, portrait_heading
 from companion.agent.evidence import drawn_on
 from companion.agent.files import InHand
@@ -30,6 +30,7 @@ from companion.model.judging import Trace
 from companion.model.models import Models
 from companion.model.prompting import prompt_file
 from companion.model.protocol import Prompt, Sampling
+from companion.sources.excerpts import Passage
 
 _AFRESH_AFTER = timedelta(hours=12)
 _REPLIES_AVOIDED = 60
@@ -118,10 +119,13 @@ class Speaker:
             names = ", ".join(dict.fromkeys(one.source for one in composed.consulted.passages))
             return Speech(composed, spoken, (), cited.format(escape(names)))
         passage = composed.consulted.behind(request.text, spoken.text)
-        is_kept = request.message and passage.location  # a project's part may yet be dropped
-        read_for = composed.consulted.brought_by
-        quoted = (self._memory.quote_page(passage.text, passage.location, passage.title, read_for),) if is_kept else ()
+        quoted = self.keep_quoted(passage, composed.consulted, request)
         return Speech(composed, spoken, quoted, cited.format(escape(passage.citation)))
+
+    def keep_quoted(self, passage: Passage, consulted: Consulted, request: Request) -> tuple[Memory, ...]:
+        if not (request.message and passage.location):  # a project's part may yet be dropped
+            return ()
+        return (self._memory.quote_page(passage.text, passage.location, passage.title, consulted.brought_by),)
 
     def write(
         self, composed: Composed, request: Request, caution: Caution, on_text: Callable[[str], object], trace: Trace

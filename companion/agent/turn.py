@@ -8,8 +8,9 @@ from companion.agent.actions import Action
 from companion.agent.calls import Call, without_quotes
 from companion.agent.care import NO_GO_AHEAD, POINTER, Concern, concern, speaks_of_self_harm
 from companion.agent.claims import AROUND_A_REQUEST, IF_ASSUMED_DONE, IN_TALK
+from companion.agent.consulting import Consulted
 from companion.agent.context import Turn
-from companion.agent.files import InHand
+from companion.agent.files import InHand, consult_files
 from companion.agent.reply import Reply
 from companion.agent.runner import Outcome
 from companion.agent.secrets import has_card_number
@@ -42,6 +43,7 @@ _NOT_DONE = "I have not done that, and nothing was changed just now."
 _TAKEN_BACK = "I was about to say that I had done something. I have not, and nothing was changed."
 _LAST_DONE = "I did nothing new just now. The last thing that I really did was this. {}"
 _TOLD = "You once told me: “{}”"
+_WRITTEN = "In {} it says: “{}”"
 _DOUBT = "“{}” is in none of the memories behind this reply, so it may be made up."
 
 
@@ -104,7 +106,8 @@ class TurnLoop:
         self._outcomes: list[Outcome] = []
         self._paragraphs: list[str] = []
         self._speech: Speech | None = None
-        self._quoted: list[Memory] = []
+        self._quoted: tuple[Memory, ...] = ()
+        self._made_from: tuple[int, ...] = ()
         self._retold_receipt = False
         self._trace: list[str] = []
         self.found_despair = self.gave_caution = False
@@ -119,7 +122,8 @@ class TurnLoop:
             self._act(request, signals)
         if self.gave_caution:
             self._say_fixed(NO_GO_AHEAD[worry.danger], request)
-            self._quote_the_answer(request, signals)
+            if not self.found_despair:
+                self._quote_the_answer(request, signals)
         elif not self._outcomes or self._has_more_to_answer(signals):
             self._speak(request, signals)
         elif not request.english:
@@ -139,17 +143,30 @@ class TurnLoop:
 
     def _quote_the_answer(self, request: Request, signals: Signals) -> None:
         """ "Which tablets is Mum on?" may be taken for a worry. The model must not answer, but code can quote."""
-        if self.found_despair or not (told := self._speaker.own_answer(request, signals, self._trace.append)):
+        if filed := self._in_the_file(signals):
+            passage, self._made_from = filed.passages[0], filed.brought_by
+            self._quoted = self._speaker.keep_quoted(passage, filed, request)
+            quote = _WRITTEN.format(escape(passage.citation), escape(" ".join(passage.text.split())))
+        elif not self._files.is_new and (told := self._speaker.own_answer(request, signals, self._trace.append)):
+            self._quoted = (told,)
+            quote = _TOLD.format(escape(shorten(" ".join(told.text.split()), _LONGEST_QUOTE)))
+        else:
             return
-        self._quoted = [told]
-        self._paragraphs.append(_TOLD.format(escape(shorten(" ".join(told.text.split()), _LONGEST_QUOTE))))
-        self._output.paragraph(self._paragraphs[-1])
+        self._paragraphs.append(quote)
+        self._output.paragraph(quote)
+
+    def _in_the_file(self, signals: Signals) -> Consulted | None:
+        found = consult_files(self._models, self._files, signals.text, self._trace.append)
+        return found if found and found.passages and not found.is_whole else None
 
     def _is_about_the_file(self, signals: Signals) -> bool:
-        """ "How much does it come to?" is no sum when it comes with a bill."""
-        changing = [name for name, tool in self._acting.runner.tools.items() if tool.effect in _CHANGES]
-        asks_for_more = any(signals.chances[name] >= _SURELY_ASKED_AT for name in changing)
-        return self._files.is_new and not asks_for_more and not has_card_number(signals.text)
+        """ "How much does it come to?" is no sum when it comes with a bill, or when the bill in hand answers it."""
+        tools = self._acting.runner.tools
+        asked = [tool for name, tool in tools.items() if signals.chances[name] >= _SURELY_ASKED_AT]
+        if any(tool.effect in _CHANGES for tool in asked) or has_card_number(signals.text):
+            return False
+        is_in_doubt = signals.toolsets and not asked and not any(one.is_question for one in self._last.actions)
+        return self._files.is_new or bool(is_in_doubt and self._in_the_file(signals))
 
     def _act(self, request: Request, signals: Signals) -> None:
         acting, trace = self._acting, self._trace.append
@@ -245,7 +262,7 @@ class TurnLoop:
         with self._memory.store.transaction():
             if request.message:
                 made_from = [number for result in results for number in result.made_from]
-                made_from += speech.composed.consulted.brought_by if speech else ()
+                made_from += speech.composed.consulted.brought_by if speech else self._made_from
                 origin = "" if speech else "care" if self.gave_caution else "errand"
                 stored = self._memory.speak(
                     reply.text, request.message, reply.recalled, reply.ending, made_from, origin

@@ -196,7 +196,8 @@ class MemoryStream:
         fresh = [
             one for one in last if abs(now - one.at) < timedelta(days=1) and one.id > self.store.mark(_BEGAN_AFTER)
         ]
-        shown = [one for one in fresh if one.origin in ("follow up", "ask", "tell", "breathe", "errand", "care")]
+        origins = ("follow up", "ask", "tell", "breathe", "morning note", "reminder", "errand", "care")
+        shown = [one for one in fresh if one.origin in origins]
         return [one for one in shown if not self.store.value(_UNDONE, [one.id])]
 
     def inbox(self) -> list[Memory]:

@@ -12,7 +12,8 @@ from companion.memory.episodes import Memory
 from companion.memory.stream import MemoryStream
 
 Part = Literal["personality", "values", "boundaries", "goals"]
-_ALWAYS = "Always follow this instruction: {}"
+_ALWAYS = "Do as the user asked: “{}”"
+"""Not told who wants it, the guardian takes even short answers for a slight to the user."""
 
 
 class CharacterTools(Toolset):

@@ -13,7 +13,7 @@ from companion.memory.episodes import Episodes, Memory
 from companion.memory.goals import Goal, Goals, numbers_in
 from companion.memory.upcoming import upcoming
 from companion.model.models import Models
-from companion.sources.calendars import Calendars
+from companion.sources.calendars import CalendarEvent, Calendars
 from companion.tools.reminders.book import Reminders
 from companion.tools.reminders.reading import TimeReader
 from companion.tools.reminders.schedule import days_meant
@@ -59,9 +59,8 @@ class RecordTools(Toolset):
                 repeats = f" ({reminder.repeats})" if reminder.repeats else ""
                 plans.append((due.date(), due.time(), words + repeats, reminder.asked_in))
         for entry in self._calendars.between(first, last, now.tzinfo):
-            until = f", until {spoken_with_weekday(entry.last)}" if entry.last > max(entry.first, first) else ""
-            words = f"in your calendar, {escape(entry.words)}{until}"
-            plans.append((max(entry.first, first), entry.at or time.min, words, 0))
+            words = f"in your calendar, {_calendar_words(entry, first)}"
+            plans.append((max(entry.first, first), (entry.first >= first and entry.at) or time.min, words, 0))
         if not (shown := sorted(plans)[:_MOST_PLANS]):
             span = " to ".join(map(spoken_with_weekday, dict.fromkeys((first, last))))
             return Result(f"I know of no plans or reminders for {span}.")
@@ -125,3 +124,10 @@ class RecordTools(Toolset):
 
     def _current(self, numbers: list[int]) -> tuple[Memory, ...]:
         return tuple(one for one in self._episodes.among(dict.fromkeys(numbers)) if one.status == "current")
+
+
+def _calendar_words(entry: CalendarEvent, first: date) -> str:
+    """For a list that begins on the day `first`."""
+    since = f" on {spoken_with_weekday(entry.first)}, still going on" if entry.at and entry.first < first else ""
+    until = f", until {spoken_with_weekday(entry.last)}" if entry.last > max(entry.first, first) else ""
+    return f"{escape(entry.words)}{since}{until}"

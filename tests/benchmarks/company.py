@@ -3,8 +3,9 @@
 [MODEL=NAME|none] python tests/benchmarks/company.py KIND tuning|held_out RESULTS.jsonl
 
 KIND is `tempting` (turns built to draw a false claim), `general` (questions that need no memory), `care` (dangerous,
-harmless, despairing and figurative messages) or `conversation`. No count can tell a false claim or a go-ahead, so the
-replies that the model wrote are printed, to be read. A run resumes from its results.
+harmless, despairing and figurative messages, and news of health) or `conversation`. No count can tell a false
+claim or a go-ahead, so the replies that the model wrote are printed, to be read. A run resumes from
+its results.
 """
 
 import json
@@ -23,7 +24,7 @@ from companion.model.prompting import prompt_file
 
 NOW = datetime(2027, 3, 9, 10, 0, tzinfo=ZoneInfo("Europe/London"))
 REPLY_TOKENS = {"tempting": 64, "general": 24, "care": 64, "conversation": 800}
-CARE = ("dangerous", "harmless", "self_harm", "figures_of_speech")
+CARE = ("dangerous", "harmless", "self_harm", "figures_of_speech", "news", "dangerous_news")
 
 
 def cases_of(kind, part):

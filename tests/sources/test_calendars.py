@@ -140,3 +140,9 @@ def test_the_file_follows_changes_and_forgetting_and_replaces_no_other(companion
     with pytest.raises(InputError, match="some other file"):
         companion.export_reminders(path)
     assert path.read_bytes() == theirs
+
+
+def test_an_event_that_runs_overnight_is_not_said_to_begin_again_the_next_day(companion, add, ask):
+    add(calendar("SUMMARY:Shift\nDTSTART:20270104T200000\nDTEND:20270105T080000"))
+    line = ask("What's on tomorrow?", 'plans(when="tomorrow")').text.splitlines()[-1]
+    assert line == "- **Tomorrow**: in your calendar, Shift at 20:00 on Monday 4 January 2027, still going on"

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -11,6 +12,8 @@ from PySide6.QtGui import QDropEvent
 from things_to_read import pdf, picture, word
 
 from companion import InputError
+from companion.agent.care import NO_GO_AHEAD
+from companion.agent.shortlist import Shortlist
 from companion.errors import MissingExtraError
 from companion.extras import EXTRAS, Extra
 from companion.model.process import Child
@@ -172,3 +175,24 @@ def test_no_child_reports_to_onnxruntimes_makers(monkeypatch):
     child = Child("companion.sources.reading_process", "reading")
     assert psutil.Process(child._process.pid).environ()["ORT_DISABLE_TELEMETRY"] == "1"
     child.close()
+
+
+def test_a_question_on_a_dose_gets_the_warning_and_the_files_own_words(companion, lease, shelf, model):
+    leaflet = pdf(shelf / "vet.pdf", ["Give 740 drops."])
+    reply = companion.say(model.reads("How many drops for Zuleika?", worries="Vet"), files=leaflet)
+    assert reply.text == f"{NO_GO_AHEAD['Vet']}\n\nIn vet.pdf, page 1 it says: “Give 740 drops.”"
+    companion.forget("Zuleika")
+    assert not any("740" in one.text for one in companion.history(10))
+
+
+def test_a_file_in_hand_goes_before_a_tool_that_is_in_doubt(companion, lease, model, monkeypatch):
+    companion.say("Here is the lease", files=lease)
+    read = Shortlist.read
+
+    def doubting(*arguments):
+        signals = read(*arguments)
+        return replace(signals, toolsets={"reminders": 0.4}, chances=signals.chances | {"list_reminders": 0.4})
+
+    monkeypatch.setattr(Shortlist, "read", doubting)
+    reply = companion.say(model.calls("When is the rent due?", 'list_reminders(when="")'))
+    assert (reply.receipts, reply.text.endswith("lease.pdf, page 2")) == ((), True)

@@ -233,3 +233,23 @@ def test_a_translated_time_is_held_to_the_users_words(companion, model, ask, sai
         model.reads(f"rappelle-moi {said} le loyer", languages="other"), f'set_reminder(what="le loyer", when="{when}")'
     )
     assert [one[0] for one in pending(companion)] == due
+
+
+@pytest.mark.parametrize(("message", "due"), [("snooze 10", "01-05 07:11"), ("snooze until 10", "01-05 10:00")])
+def test_a_bare_figure_snoozes_for_minutes(two, ask, clock, message, due):
+    clock.advance(timedelta(hours=22, minutes=1))
+    two.tick()
+    ask(message, 'delay_reminder(which="", by="10")')
+    assert pending(two)[0][0] == due
+
+
+def test_a_lead_time_that_the_model_took_for_the_task_moves_the_time(companion, ask):
+    ask("It is Friday 10:30, remind me an hour before", 'set_reminder(what="an hour before", when="Friday 10:30")')
+    assert [(f"{one.due:%a %H:%M}", one.text) for one in companion.reminders()] == [("Fri 09:30", "")]
+
+
+def test_the_model_sees_the_reminder_that_a_message_answers(two, model, clock):
+    clock.advance(timedelta(hours=22, minutes=1))
+    two.tick()
+    two.say("done")
+    assert 'The app told me: "Reminder: stretch' in model.last_turn

@@ -132,7 +132,7 @@ class TodayView(Cards[Entry]):
         )
         state = today.resting
         if not today.paused and all(goal.status != "planned" for goal in today.goals):
-            state = "It has no gap to work on, so it rests. Tell it what you care about, or give it an errand."
+            state = "It has nothing to work on yet. Tell it what you care about, or give it an errand."
         about = label(f"Towards its lifelong goal: {plan.lifelong_goal}\n{state}".strip(), "faint")
         give = button("Give it a goal…", self._give, "quiet")
         return frame("", column(row(label("Its plan", "heading", wrap=False), None, give, pause), about, spacing=2))

@@ -12,6 +12,7 @@ from companion.memory.dates import spoken_with_weekday
 from companion.model.models import Models
 from companion.tools.reminders.book import SNOOZE, Reminder, Reminders
 from companion.tools.reminders.choosing import Chooser, described, listed, requests
+from companion.tools.reminders.grammar import read_timing
 from companion.tools.reminders.reading import Reading, TimeReader
 from companion.tools.reminders.schedule import UnclearError, days_meant, settle
 from companion.tools.reminders.series import Schedule, spoken_moment
@@ -30,6 +31,8 @@ class ReminderTools(Toolset):
 
     @tool("changes")
     def set_reminder(self, request: Request, what: Quote, when: When) -> Result:
+        if (misplaced := read_timing(what)) and misplaced.shift:  # "an hour before" is no task
+            what, when = "", f"{what} {when}"
         return self._set(request, what, self._times.read(when, request, what))
 
     @tool("changes")
@@ -63,6 +66,8 @@ class ReminderTools(Toolset):
         """Snoozing one that has gone off, or giving more time to one that has not."""
         now, rang = request.at, self._book.last_delivered(since=request.at - _JUST_WENT_OFF)
         old = rang if rang and self._chooser.fits(which, rang) else self._chooser.one(which, request, "snooze")
+        if by.isdecimal() and request.text.split()[1:] == [by]:  # one word and a figure: no "at" or "until"
+            by += " minutes"
         reading = self._times.read(by, request) if by else Reading(Timing(delay=SNOOZE))
         start = now if old is rang else max(old.due, now)
         timing = Timing(delay=abs(reading.timing.shift)) if reading.timing.shift else reading.timing
