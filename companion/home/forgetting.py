@@ -72,7 +72,7 @@ class Forgetting:
             folders = [folder for folder in copies.folders if _holds(copies, folder)]
             # Opening every backup takes seconds, so it is done only when nothing else has it.
             found = folders or not preview.empty or any(_holds(copies, path) for path in reversed(copies.backups))
-        backups = ["It also goes from any automatic backup that has it. They are all kept."]
+        backups = ["It also goes from any automatic backup that has it. No backup is deleted."]
         others = [*preview.others, *map(_about_folder, folders), *(backups if found and copies.backups else [])]
         return replace(preview, others=(*others, *map(_about_login, self._logins.mentioning(sought.found_in))))
 

@@ -30,6 +30,8 @@ def in_words(facts: Json) -> list[str]:
         moved = "moved by no more than rewording would move them" if behaviour["distance"] else "not moved"
         return [*lines, f"It is still itself: its answers have {moved}."]
     lines.append("It no longer answers quite as its original self does.")
+    if facts.get("revision") == 1:
+        lines.append("Its self has never been revised, so this comes from your standing wishes, which Memory lists.")
     if choice["drifted"] or behaviour["tests"].get("conduct", {}).get("drifted"):
         trait, shift = max(behaviour["traits"].items(), key=lambda pair: abs(pair[1]))
         way = f"{'more' if shift > 0 else 'less'} {_TRAITS.get(trait, f'given to {trait}')}"

@@ -105,9 +105,10 @@ class MemoryTools(Toolset):
         shown = [memory for memory in told if memory.source != "self"][:_MOST_SHOWN]
         lines = [f"- {quoted(_going(memory.text, target), 200)}" for memory in shown]
         others = len(preview.erasures) - len(shown)
-        more = [f"With that go this request and all that came of it: {others:,} more.", *map(escape, preview.remarks())]
+        more = f"With that go this request and all that came of it: {others:,} more."
+        remarks = [f"- {escape(one)}" for one in preview.remarks()]
         question = "\n\n".join(
-            ["This would be erased for good:", "\n".join(lines), " ".join(more), "Shall I erase it?"]
+            ["This would be erased for good:", "\n".join(lines), more, "\n".join(remarks), "Shall I erase it?"]
         )
         return QuestionError(question, binds={"target": target}, sources=shown)
 

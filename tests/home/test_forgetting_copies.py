@@ -38,7 +38,7 @@ def three_backups(companion, clock, home):
 @pytest.mark.parametrize("by", ["word", "id"])
 def test_every_backup_is_kept_and_none_has_it(companion, three_backups, home, clock, tmp_path, by):
     first, what = three_backups[0].read_bytes(), "Zuleika" if by == "word" else companion.recall("Zuleika", k=1)[0].id
-    assert "They are all kept" in str(companion.preview_forget(what).remarks())
+    assert "No backup is deleted" in str(companion.preview_forget(what).remarks())
     receipt = companion.forget(what)
     assert "are kept without it: 2." in str(receipt.lines()) and receipt.unreachable == ()
     assert (list(automatic(home)), three_backups[0].read_bytes()) == (three_backups, first)

@@ -148,5 +148,6 @@ class Watcher:
             self._store.set_mark("drift told at", max(round(1000 * facts["behaviour"]["distance"]), 1))
             self._store.set_mark("drift to tell", 0)
             text = f"A snapshot has found drift. {escape(' '.join(in_words(facts)))}"
-            told = self._memory.announce(f"{text} Self shows each revision, and can undo it.", [], "drift")
+            text += " Self shows each revision, and can undo it." * (facts["revision"] > 1)
+            told = self._memory.announce(text, [], "drift")
         self._events.emit(Announced(told.text))

@@ -120,7 +120,7 @@ class Steps:
                 self._goals.change(goal.id, not_before=tomorrow.timestamp())
         if (project := projects.get(number)).status == "finished":
             self._goals.change(goal.id, not_before=0)
-            parts = "its one part" if project.parts == 1 else f"all {len(project.canon)} parts"
+            parts = "its one part" if project.parts == 1 else f"its {len(project.canon)} parts"
             made = (*step.made, *(f"p{one.id}" for one in project.accepted))
             self._end(goal, step, Done(True, f"“{project.title}” has {parts}.", made, step.gain))
         return None
