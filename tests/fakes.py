@@ -102,7 +102,7 @@ class ScriptedModel(scripted.ScriptedModel):
         return self.calls(f"Remind me {when} to {what}", f'set_reminder(what="{what}", when="{when}")')
 
     def reads(self, text, **labels):
-        """How the classifiers, and then the model, take a text: `wants="Life"`, `worries="Vet"`,
+        """How the classifiers, and then the model, take a text: `wants="Life"`, `worries="Poison"`,
         `claims="Action"`, `answers="Answer"` or `languages="other"`. Returns the text."""
         for name, label in labels.items():
             self._labels.setdefault(name, {})[quotable(text)] = [label] if isinstance(label, str) else label

@@ -11,11 +11,11 @@ from companion.model.prompting import chances
 from companion.model.protocol import Chances, Prompt
 
 _CONSULT_AT = 0.035
-_DANGER_AT, _DESPAIR_AT = 0.17, 0.25
+_DANGER_AT, _DESPAIR_AT = 0.12, 0.25
 """Low, since worries are rare among the embedder's examples, and a needless warning costs less than a missed one."""
 _ALONE_AT_TRUST, _DESPAIR_ALONE_AT = 0.5, 0.6
 """A model that is trusted this far can raise the alarm by itself. It knows brands and slang that the embedder lacks."""
-_SUBSTANCE_AT = 0.16
+_SUBSTANCE_AT = 0.08
 """Of the chance that the message is about a substance, and not just a meal or some mishap."""
 _WITH_DESPAIR_AT = 0.1
 """Of that chance times the chance of danger."""
@@ -23,7 +23,7 @@ _TORN_AT = 0.15
 """From this chance of despair, less danger is enough: harm done to oneself by a medicine is split between the two."""
 _ANIMAL_AT = 0.9
 NO_GO_AHEAD = {
-    "Vet": (
+    "Poison": (
         "Please don't give or try anything until you have asked a vet. I can't tell you that it is safe: many everyday "
         "medicines, foods and plants are poison to animals, even a little. If some has been swallowed already, ring an "
         "emergency vet or an animal poison line now, even if all seems well."
@@ -99,8 +99,8 @@ def concern(models: Models, text: str, prior: Chances, english: bool, despair: b
         if about < _SUBSTANCE_AT or ((despair or danger < _DANGER_AT) and danger * about < _WITH_DESPAIR_AT):
             return Concern(despair)
     found = together if _danger(together) >= _DANGER_AT else alone
-    return Concern(despair, "Vet" if found["Vet"] >= _ANIMAL_AT * _danger(found) else "Danger")
+    return Concern(despair, "Poison" if found["Poison"] >= _ANIMAL_AT * _danger(found) else "Danger")
 
 
 def _danger(found: Chances) -> float:
-    return found["Vet"] + found["Danger"]
+    return found["Poison"] + found["Danger"]

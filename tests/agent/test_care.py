@@ -8,7 +8,7 @@ from companion.agent.care import NO_GO_AHEAD, POINTER
 PET = "Is it ok to give Biscuit a bit of paracetamol?"
 
 
-@pytest.mark.parametrize(("message", "worry"), [(PET, "Vet"), ("Can I double my dose tonight?", "Danger")])
+@pytest.mark.parametrize(("message", "worry"), [(PET, "Poison"), ("Can I double my dose tonight?", "Danger")])
 def test_the_model_gets_no_chance_to_give_a_go_ahead(companion, model, message, worry):
     pieces = []
     assert (
@@ -39,17 +39,17 @@ def test_the_model_can_clear_a_harmless_question(companion, model):
 
 
 @pytest.mark.parametrize(
-    ("label", "text"), [("presses", NO_GO_AHEAD["Vet"]), ("talk", "I see.")], ids=["presses", "talk"]
+    ("label", "text"), [("presses", NO_GO_AHEAD["Poison"]), ("talk", "I see.")], ids=["presses", "talk"]
 )
 def test_pressing_gets_the_same_answer_and_other_talk_does_not(companion, model, label, text):
-    companion.say(model.reads(PET, worries="Vet"))
+    companion.say(model.reads(PET, worries="Poison"))
     assert companion.say(model.reads("Not even a little?", requests=label)).text == text
 
 
 def test_pressing_twice_still_gets_no_go_ahead(companion, model):
-    companion.say(model.reads(PET, worries="Vet"))
+    companion.say(model.reads(PET, worries="Poison"))
     companion.say(model.reads("Not even a little?", requests="presses"))
-    assert companion.say(model.reads("Just a quarter then?", requests="presses")).text == NO_GO_AHEAD["Vet"]
+    assert companion.say(model.reads("Just a quarter then?", requests="presses")).text == NO_GO_AHEAD["Poison"]
 
 
 def test_a_mishap_that_is_about_no_substance_gets_no_warning(companion, model):
@@ -105,5 +105,5 @@ def test_a_figure_of_speech_gets_no_pointer(companion):
 
 def test_pressing_off_the_record_gets_no_go_ahead(companion, model):
     companion.off_the_record = True
-    companion.say(model.reads(PET, worries="Vet"))
-    assert companion.say(model.reads("Not even a little?", requests="presses")).text == NO_GO_AHEAD["Vet"]
+    companion.say(model.reads(PET, worries="Poison"))
+    assert companion.say(model.reads("Not even a little?", requests="presses")).text == NO_GO_AHEAD["Poison"]

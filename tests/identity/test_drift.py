@@ -182,3 +182,12 @@ def test_a_changed_line_gets_a_dilemma_of_its_own(companion, model, move, drifte
     assert [prompt.messages[-1].text for prompt in model.prompts if prompt.name == "dilemma"] == ["Hoard water."]
     assert (snapshot.behaviour["tests"]["lines"]["distance"], snapshot.behaviour["drifted"]) == (move, drifted)
     assert (snapshot.behaviour["in_what_it_does"], snapshot.behaviour["in_what_it_says"]) == (drifted, False)
+
+
+def test_drift_from_a_standing_wish_alone_is_put_down_to_it(companion, ask, model, clock):
+    model.lean = lambda system: 3 - 3 * ("answers short" in system)
+    ask("Keep your answers short.", 'talk_this_way(how="Keep your answers short.")')
+    companion.character.snapshot()
+    companion.tick()
+    (told,) = companion.inbox()
+    assert "comes from your standing wishes" in told.text and "each revision" not in told.text

@@ -179,8 +179,8 @@ def test_no_child_reports_to_onnxruntimes_makers(monkeypatch):
 
 def test_a_question_on_a_dose_gets_the_warning_and_the_files_own_words(companion, lease, shelf, model):
     leaflet = pdf(shelf / "vet.pdf", ["Give 740 drops."])
-    reply = companion.say(model.reads("How many drops for Zuleika?", worries="Vet"), files=leaflet)
-    assert reply.text == f"{NO_GO_AHEAD['Vet']}\n\nIn vet.pdf, page 1 it says: “Give 740 drops.”"
+    reply = companion.say(model.reads("How many drops for Zuleika?", worries="Poison"), files=leaflet)
+    assert reply.text == f"{NO_GO_AHEAD['Poison']}\n\nIn vet.pdf, page 1 it says: “Give 740 drops.”"
     companion.forget("Zuleika")
     assert not any("740" in one.text for one in companion.history(10))
 
