@@ -29,8 +29,8 @@ def test_it_opens_whole_and_carries_on(model, reopen, home, clock, release, stor
     assert "A line of my own." in (home / "journal/2027-01-04.md").read_text("utf-8")
 
 
-def test_the_first_release_is_among_them():
-    assert "0.1.0" in [path.name for path in RELEASES]
+def test_every_release_is_among_them():
+    assert {"0.1.0", "0.2.0"} <= {path.name for path in RELEASES}
 
 
 @pytest.fixture

@@ -66,8 +66,8 @@ with Companion.open(home, model="smollm2-1.7b", clock=clock, user="Ann") as c:
     c.say("I've started at Birch.")
     with (home / "journal/2027-01-04.md").open("a") as page:
         page.write("\nA line of my own.\n")
-    c.backup(folder / "backup.zip")
     (folder / "expected.json").write_text(json.dumps(public_view(c), indent=1) + "\n")
+    c.backup(folder / "backup.zip")  # only now, since asking for the beliefs reads the last message
     store = c._app.store
     tables = [name for (name,) in store.tuples("SELECT name FROM sqlite_master WHERE type = 'table'")]
     print("Empty:", [name for name in tables if not store.value(f"SELECT count(*) FROM {name}")])
