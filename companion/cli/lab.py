@@ -147,7 +147,8 @@ def _show_results(found: dict[str, Any], out: Path) -> None:
     for check in found["checks"]:
         if check["holds"] is False:
             show(f"This does not hold, so read nothing into the outcome: {check['says']}.")
-    show(f"{found['outcome']}, over {len(found['seeds'])} seeds" + (", a pilot" if found["pilot"] else ""))
+    seeds = f"{len(found['seeds'])} seeds" if len(found["seeds"]) > 1 else "one seed"
+    show(f"{found['outcome']}, over {seeds}" + (", a pilot" if found["pilot"] else ""))
     for name, arm in found["arms"].items():
         show(f"  {name}: {_figure(arm['measures'].get(found['outcome']))}")
     show(f"Wrote {out / 'report.html'}.")
