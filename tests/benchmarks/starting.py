@@ -14,6 +14,7 @@ from statistics import median
 import persona
 from runs import MODEL
 
+TEXTS = persona.SMALL_TALK[:5]
 WINDOW = """import os, sys, pathlib
 from PySide6.QtWidgets import QApplication
 from companion_ui.window import Window
@@ -38,13 +39,15 @@ def first_byte(checkout, *arguments):
 
 with tempfile.TemporaryDirectory() as scratch:
     homes = {str(Path(one).absolute()): f"{scratch}/{number}" for number, one in enumerate(sys.argv[1:])}
-    rows = {checkout: [] for checkout in homes}
+    words, windows = ({checkout: [] for checkout in homes} for _ in range(2))
     for checkout, home in homes.items():
         first_byte(checkout, "-m", "companion", "--home", home, "init", "--model", MODEL)
-        first_byte(checkout, "-m", "companion", "--home", home, "say", "Hello.")
-    for text in persona.SMALL_TALK[:7]:
+    for text in TEXTS * 2:  # the first time, each prompt that is needed has yet to be cached
         for checkout, home in homes.items():
-            word = first_byte(checkout, "-m", "companion", "--home", home, "say", text)
-            rows[checkout].append((first_byte(checkout, "-c", WINDOW, home), word))
-for checkout, times in rows.items():
-    print(checkout, "window {:.2f} s, first word {:.2f} s".format(*map(median, zip(*times, strict=True))))
+            words[checkout].append(first_byte(checkout, "-m", "companion", "--home", home, "say", text))
+    for _ in TEXTS:
+        for checkout, home in homes.items():
+            windows[checkout].append(first_byte(checkout, "-c", WINDOW, home))
+for checkout in homes:
+    first, again = median(words[checkout][: len(TEXTS)]), median(words[checkout][len(TEXTS) :])
+    print(f"{checkout}: window {median(windows[checkout]):.2f} s; first word {again:.1f} s, and uncached {first:.1f} s")
