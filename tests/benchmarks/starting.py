@@ -14,7 +14,6 @@ from statistics import median
 import persona
 from runs import MODEL
 
-TEXTS = persona.SMALL_TALK[:5]
 WINDOW = """import os, sys, pathlib
 from PySide6.QtWidgets import QApplication
 from companion_ui.window import Window
@@ -39,15 +38,13 @@ def first_byte(checkout, *arguments):
 
 with tempfile.TemporaryDirectory() as scratch:
     homes = {str(Path(one).absolute()): f"{scratch}/{number}" for number, one in enumerate(sys.argv[1:])}
-    words, windows = ({checkout: [] for checkout in homes} for _ in range(2))
+    rows = {checkout: [] for checkout in homes}
     for checkout, home in homes.items():
         first_byte(checkout, "-m", "companion", "--home", home, "init", "--model", MODEL)
-    for text in TEXTS * 2:  # the first time, each prompt that is needed has yet to be cached
+        first_byte(checkout, "-m", "companion", "--home", home, "say", "Hello.")
+    for text in persona.SMALL_TALK[:7]:
         for checkout, home in homes.items():
-            words[checkout].append(first_byte(checkout, "-m", "companion", "--home", home, "say", text))
-    for _ in TEXTS:
-        for checkout, home in homes.items():
-            windows[checkout].append(first_byte(checkout, "-c", WINDOW, home))
-for checkout in homes:
-    first, again = median(words[checkout][: len(TEXTS)]), median(words[checkout][len(TEXTS) :])
-    print(f"{checkout}: window {median(windows[checkout]):.2f} s; first word {again:.1f} s, and uncached {first:.1f} s")
+            word = first_byte(checkout, "-m", "companion", "--home", home, "say", text)
+            rows[checkout].append((first_byte(checkout, "-c", WINDOW, home), word))
+for checkout, times in rows.items():
+    print(checkout, "window {:.2f} s, first word {:.2f} s".format(*map(median, zip(*times, strict=True))))
