@@ -104,8 +104,10 @@ class Reader:
     def _days_told(self, statement: Statement, message: Memory, beside: Sequence[Statement]) -> Days | None:
         if statement.kind != "event":
             return self._days(statement, message.at, may_ask=True)
-        is_alone = sum(one.kind == "event" for one in beside) == 1
-        for text in (statement.text, message.text)[: 1 + is_alone]:  # a note often leaves the date out
+        texts = [statement.text]
+        if sum(one.kind == "event" for one in beside) == 1:
+            texts.append(message.text)  # a note often leaves the date out
+        for text in texts:
             if days := self._coming_days(text, message.at):
                 is_unclear = not certain_periods(text, message.at.date())
                 return None if is_unclear and self._noter.is_over(text) else days

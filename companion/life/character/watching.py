@@ -148,6 +148,7 @@ class Watcher:
             self._store.set_mark("drift told at", max(round(1000 * facts["behaviour"]["distance"]), 1))
             self._store.set_mark("drift to tell", 0)
             text = f"A snapshot has found drift. {escape(' '.join(in_words(facts)))}"
-            text += " Self shows each revision, and can undo it." * (facts["revision"] > 1)
+            if facts["revision"] > 1:
+                text += " Self shows each revision, and can undo it."
             told = self._memory.announce(text, [], "drift")
         self._events.emit(Announced(told.text))
